@@ -1,0 +1,1 @@
+"""Profiles, rules, workaround sets and project configuration. Imports no pyopencl."""

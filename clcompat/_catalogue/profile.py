@@ -1,0 +1,145 @@
+"""What is known of one device and its driver."""
+
+from __future__ import annotations
+
+import platform
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, fields
+from functools import cached_property
+from typing import Any
+
+from packaging.version import Version
+
+from . import drivers
+from .sets import active_sets
+from .table import ConfigError
+
+_TYPES = {2: "CPU", 4: "GPU", 8: "ACCELERATOR", 16: "CUSTOM"}
+_LISTS = ("extensions", "opencl_c_features", "opencl_c_all_versions")
+_NUMBERS = ("image_support", "max_work_group_size")
+LANGUAGES = ("1.0", "1.1", "1.2", "2.0", "3.0", "3.1")
+
+
+@dataclass(frozen=True, kw_only=True)
+class DeviceProfile:
+    """A device's identity and capabilities. None means unknown, which is not the same as none."""
+
+    platform_name: str | None = None
+    platform_vendor: str | None = None
+    platform_version: str | None = None
+    device_name: str | None = None
+    device_vendor: str | None = None
+    device_type: str | None = None
+    device_version: str | None = None
+    driver_version: str | None = None
+    opencl_c_version: str | None = None
+    os: str | None = None
+    extensions: frozenset[str] | None = None
+    opencl_c_features: frozenset[str] | None = None
+    opencl_c_all_versions: frozenset[str] | None = None
+    image_support: int | None = None
+    max_work_group_size: int | None = None
+
+    @classmethod
+    def from_dict(cls, record: Mapping[str, Any]) -> DeviceProfile:
+        """Read a record such as to_dict() writes. Keys that are not fields are passed over."""
+        known: dict[str, Any] = {}
+        for key in (field.name for field in fields(cls)):
+            value = record.get(key)
+            if value is None:
+                continue
+            try:
+                if key in _LISTS:
+                    known[key] = frozenset(value.split() if isinstance(value, str) else value)
+                else:
+                    known[key] = int(value) if key in _NUMBERS else str(value)
+            except (TypeError, ValueError):
+                kind = "a list of names" if key in _LISTS else "a number"
+                raise ConfigError(f"{key}: must be {kind} or null, not {value!r}.") from None
+        return cls(**known)
+
+    @classmethod
+    def from_device(cls, device: Any) -> DeviceProfile:
+        """Read a pyopencl.Device."""
+        record = {
+            "platform_name": device.platform.name,
+            "platform_vendor": device.platform.vendor,
+            "platform_version": device.platform.version,
+            "device_name": device.name,
+            "device_vendor": device.vendor,
+            "device_type": next((name for bit, name in _TYPES.items() if device.type & bit), None),
+            "device_version": device.version,
+            "driver_version": device.driver_version,
+            "os": platform.system().replace("Darwin", "macOS"),
+            "extensions": device.extensions,
+        }
+        # Older drivers, and older builds of pyopencl, lack the later queries.
+        with suppress(Exception):
+            record["image_support"] = device.image_support
+            record["max_work_group_size"] = device.max_work_group_size
+            record["opencl_c_version"] = device.opencl_c_version
+            # Oclgrind is a 1.2 device that answers these with a 3.0 which it cannot compile.
+            if _language(device.version) >= "3.0":
+                record["opencl_c_features"] = [item.name for item in device.opencl_c_features]
+                record["opencl_c_all_versions"] = [
+                    f"{item.version >> 22}.{item.version >> 12 & 0x3FF}"
+                    for item in device.opencl_c_all_versions
+                ]
+        return cls.from_dict(record)
+
+    def to_dict(self) -> dict[str, Any]:
+        """A record for JSON that from_dict() reads back."""
+        values = {field.name: getattr(self, field.name) for field in fields(self)}
+        return {
+            key: " ".join(sorted(value)) if isinstance(value, frozenset) else value
+            for key, value in values.items()
+        }
+
+    @property
+    def driver(self) -> str:
+        """Whose compiler this is: "nvidia", "amd", "apple", "pocl", ... or "unknown"."""
+        return self._driver.name
+
+    @cached_property
+    def version(self) -> Version | None:
+        """The driver's own version, or None if its strings do not show one."""
+        return drivers.parse_version(self._strings, self._driver)
+
+    @cached_property
+    def _strings(self) -> dict[str, str | None]:
+        return {key: getattr(self, key) for key in drivers.IDENTITY}
+
+    @cached_property
+    def _driver(self) -> drivers.Driver:
+        known = [driver for found in reversed(active_sets()) for driver in found.drivers]
+        return drivers.recognise(self._strings, known)
+
+
+def _language(text: str | None) -> str:
+    found = re.match(r"\s*OpenCL (?:C )?([0-9]\.[0-9])", text or "")
+    return found[1] if found else ""
+
+
+def offers(profile: DeviceProfile, name: str) -> bool | None:
+    """Whether the device has this extension or OpenCL C feature; None if unknown."""
+    if name == "__opencl_c_images" and profile.image_support is not None:
+        return bool(profile.image_support)
+    names = profile.opencl_c_features if name.startswith("__opencl_c_") else profile.extensions
+    return None if names is None else name in names
+
+
+def languages(profile: DeviceProfile) -> list[str]:
+    """The OpenCL C versions that the device lists, oldest first. Empty if unknown."""
+    if profile.opencl_c_all_versions:
+        return sorted(profile.opencl_c_all_versions)
+    device = _language(profile.device_version)
+    newest = _language(profile.opencl_c_version) or min(device, "1.2" if device >= "3" else "2.0")
+    listed = {version for version in LANGUAGES if version <= newest}
+    return sorted(listed | {"3.0"} if device >= "3.0" else listed)
+
+
+def describe(profile: DeviceProfile) -> str:
+    driver = f"{profile.driver} {profile.version or ''}".strip()
+    return f"{profile.device_name.strip()} ({driver})" if profile.device_name else driver

@@ -1,0 +1,82 @@
+"""The rule language: which devices a workaround, a prelude or a piece of advice is for."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from . import drivers
+from .profile import DeviceProfile, languages, offers
+from .table import Table, suggest
+
+if TYPE_CHECKING:
+    from packaging.specifiers import SpecifierSet
+
+
+@dataclass(frozen=True)
+class Rule:
+    """Conditions that must all hold. One that asks about something unknown does not hold."""
+
+    wording: str = "any device"
+    driver: tuple[str, ...] = ()
+    version: SpecifierSet | None = None
+    language: SpecifierSet | None = None
+    std: SpecifierSet | None = None
+    has: tuple[str, ...] = ()
+    lacks: tuple[str, ...] = ()
+    clues: drivers.Clues = ()
+
+    def matches(self, profile: DeviceProfile, std: str = "") -> bool:
+        return (
+            (not self.driver or profile.driver in self.driver)
+            and (self.version is None or _within(str(profile.version or ""), self.version))
+            and (self.std is None or _within(std, self.std))
+            and (self.language is None or _within(max(languages(profile) or [""]), self.language))
+            and all(offers(profile, name) is True for name in self.has)
+            and all(offers(profile, name) is False for name in self.lacks)
+            and drivers.shows(profile._strings, self.clues)
+        )
+
+
+def first_match(rules: Sequence[Rule], profile: DeviceProfile, std: str = "") -> Rule | None:
+    return next((rule for rule in rules if rule.matches(profile, std)), None)
+
+
+def _within(version: str, specifier: SpecifierSet) -> bool:
+    return version[:1].isdigit() and specifier.contains(version)
+
+
+def read_rules(table: Table, key: str, known_drivers: Collection[str]) -> tuple[Rule, ...]:
+    return tuple(_read_rule(rule, known_drivers) for rule in table.tables(key))
+
+
+def _read_rule(table: Table, known_drivers: Collection[str]) -> Rule:
+    table.allow("driver", "version", "language", "std", "has", "lacks", *drivers.IDENTITY)
+    for name in table.strings("driver"):
+        if name not in known_drivers:
+            raise table.error("driver", f"{name!r} is unknown. {suggest(name, known_drivers)}")
+    wording = ", ".join(
+        f"{key} {(' or ' if key == 'driver' else ' and ').join(table.strings(key))}"
+        for key in table.data
+    )
+    return Rule(
+        wording or Rule.wording,
+        table.strings("driver"),
+        _specifier(table, "version"),
+        _specifier(table, "language"),
+        _specifier(table, "std"),
+        table.strings("has"),
+        table.strings("lacks"),
+        drivers.read_clues(table),
+    )
+
+
+def _specifier(table: Table, key: str) -> SpecifierSet | None:
+    from packaging.specifiers import InvalidSpecifier, SpecifierSet
+
+    try:
+        return SpecifierSet(table.text(key)) if key in table.data else None
+    except InvalidSpecifier:
+        problem = f'{table.text(key)!r} is not a version specifier. Write one like ">=3,<8".'
+        raise table.error(key, problem) from None

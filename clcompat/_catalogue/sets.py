@@ -1,0 +1,181 @@
+"""Finding the installed workaround sets, and deciding which are active and in what order."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from .table import ConfigError, Table, read_table
+
+if TYPE_CHECKING:
+    from importlib.metadata import EntryPoint
+
+    from .drivers import Driver
+
+FORMAT = 1
+BASE = "base"
+BUNDLED = Path(__file__).parent.parent / "sets" / BASE
+
+
+def folder_digest(folder: Path) -> str:
+    """A hash of the names and contents below a folder, the same for either line ending."""
+    digest = hashlib.sha256()
+    for parent, folders, files in os.walk(folder, followlinks=True):
+        folders[:] = sorted(name for name in folders if not name.startswith((".", "_")))
+        below = parent[len(str(folder)) :].replace(os.sep, "/")
+        for name in sorted(name for name in files if not name.startswith((".", "_"))):
+            with open(os.path.join(parent, name), "rb") as file:
+                content = file.read().replace(b"\r\n", b"\n")
+            digest.update(os.fsencode(f"{below}/{name} {len(content)}\n") + content)
+    return digest.hexdigest()
+
+
+@dataclass(frozen=True)
+class WorkaroundSet:
+    """A folder with a set.toml. Its workarounds are read when a catalogue needs them."""
+
+    folder: Path
+
+    @cached_property
+    def table(self) -> Table:
+        from packaging.version import InvalidVersion, Version
+
+        table = read_table(self.folder / "set.toml")
+        number = table.get("format", int, 0)
+        if number > FORMAT:
+            problem = f"is {number}, and this clcompat reads up to {FORMAT}. Upgrade clcompat."
+            raise table.error("format", problem)
+        if number < 1:
+            raise table.error("format", f"is missing. Add format = {FORMAT}.")
+        table.allow(
+            *("format", "name", "version", "extends", "replaces", "stands_in_for"),
+            *("lists", "driver", "overrides"),
+        )
+        table.table("stands_in_for").allow("version", "hash")
+        try:
+            Version(table.required("version"))
+        except InvalidVersion:
+            raise table.error("version", 'is not a version. Write one like "1.0".') from None
+        return table
+
+    @property
+    def name(self) -> str:
+        return _canonical(self.table.required("name"))
+
+    @property
+    def version(self) -> str:
+        return self.table.text("version")
+
+    @property
+    def stands_in(self) -> bool:
+        return "stands_in_for" in self.table.data
+
+    @property
+    def provides(self) -> dict[str, str]:
+        """Name and version, and for a stand-in also those of the base set that it froze."""
+        frozen = self.table.table("stands_in_for")
+        base = {BASE: frozen.required("version")} if self.stands_in else {}
+        return {**base, self.name: self.version}
+
+    @cached_property
+    def digest(self) -> str:
+        return folder_digest(self.folder)
+
+    @cached_property
+    def drivers(self) -> list[Driver]:
+        from .drivers import read_driver
+
+        return [read_driver(table) for table in self.table.tables("driver")]
+
+
+def _canonical(name: str) -> str:
+    from packaging.utils import canonicalize_name
+
+    return canonicalize_name(name)
+
+
+@cache
+def active_sets() -> tuple[WorkaroundSet, ...]:
+    """The bundled set or its stand-in, then those that extend it, each after its parents."""
+    from importlib.metadata import entry_points
+
+    folders = sorted({_folder(point) for point in entry_points(group="clcompat.sets")})
+    return arrange([WorkaroundSet(folder) for folder in folders])
+
+
+def _folder(point: EntryPoint) -> Path:
+    """Where an entry point's package is, found without running any of its code."""
+    from importlib.util import find_spec
+
+    top, *below = point.module.split(".")
+    spec = find_spec(top)
+    for location in (spec and spec.submodule_search_locations) or []:
+        if Path(location, *below, "set.toml").is_file():
+            return Path(location, *below)
+    raise ConfigError(
+        f"{point.dist.name if point.dist else point.name}: the clcompat.sets entry point names "
+        f"{point.module!r}, which is not a package with a set.toml. Reinstall or uninstall it."
+    )
+
+
+def arrange(installed: Sequence[WorkaroundSet]) -> tuple[WorkaroundSet, ...]:
+    replaced = {
+        _canonical(name): found for found in installed for name in found.table.strings("replaces")
+    }
+    kept = [found for found in installed if found.name not in replaced]
+    for name, found in replaced.items():
+        other = replaced.get(found.name)
+        if other and other.name == name:
+            raise found.table.error("replaces", f"{name!r} replaces this set too. Remove one.")
+    stand_ins = [found for found in kept if found.stands_in]
+    if len(stand_ins) > 1:
+        first, second = stand_ins[:2]
+        raise second.table.error(
+            "stands_in_for",
+            f"{first.name!r} and {second.name!r} both stand in for the bundled set. Uninstall "
+            f'one, or add replaces = ["{first.name}"] to this file.',
+        )
+    ordered = stand_ins or [WorkaroundSet(BUNDLED)]
+    waiting = [found for found in kept if not found.stands_in]
+    for found in waiting:
+        if sum(found.name in other.provides for other in ordered + waiting) > 1:
+            raise found.table.error("name", f"two sets are named {found.name!r}. Uninstall one.")
+    parents = {found: check_required(found.table, "extends", ordered + waiting) for found in waiting}
+    while waiting:
+        ready = [found for found in waiting if set(parents[found]) <= set(ordered)]
+        if not ready:
+            names = ", ".join(found.name for found in waiting)
+            raise waiting[0].table.error("extends", f"a cycle among {names}. Remove one link.")
+        ordered += ready
+        waiting = [found for found in waiting if found not in ready]
+    return tuple(ordered)
+
+
+def check_required(table: Table, key: str, sets: Sequence[WorkaroundSet]) -> list[WorkaroundSet]:
+    """The sets that satisfy the table's PEP 508 requirements, or an error for the first unmet."""
+    satisfying = []
+    for text in table.strings(key):
+        from packaging.requirements import InvalidRequirement, Requirement
+
+        try:
+            wanted = Requirement(text)
+        except InvalidRequirement:
+            problem = f'{text!r} is not a requirement. Write one like "base>=2026.12".'
+            raise table.error(key, problem) from None
+        if wanted.url or wanted.extras:
+            raise table.error(key, f"{text!r}: give only a set's name and version.")
+        if wanted.marker and not wanted.marker.evaluate():
+            continue
+        name = _canonical(wanted.name)
+        found = next((found for found in sets if name in found.provides), None)
+        if not found or not wanted.specifier.contains(found.provides[name], prereleases=True):
+            active = ", ".join(" ".join(pair) for other in sets for pair in other.provides.items())
+            problem = f"wanted {text}, found {active}. Install the wanted set, or change {key}."
+            raise table.error(key, problem)
+        satisfying.append(found)
+    return satisfying

@@ -1,0 +1,127 @@
+"""Typed reading of TOML tables, with errors that name the file, the key and the cure."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+
+_KINDS = {str: "a string", bool: "true or false", int: "a whole number", dict: "a table"}
+
+
+class ConfigError(ValueError):
+    """A configuration, workaround set or device record that cannot be used."""
+
+    __module__ = "clcompat"
+
+
+def suggest(word: str, choices: Iterable[str]) -> str:
+    """The cure for a word that is not among the choices."""
+    import difflib
+
+    known = sorted(choices)
+    nearest = difflib.get_close_matches(word, known, n=1)
+    return f"Did you mean {nearest[0]!r}?" if nearest else f"Choose from: {', '.join(known)}."
+
+
+def read_text(path: Path) -> str:
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except OSError as error:
+        raise ConfigError(f"{path}: {error.strerror}. Create it, or correct the path.") from None
+    except UnicodeDecodeError as error:
+        raise ConfigError(f"{path}: byte {error.start} is not UTF-8. Save it as UTF-8.") from None
+
+
+def read_table(path: Path) -> Table:
+    import tomllib
+
+    try:
+        return Table(tomllib.loads(read_text(path)), str(path), path.parent)
+    except tomllib.TOMLDecodeError as error:
+        raise ConfigError(f"{path}: not valid TOML: {error}. Correct that line.") from None
+
+
+@dataclass(frozen=True)
+class Table:
+    data: Mapping[str, Any]
+    file: str
+    folder: Path
+    prefix: str = ""
+    lists: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+
+    def error(self, key: str, problem: str) -> ConfigError:
+        return ConfigError(f"{self.file}: {self.prefix}{key}: {problem}")
+
+    def allow(self, *keys: str) -> None:
+        for key in self.data:
+            if key not in keys:
+                raise self.error(key, f"unknown key. {suggest(str(key), keys)}")
+
+    def get(self, key: str, kind: type[T], default: T) -> T:
+        value = self.data.get(key, default)
+        if type(value) is not kind:
+            raise self.error(key, f"must be {_KINDS[kind]}, not {value!r}.")
+        return value
+
+    def text(self, key: str) -> str:
+        return self.get(key, str, "")
+
+    def required(self, key: str) -> str:
+        if not self.text(key):
+            raise self.error(key, f'is missing. Add {key} = "...".')
+        return self.text(key)
+
+    def choice(self, key: str, choices: Collection[str]) -> str:
+        value = self.text(key)
+        if value and value not in choices:
+            raise self.error(key, f"{value!r} is unknown. {suggest(value, choices)}")
+        return value
+
+    def strings(self, key: str) -> tuple[str, ...]:
+        """One string or a list of them. An item "@name" stands for the set's list of that name."""
+        value = self.data.get(key, [])
+        found: list[str] = []
+        for item in value if isinstance(value, list | tuple) else [value]:
+            if not isinstance(item, str):
+                raise self.error(key, f"must be a list of strings, not {value!r}.")
+            if not (self.lists and item.startswith("@")):
+                found.append(item)
+            elif item[1:] in self.lists:
+                found += self.lists[item[1:]]
+            else:
+                raise self.error(key, f"no list {item[1:]!r}. {suggest(item[1:], self.lists)}")
+        return tuple(found)
+
+    def patterns(self, key: str) -> tuple[re.Pattern[str], ...]:
+        try:
+            return tuple(re.compile(pattern) for pattern in self.strings(key))
+        except re.error as error:
+            problem = f"{error.pattern!r} is not a regular expression ({error}). Correct it."
+            raise self.error(key, problem) from None
+
+    def path(self, key: str) -> Path:
+        """An existing path, relative to this file."""
+        path = self.folder / self.required(key).replace("\\", "/")
+        if not path.exists():
+            raise self.error(key, f"{path} does not exist. Paths are relative to {self.folder}.")
+        return path
+
+    def table(self, key: str) -> Table:
+        return replace(self, data=self.get(key, dict, {}), prefix=f"{self.prefix}{key}.")
+
+    def tables(self, key: str) -> list[Table]:
+        """One table or a list of them."""
+        items = self.data.get(key, [])
+        if isinstance(items, dict):
+            return [self.table(key)]
+        if not isinstance(items, list | tuple) or not all(isinstance(i, dict) for i in items):
+            raise self.error(key, f"must be a table or a list of tables, not {items!r}.")
+        return [
+            replace(self, data=item, prefix=f"{self.prefix}{key}[{number}].")
+            for number, item in enumerate(items, 1)
+        ]

@@ -1,0 +1,225 @@
+"""A workaround's folder, read and checked."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, replace
+from fnmatch import translate
+from functools import cached_property
+from pathlib import Path
+
+from .rule import Rule, read_rules
+from .table import Table, read_table, read_text
+
+# The engine functions that format 1 can name.
+REWRITES = (
+    "language-version",
+    "options-to-source",
+    "inline-includes",
+    "header-digest",
+    "driver-macros",
+    "extension-macros",
+    "own-macros",
+    "own-names",
+    "keep-kernel-names",
+    "drop-pragmas",
+    "drop-access-qualifiers",
+    "static-inline",
+    "static-sampler-helpers",
+    "constant-globals",
+    "hoist-locals",
+    "pass-scratch",
+    "specialise-pointers",
+    "avoid-generic-pointers",
+    "resolve-overloads",
+    "demote-double",
+)
+DETECTORS = ("doubles", "mutable-globals")
+GUARDS = ("no-binaries", "no-gl-sharing")
+EVIDENCE = ("reproduced", "simulated", "reported")
+
+Patterns = tuple[re.Pattern[str], ...]
+
+
+@dataclass(frozen=True)
+class Text:
+    """OpenCL C from a set or a configuration, and where errors in it are reported."""
+
+    name: str
+    body: str
+    folder: Path
+    ours: bool = False
+    lines: tuple[int, ...] = ()  # for text inside a TOML file: the file's line for each of its own
+
+
+@dataclass(frozen=True)
+class Names:
+    """Identifiers, given literally or as globs."""
+
+    given: tuple[str, ...] = ()
+
+    def __bool__(self) -> bool:
+        return bool(self.given)
+
+    @cached_property
+    def literal(self) -> frozenset[str]:
+        return frozenset(name for name in self.given if name.isidentifier())
+
+    @cached_property
+    def _globs(self) -> re.Pattern[str] | None:
+        globs = [translate(name) for name in self.given if name not in self.literal]
+        return re.compile("|".join(globs)) if globs else None
+
+    def among(self, words: Collection[str]) -> set[str]:
+        found = set(self.literal.intersection(words))
+        return found.union(filter(self._globs.match, words)) if self._globs else found
+
+
+@dataclass(frozen=True)
+class Trigger:
+    """What a program must show. Every part that is given must hold."""
+
+    names: Names
+    declares: Names
+    defines: Names
+    options: Patterns
+    without_options: Patterns
+    patterns: Patterns
+    without_patterns: Patterns
+    detector: str
+
+
+@dataclass(frozen=True)
+class LanguageQuirk:
+    when: tuple[Rule, ...]
+    accepts: tuple[str, ...]
+    rejects: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Action:
+    prelude: Text | None
+    rewrite: str
+    language: str
+    quirks: tuple[LanguageQuirk, ...]
+    add_options: tuple[str, ...]
+    drop_options: Patterns
+    filter_log: Patterns
+    guard: str
+    refuse: str
+    warn: str
+
+
+@dataclass(frozen=True)
+class Evidence:
+    kind: str
+    on: str
+    source: str
+    note: str
+
+
+@dataclass(frozen=True)
+class Workaround:
+    id: str
+    symptom: str
+    file: Path
+    opt_in: bool
+    replaces: str
+    needs: tuple[str, ...]
+    when: tuple[Rule, ...]
+    exceptions: tuple[Rule, ...]
+    diagnostics: Patterns
+    binary: Patterns
+    trigger: Trigger
+    action: Action
+    evidence: tuple[Evidence, ...]
+
+
+def read_folder(
+    folder: Path, lists: Mapping[str, tuple[str, ...]], drivers: Collection[str], *, ours: bool
+) -> list[Workaround]:
+    """Every workaround directly below the folder."""
+    return [
+        _read(replace(read_table(child / "workaround.toml"), lists=lists), drivers, ours)
+        for child in sorted(folder.iterdir())
+        if child.is_dir() and not child.name.startswith((".", "_"))
+    ]
+
+
+def _read(table: Table, drivers: Collection[str], ours: bool) -> Workaround:
+    table.allow(
+        *("id", "symptom", "opt_in", "replaces", "needs", "when", "exceptions"),
+        *("diagnostics", "binary", "trigger", "action", "evidence"),
+    )
+    name = table.required("id")
+    if not re.fullmatch(r"[A-Za-z0-9][\w.-]*", name) or name == "all":
+        raise table.error("id", f"{name!r} cannot be an id. Use letters, digits and hyphens.")
+    is_rule = "when" in table.data or not ("diagnostics" in table.data or "binary" in table.data)
+    return Workaround(
+        id=name,
+        symptom=table.required("symptom"),
+        file=Path(table.file),
+        opt_in=table.get("opt_in", bool, False),
+        replaces=table.text("replaces"),
+        needs=table.strings("needs"),
+        when=(read_rules(table, "when", drivers) or (Rule(),)) if is_rule else (),
+        exceptions=read_rules(table, "exceptions", drivers),
+        diagnostics=table.patterns("diagnostics"),
+        binary=table.patterns("binary"),
+        trigger=_read_trigger(table.table("trigger")),
+        action=_read_action(table, drivers, f"<clcompat {name}>" if ours else ""),
+        evidence=tuple(_read_evidence(item) for item in table.tables("evidence")),
+    )
+
+
+def _read_trigger(table: Table) -> Trigger:
+    names = ("names", "declares", "defines")
+    patterns = ("options", "without_options", "patterns", "without_patterns")
+    table.allow(*names, *patterns, "detector")
+    used, declared, defined = (Names(table.strings(key)) for key in names)
+    options, no_options, code, no_code = (table.patterns(key) for key in patterns)
+    detector = table.choice("detector", DETECTORS)
+    return Trigger(used, declared, defined, options, no_options, code, no_code, detector)
+
+
+def _read_action(parent: Table, drivers: Collection[str], label: str) -> Action:
+    table = parent.table("action")
+    table.allow(
+        *("prelude", "rewrite", "language", "quirks", "add_options", "drop_options"),
+        *("filter_log", "guard", "refuse", "warn"),
+    )
+    if not table.data:
+        raise parent.error("action", 'is missing. Add [action] with, say, prelude = "prelude.cl".')
+    prelude = None
+    if "prelude" in table.data:
+        path = table.path("prelude")
+        prelude = Text(label or str(path), read_text(path), path.parent, ours=bool(label))
+    language = table.text("language")
+    if language and not re.fullmatch(r"core|listed|1\.2|__opencl_c_\w+", language):
+        raise table.error("language", 'must be "core", "listed", "1.2" or an __opencl_c_ feature.')
+    return Action(
+        prelude=prelude,
+        rewrite=table.choice("rewrite", REWRITES),
+        language=language,
+        quirks=tuple(_read_quirk(item, drivers) for item in table.tables("quirks")),
+        add_options=table.strings("add_options"),
+        drop_options=table.patterns("drop_options"),
+        filter_log=table.patterns("filter_log"),
+        guard=table.choice("guard", GUARDS),
+        refuse=table.text("refuse"),
+        warn=table.text("warn"),
+    )
+
+
+def _read_quirk(table: Table, drivers: Collection[str]) -> LanguageQuirk:
+    table.allow("when", "accepts", "rejects")
+    when = read_rules(table, "when", drivers)
+    return LanguageQuirk(when, table.strings("accepts"), table.strings("rejects"))
+
+
+def _read_evidence(table: Table) -> Evidence:
+    table.allow("kind", "on", "source", "note")
+    table.required("kind")
+    kind = table.choice("kind", EVIDENCE)
+    return Evidence(kind, table.text("on"), table.text("source"), table.text("note"))

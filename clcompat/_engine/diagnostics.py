@@ -1,0 +1,91 @@
+"""Reading a build log into diagnostics at the user's places, and writing it out again."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from .source import Place, decode, encode
+from .sourcemap import Output
+from .tokens import Token
+
+_WHERE = r"(?P<file>.*?):(?P<line>\d{1,9}):(?P<column>\d{1,9})"
+_LEVEL = r"(?:fatal |catastrophic )?(?P<level>error|warning|note)"
+_FORMS = [
+    re.compile(rf"{_LEVEL}: {_WHERE}(?: <Spelling=(?P<spelled>.*?)>)?: (?P<message>.*)"),  # PoCL
+    re.compile(rf"{_WHERE}: {_LEVEL}: (?P<message>.*)"),  # clang
+    re.compile(rf'"(?P<file>.*?)", line (?P<line>\d{{1,9}}): {_LEVEL}: (?P<message>.*)'),  # AMD
+]
+_CARET = re.compile(r"[ \t|]*+[~ ]*+\^[~ ^]*+")
+_NUMBERED_EXCERPT = re.compile(r" +\d* \|")
+_RESTATED = re.compile(r"In file included from |\d+ (?:error|warning)s? .*generated")
+_OUR_PREFIX = re.compile(r"\b(?:_cl_|clcompat_(?:own_|\d+_)*)")
+_MANGLED = re.compile(r"\b_Z(\d{1,3})(\w+)")
+
+
+@dataclass
+class Diagnostic:
+    level: str  # "" for a line of the log that has no place
+    message: str
+    place: Place | None = None
+    token: Token | None = None
+    notes: list[Diagnostic] = field(default_factory=list)
+
+    def __str__(self) -> str:
+        if self.place is None:
+            return self.message
+        lines = [f"{self.place}: {self.level}: {self.message}"]
+        if self.place.excerpt and not self.place.ours:
+            before = decode(encode(self.place.excerpt)[: self.place.column - 1])
+            start = max(0, len(before) - 100)
+            lines.append(self.place.excerpt[start : start + 200])
+            lines.append(re.sub(r"[^\t]", " ", before[start:]) + "^")
+        return "\n".join([*lines, *map(str, self.notes)])
+
+
+def read_log(log: str, output: Output) -> list[Diagnostic]:
+    found: list[Diagnostic] = []
+    lines = log.splitlines()
+    carets = [bool(_CARET.fullmatch(line)) for line in lines] + [False]
+    for index, line in enumerate(lines):
+        parsed = None if carets[index + 1] else _parse(line, output)
+        if parsed is None:
+            fix_it = index and carets[index - 1] and line[:1] == " "
+            excerpt = carets[index] or carets[index + 1] or _NUMBERED_EXCERPT.match(line) or fix_it
+            if line.strip() and not excerpt and not _RESTATED.match(line):
+                found.append(Diagnostic("", _plain_names(line)))
+        elif parsed.level != "note" or not found or not found[-1].level:
+            found.append(parsed)
+        elif parsed.place and not parsed.place.ours and parsed.place.excerpt:
+            found[-1].notes.append(parsed)
+    return found
+
+
+def _parse(line: str, output: Output) -> Diagnostic | None:
+    match = next(filter(None, (form.match(line) for form in _FORMS)), None)
+    if not match:
+        return None
+    parts = match.groupdict()
+    place, token = output.locate(parts["file"], int(parts["line"]), int(parts.get("column", 1)))
+    diagnostic = Diagnostic(parts["level"], _plain_names(parts["message"]), place, token)
+    spelled = token.macro.place if token and token.macro else None
+    if where := re.fullmatch(_WHERE, parts.get("spelled") or ""):
+        spelled = spelled or output.locate(where[1], int(where[2]), int(where[3]))[0]
+    if spelled and spelled.excerpt and not spelled.ours and spelled != place:
+        diagnostic.notes.append(Diagnostic("note", "expanded from this macro", spelled))
+    return diagnostic
+
+
+def _plain_names(message: str) -> str:
+    """Names as the user wrote them: not mangled, and without our prefix or PoCL's."""
+    return _OUR_PREFIX.sub("", _MANGLED.sub(lambda name: name[2][: int(name[1])], message))
+
+
+def write_log(diagnostics: Sequence[Diagnostic]) -> str:
+    return decode_safely("".join(f"{diagnostic}\n" for diagnostic in diagnostics))
+
+
+def decode_safely(text: str) -> str:
+    """Text that can be printed, though the source held bytes that are not UTF-8."""
+    return encode(text).decode("utf-8", "replace")

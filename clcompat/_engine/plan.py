@@ -1,0 +1,58 @@
+"""What goes into the engine and what comes out."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from .._catalogue.profile import DeviceProfile
+
+
+class Refusal(Exception):
+    """A program or option that must not reach the driver. The text gives cause and cure."""
+
+
+@dataclass(frozen=True)
+class Plan:
+    """The source and options that the compiler gets, and the workarounds that shaped them."""
+
+    source: str
+    options: tuple[str, ...]
+    _reasons: Mapping[str, str] = field(default_factory=dict, repr=False)
+
+    @property
+    def applied(self) -> tuple[str, ...]:
+        """The ids of the workarounds."""
+        return tuple(self._reasons)
+
+    def __str__(self) -> str:
+        lines = [f"{name}: {reason}" for name, reason in self._reasons.items()]
+        return "\n".join(lines) or "No workarounds applied."
+
+
+@dataclass(frozen=True)
+class Request:
+    source: str
+    options: str | Sequence[str | bytes]
+    profiles: tuple[DeviceProfile, ...]
+    name: str = "<source>"
+    host_options: Sequence[str] = ()  # pyopencl's own, which follow the user's
+    headers: Mapping[str, str] = field(default_factory=dict)  # given to compile() by name
+    separate: bool = False  # compiled now, and linked with other programs later
+    link_log: str = ""  # why linking this program failed
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """A compiler's answer."""
+
+    ok: bool
+    logs: tuple[str, ...]  # one for each device
+    options_rejected: bool = False
+    empty: bool = False
+    binaries: Callable[[], Sequence[bytes]] = tuple
+
+
+Compiler = Callable[[str, Sequence[str]], Outcome]

@@ -1,0 +1,81 @@
+"""What the user is told of a build: its log, or why it failed."""
+
+from __future__ import annotations
+
+import difflib
+from collections.abc import Iterator
+
+from .._catalogue.profile import describe
+from .._catalogue.rule import first_match
+from .diagnostics import Diagnostic, decode_safely, write_log
+from .draft import Draft
+from .options import Option
+from .repairs import NO_KERNELS, Attempt
+
+
+def logs(attempt: Attempt) -> list[str]:
+    """Each device's log at the user's places, without known chatter."""
+    return [write_log(_worth_reading(attempt, log)) for log in attempt.logs]
+
+
+def _worth_reading(attempt: Attempt, log: list[Diagnostic]) -> list[Diagnostic]:
+    draft = attempt.draft
+    chatter = [
+        pattern
+        for workaround in draft.catalogue.active
+        if workaround.action.filter_log and draft.catalogue.rule_for(workaround, draft.profiles)
+        for pattern in workaround.action.filter_log
+    ]
+    kept = [it for it in log if it.level == "error" or not any(p.search(it.message) for p in chatter)]
+    theirs = [item for item in kept if not (item.place and item.place.ours)]
+    if any(item.level == "error" for item in theirs) or not attempt.faults:
+        return theirs
+    return theirs + [item for item in kept if item not in theirs and item.level == "error"]
+
+
+def failure(attempt: Attempt) -> str:
+    """The user's errors first, then what we know of them."""
+    draft = attempt.draft
+    parts = list(_option_faults(attempt))
+    each = [_worth_reading(attempt, log) for log in attempt.logs]
+    for index, log in enumerate(each):
+        if log and write_log(log) not in map(write_log, each[:index]):
+            ordered = sorted(log, key=lambda item: item.level != "error")
+            parts.append(write_log(ordered) + f"(on {describe(draft.profiles[index])})")
+    if any(fault.message == NO_KERNELS for fault in attempt.faults):
+        parts.append(f"{draft.request.name}: error: {NO_KERNELS}, and gave no reason.")
+    notes = [f"Not repaired: {remark}" for remark in draft.remarks] + list(_advice(attempt))
+    parts += ["\n".join(f"clcompat: {note}" for note in notes)] if notes else []
+    trailer = [f"(options: {' '.join(draft.words)})"]
+    trailer += [f"(workarounds applied: {', '.join(draft.reasons)})"] if draft.reasons else []
+    return decode_safely("\n\n".join([*parts, "\n".join(trailer)]))
+
+
+def _advice(attempt: Attempt) -> Iterator[str]:
+    draft = attempt.draft
+    faults = [fault for fault in attempt.faults if fault.level != "warning"]
+    text = "\n".join(f"{it.message}\n{it.place.excerpt if it.place else ''}" for it in faults)
+    for advice in draft.catalogue.advice:
+        applies = any(first_match(advice.when, profile) for profile in draft.profiles)
+        if applies and not advice.workarounds and advice.explains(text):
+            yield advice.text
+
+
+def _option_faults(attempt: Attempt) -> Iterator[str]:
+    """Name the options that the driver rejected, since some drivers do not."""
+    if not attempt.outcome.options_rejected:
+        return
+    draft = attempt.draft
+    known = draft.catalogue.lists.get("standard-options", ())
+    unknown = [item for item in draft.options if item.flag not in known]
+    log = "\n".join(attempt.outcome.logs)
+    for option in [item for item in unknown if item.flag in log] or _rejected(draft, unknown):
+        nearest = difflib.get_close_matches(option.flag, known, n=1)
+        cure = f"Did you mean {nearest[0]!r}?" if nearest else "Remove it."
+        yield f"error: the driver does not accept the build option {str(option)!r}. {cure}"
+
+
+def _rejected(draft: Draft, suspects: list[Option]) -> list[Option]:
+    if len(suspects) < 2 or not draft.compiler:
+        return suspects
+    return [item for item in suspects if draft.compiler("\n", item.words).options_rejected]

@@ -1,0 +1,144 @@
+"""Calls and vector arithmetic that only a driver without doubles finds unambiguous.
+
+There a literal such as 0.5 is a float. So we cast to float each operand that is a double only
+because of such literals, and leave alone those that hold a double which the user declared.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from .. import expressions, probes
+from ..conditions import PRECEDENCE
+from ..draft import Draft, Job
+from ..edits import Edits
+from ..probes import Type
+from ..syntax import Syntax
+from ..tokens import Token, written
+from .editing import edit, expand
+
+_DOUBLE_LITERAL = re.compile(r"(?i)(\d*\.\d*(e[+-]?\d+)?|\d+e[+-]?\d+|0x[\da-f.]+p[+-]?\d+)")
+_DOUBLE_MACRO = re.compile(r"M_(?!\w*_[FH]$)[A-Z0-9_]+|HUGE_VAL")
+_DOUBLE = Type("double")
+# For built-ins with parameters of mixed types: how many, from the first, are floating-point.
+_FLOATING = dict.fromkeys(("ldexp", "pown", "rootn", "vstore_half"), 1)
+
+
+@dataclass(frozen=True)
+class _Operand:
+    span: range
+    type: Type | None
+    without_fp64: Type | None
+
+    @property
+    def literal_double(self) -> bool:
+        return self.type == _DOUBLE and self.without_fp64 not in (None, _DOUBLE)
+
+    @property
+    def real_double(self) -> bool:
+        return bool(self.type and self.type.base == "double" and not self.literal_double)
+
+    @property
+    def integer(self) -> bool:
+        return bool(self.type and self.type.is_integer and self.type.width == 1)
+
+
+def resolve_overloads(draft: Draft, job: Job) -> bool:
+    if expand(draft):
+        return True
+
+    def change(syntax: Syntax, edits: Edits) -> None:
+        index_of = {token: index for index, token in enumerate(syntax.tokens)}
+        blamed = {index_of[it.token] for it in job.diagnostics if it.token in index_of}
+        sites = {index: spans for index in sorted(blamed) if all(spans := _operands(syntax, index))}
+        sites = {index: spans for index, spans in sites.items() if spans}
+        questions = [
+            (spans[-1], [form for span in spans for form in _both_forms(syntax, span)])
+            for spans in sites.values()
+        ]
+        for index, types in zip(sites, probes.types(draft, syntax, questions), strict=True):
+            operands = list(map(_Operand, sites[index], types[::2], types[1::2]))
+            if syntax.is_name(index):
+                _resolve_call(draft, syntax, edits, index, operands)
+            else:
+                _cast(edits, "float", [it for it in operands if it.literal_double])
+
+    return edit(draft, change)
+
+
+def _operands(syntax: Syntax, index: int) -> list[range]:
+    text = syntax.texts[index]
+    if syntax.is_name(index):
+        return syntax.items(index + 1) if syntax.texts[index + 1] == "(" else []
+    if text not in PRECEDENCE:
+        return []
+    right = expressions.right_operand(syntax, index)
+    if text == "?":
+        return [right, expressions.right_operand(syntax, right.stop)]
+    return [expressions.left_operand(syntax, index), right]
+
+
+def _both_forms(syntax: Syntax, span: range) -> list[list[Token]]:
+    """An expression as written, and as a driver without doubles reads it."""
+    tokens = syntax.tokens[span.start : span.stop]
+    narrowed = []
+    for token in tokens:
+        if token.kind == "number" and _DOUBLE_LITERAL.fullmatch(token.text):
+            narrowed.append(token.respelled(token.text + "f"))
+        else:
+            narrowed += written("1.0f", token) if _DOUBLE_MACRO.fullmatch(token.text) else [token]
+    return [tokens, narrowed]
+
+
+def _cast(edits: Edits, to: str, operands: Sequence[_Operand]) -> None:
+    for operand in operands:
+        edits.wrap(operand.span, f"({to})(", ")")
+
+
+def _resolve_call(
+    draft: Draft, syntax: Syntax, edits: Edits, index: int, operands: list[_Operand]
+) -> None:
+    name = syntax.texts[index]
+    built_in = name not in syntax.named
+    bases = {it.type.base if it.type else "" for it in operands}
+    if built_in and name in ("mul24", "mad24") and all(it.integer for it in operands):
+        if bases <= {"uint", "ulong"}:
+            _cast(edits, "uint", operands)
+        else:
+            # Neither overload takes both a negative int and a large uint; `*` is right for both.
+            edits.remove([index])
+            edits.replace(operands[0].span.stop, "*")
+            for operand in operands[1:-1]:
+                edits.replace(operand.span.stop, "+")
+            _cast(edits, "uint" if bases & {"uint", "ulong"} else "int", operands)
+    elif built_in and name in ("min", "max", "clamp") and bases == {"uint", "ulong"}:
+        _cast(edits, "ulong", [it for it in operands if it.integer])  # size_t may be either
+    elif any(it.real_double for it in operands):
+        draft.remarks[
+            f"{syntax.tokens[index].place}: {name} is given a double beside another type, which "
+            "no driver accepts. Cast the arguments to one type."
+        ] = None
+    else:
+        chosen = [it for it in operands if it.literal_double]
+        if built_in and name in draft.catalogue.lists.get("floating-functions", ()):
+            chosen += [it for it in operands[: _FLOATING.get(name)] if it.integer]
+        scalars = all(it.type and it.type.is_number and it.type.width == 1 for it in operands)
+        if chosen and built_in and scalars and name != "select" and _among_doubles(syntax, index):
+            floats = [it for it in operands if it.type == Type("float")]
+            _cast(edits, "double", [it for it in chosen + floats if it.type != _DOUBLE])
+        else:
+            _cast(edits, "float", chosen)
+
+
+def _among_doubles(syntax: Syntax, index: int) -> bool:
+    """Whether the result goes into double arithmetic, which a float result would spoil."""
+    span = expressions.statement(syntax, index)
+    for other in span:
+        variable = syntax.lookup(other)
+        if (variable.declaration.base_type if variable else syntax.texts[other]) == "double":
+            return True
+    owner = next((it for it in syntax.functions if index in it.span), None)
+    returned = "return" in syntax.texts[span.start : index]
+    return bool(returned and owner and owner.head.declaration.base_type == "double")

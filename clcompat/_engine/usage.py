@@ -1,0 +1,61 @@
+"""A quick reading of which names a program uses and defines, without parsing it."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Sequence
+from functools import cached_property
+
+from .source import LITERAL, SourceFile
+
+_NOT_WORD = str.maketrans({code: " " for code in range(128) if not re.match(r"\w", chr(code))})
+_NOT_CODE = re.compile(rf"#[ \t]*(?:pragma[ \t]+OPENCL|include[ \t]*<).*|{LITERAL}")
+_NOT_A_TYPE = {"return", "else", "do", "case", "goto", "sizeof", "defined", "ifdef", "ifndef"}
+_NOT_A_TYPE |= {"if", "elif", "undef"}
+_POINTER_TYPE = re.compile(r"(?:(?:u?char|u?short|u?int|u?long|half|float|double)\d*|void|\w+_t)")
+
+
+class Usage:
+    """It overcounts: code in a branch that the preprocessor drops is read too."""
+
+    def __init__(self, files: Sequence[SourceFile]) -> None:
+        self.text = "\n".join(file.bare for file in files)
+
+    @cached_property
+    def code(self) -> str:
+        return _NOT_CODE.sub(" ", self.text)
+
+    @cached_property
+    def words(self) -> frozenset[str]:
+        return frozenset(self.code.translate(_NOT_WORD).split())
+
+    @cached_property
+    def pastes(self) -> bool:
+        return "##" in self.code
+
+    def may_paste(self, names: Collection[str]) -> bool:
+        """Whether the program pastes tokens, and has words that begin and end one of the names."""
+        words = self.words
+        return self.pastes and any(
+            any(name[:cut] in words for cut in range(3, len(name)))
+            and any(name[cut:] in words for cut in range(3, len(name)))
+            for name in names
+        )
+
+    def defines(self, name: str) -> bool:
+        """Whether the name follows #define or something like a type."""
+        code = self.code
+        for found in re.finditer(rf"{re.escape(name)}\b", code):
+            before = code[max(0, found.start() - 80) : found.start()]
+            head = before.rstrip(" \t\n*")
+            previous = head.translate(_NOT_WORD).rpartition(" ")[2]
+            if head == before or not previous or previous in _NOT_A_TYPE:
+                continue
+            if previous == "define":
+                return True
+            gap, line = before[len(head) :], head.rpartition("\n")[2].split()
+            if line[0].startswith("#") and ("\n" in gap or line[-2:-1] in (["#define"], ["define"])):
+                continue
+            if "*" not in gap or _POINTER_TYPE.fullmatch(previous):
+                return True
+        return False
