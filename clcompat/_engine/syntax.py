@@ -346,14 +346,14 @@ class Syntax:
                 ends.pop()
             index += 1
             if (text in ("{", "}", ";") or loop) and self.is_name(index):
-                end = self._statement_end(self.partner[index - 1] + 1) if loop else ends[-1]
+                end = self.statement_end(self.partner[index - 1] + 1) if loop else ends[-1]
                 found = self._declaration(index, "local", end, function, loop or len(ends) > 1)
                 function.locals += found.variables if found else ()
                 index = max(found.end, index) if found else index
 
-    def _statement_end(self, index: int) -> int:
+    def statement_end(self, index: int) -> int:
         text = self.texts[index]
         if text not in ("if", "for", "while", "switch"):
             return self.skip(index) if text == "{" else self.until(index, ";") + 1
-        end = self._statement_end(self.skip(index + 1))
-        return self._statement_end(end + 1) if text == "if" and self.texts[end] == "else" else end
+        end = self.statement_end(self.skip(index + 1))
+        return self.statement_end(end + 1) if text == "if" and self.texts[end] == "else" else end
