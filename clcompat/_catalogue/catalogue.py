@@ -33,6 +33,10 @@ class Catalogue:
         return [item for item in self.known.values() if self.switches.get(item.id, not item.opt_in)]
 
     @cached_property
+    def without_preludes(self) -> Catalogue:
+        return replace(self, preludes=())
+
+    @cached_property
     def advice(self) -> list[Advice]:
         drivers = _driver_names(self.sets)
         files = [found.folder / "advice.toml" for found in self.sets]
@@ -112,7 +116,9 @@ def assemble(
     for prelude in replacements:
         _check_id(prelude.table, "replaces", prelude.replaces, known)
     additions = tuple(prelude for prelude in preludes if not prelude.replaces)
-    return Catalogue(tuple(sets), _in_order(known), switches, additions, replacements, lists, repair)
+    return Catalogue(
+        tuple(sets), _in_order(known), switches, additions, replacements, lists, repair
+    )
 
 
 def _claim(known: dict[str, Workaround], new: Workaround, owner: WorkaroundSet) -> None:

@@ -64,7 +64,9 @@ def shows(strings: Mapping[str, str | None], clues: Clues) -> bool:
 
 def recognise(strings: Mapping[str, str | None], drivers: Sequence[Driver]) -> Driver:
     """The platform's name decides where it can, since other strings name the hardware's maker."""
-    matches = [(driver, sign) for driver in drivers for sign in driver.signs if shows(strings, sign)]
+    matches = [
+        (driver, sign) for driver in drivers for sign in driver.signs if shows(strings, sign)
+    ]
     by_platform = [driver for driver, sign in matches if "platform_name" in dict(sign)]
     if by_platform:
         return by_platform[0]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import platform
 import re
 from collections.abc import Mapping
@@ -106,6 +107,10 @@ class DeviceProfile:
     def version(self) -> Version | None:
         """The driver's own version, or None if its strings do not show one."""
         return drivers.parse_version(self._strings, self._driver)
+
+    @cached_property
+    def _digest(self) -> str:
+        return hashlib.sha256(ascii(self.to_dict()).encode()).hexdigest()
 
     @cached_property
     def _strings(self) -> dict[str, str | None]:

@@ -145,7 +145,9 @@ def arrange(installed: Sequence[WorkaroundSet]) -> tuple[WorkaroundSet, ...]:
     for found in waiting:
         if sum(found.name in other.provides for other in ordered + waiting) > 1:
             raise found.table.error("name", f"two sets are named {found.name!r}. Uninstall one.")
-    parents = {found: check_required(found.table, "extends", ordered + waiting) for found in waiting}
+    parents = {
+        found: check_required(found.table, "extends", ordered + waiting) for found in waiting
+    }
     while waiting:
         ready = [found for found in waiting if set(parents[found]) <= set(ordered)]
         if not ready:

@@ -69,9 +69,13 @@ def perform(draft: Draft, job: Job) -> bool:
     if action.prelude:
         # A name that token pasting makes shows only in the diagnostic, or after expansion.
         names = draft.usage.words | job.names | {token.text for token in draft.tokens or ()}
-        insert = draft.inserts.setdefault(workaround.id, Insert(prelude.source_file(action.prelude)))
+        insert = draft.inserts.setdefault(
+            workaround.id, Insert(prelude.source_file(action.prelude))
+        )
         before = [] if first else list(prelude.sections(insert.file, insert.names))
-        insert.names |= names - {n for n in draft.uses(workaround.trigger.names) if n not in job.names}
+        insert.names |= names - {
+            n for n in draft.uses(workaround.trigger.names) if n not in job.names
+        }
         changed |= first or before != list(prelude.sections(insert.file, insert.names))
     if action.rewrite:
         changed |= rewrites.rewrite(draft, job)

@@ -64,6 +64,7 @@ class Draft:
         self.ventured = False  # such a step was taken
         self.main = SourceFile(request.name, request.source)
         self.options = options.parse(request.options) + options.parse(request.host_options, True)
+        self.asked = list(self.options)
         self.asked_std = options.language(self.options)
         self.moved: list[Option] = []  # options that reach the compiler as source
         self.generated: dict[str, str] = {}  # by workaround id
@@ -161,7 +162,7 @@ class Draft:
             parts.insert(0, (support, 0, len(support.text)))
             text += support.text
         text += user_text if "driver-macros" in self.generated else ""
-        macros = prelude.definitions(device_macros.ours(self.profiles), text) if text else ""
+        macros = prelude.definitions(self.profiles, text)
         # PoCL and others define their own macros after those of the command line.
         undefine = "".join(f"#undef {item.macro}\n" for item in self.moved if item.flag == "-D")
         heads = [

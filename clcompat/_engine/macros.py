@@ -162,7 +162,7 @@ def _take_arguments(pending: list[_Item], macro: Macro) -> tuple[dict[str, list[
 
 
 def _stringified(tokens: list[Token]) -> str:
-    parts = []
+    parts: list[str] = []
     for token in tokens:
         literal = token.kind == "literal"
         text = token.text.replace("\\", "\\\\").replace('"', '\\"') if literal else token.text

@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Sequence
 from fnmatch import filter as matching
 
+from .._catalogue.profile import DeviceProfile
 from .._catalogue.workaround import Text
+from . import device_macros
 from .plan import Refusal
 from .source import SourceFile
 
 _SECTION = re.compile(r"^//@(.*)\n", re.MULTILINE)
+_HAS = "CLCOMPAT_HAS_"
 _OUR_MACRO = re.compile(r"\bCLCOMPAT_\w+")
 
 
@@ -32,11 +35,18 @@ def sections(file: SourceFile, used: Collection[str]) -> Iterator[tuple[int, int
             yield mark.end(), end
 
 
-def definitions(macros: Mapping[str, int], text: str) -> str:
+def definitions(profiles: Sequence[DeviceProfile], text: str) -> str:
     """#define lines for those of our macros that the text names, or starts for token pasting."""
     named = set(_OUR_MACRO.findall(text))
+    if not named:
+        return ""
+    macros = device_macros.ours(profiles)
+    # Without a list of extensions, the compiler's macros are all that there is to go by.
+    unknown = any(profile.extensions is None for profile in profiles)
+    asked = sorted(name for name in named if unknown and name.startswith(f"{_HAS}cl"))
+    lines = [f"#ifdef {name.removeprefix(_HAS)}\n#define {name} 1\n#endif\n" for name in asked]
     starts = tuple(name for name in named if name.endswith("_"))
-    return "".join(
+    return "".join(lines) + "".join(
         f"#ifndef {name}\n#define {name} {value}\n#endif\n"
         for name, value in macros.items()
         if name.isidentifier() and (name in named or name.startswith(starts))

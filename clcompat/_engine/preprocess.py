@@ -34,7 +34,9 @@ def preprocess(
         except Malformed:
             if not run.assumed:
                 raise
-        answers = ask(run.assumed | run.names_in_conditionals() - facts.keys()) if run.assumed else {}
+        answers = (
+            ask(run.assumed | run.names_in_conditionals() - facts.keys()) if run.assumed else {}
+        )
         facts |= dict.fromkeys(run.assumed) | dict(answers)
         if run.finished == len(roots) and not any(facts[name] for name in run.assumed):
             return run.tokens
@@ -87,7 +89,9 @@ class _Run:
                     raise Malformed
                 waiting = branches.pop() is False
                 if name != "endif":
-                    branches.append((name == "else" or self._holds("if", rest)) if waiting else None)
+                    branches.append(
+                        (name == "else" or self._holds("if", rest)) if waiting else None
+                    )
             elif live:
                 self._emit(code)
                 code = []

@@ -26,7 +26,9 @@ def _worth_reading(attempt: Attempt, log: list[Diagnostic]) -> list[Diagnostic]:
         if workaround.action.filter_log and draft.catalogue.rule_for(workaround, draft.profiles)
         for pattern in workaround.action.filter_log
     ]
-    kept = [it for it in log if it.level == "error" or not any(p.search(it.message) for p in chatter)]
+    kept = [
+        it for it in log if it.level == "error" or not any(p.search(it.message) for p in chatter)
+    ]
     theirs = [item for item in kept if not (item.place and item.place.ours)]
     if any(item.level == "error" for item in theirs) or not attempt.faults:
         return theirs

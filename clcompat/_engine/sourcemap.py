@@ -47,7 +47,9 @@ class Output:
                 label += "+"
             self._labels[label], self._label_of[file] = file, label
         name, number = file.presumed(line)
-        self._write(f"#line {number} {quote(self._label_of[file] if name == file.name else name)}\n")
+        self._write(
+            f"#line {number} {quote(self._label_of[file] if name == file.name else name)}\n"
+        )
         self._stretches.append((self._line, file, line))
 
     def add_as_given(self, file: SourceFile, text: str, *, ignores_line_directives: bool) -> None:

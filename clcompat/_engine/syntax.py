@@ -231,8 +231,10 @@ class Syntax:
                 break
             elif text in ("struct", "union", "enum"):
                 index = self._tagged(index, found, scope_end) - 1
-            elif self.starts_type(index) or self.is_name(index + 1) or (
-                role != "local" and following == "*"
+            elif (
+                self.starts_type(index)
+                or self.is_name(index + 1)
+                or (role != "local" and following == "*")
             ):
                 alias = self.lookup(index)
                 found.type_name, found.type_at = text, index
@@ -253,7 +255,9 @@ class Syntax:
         if keyword == "enum":
             for item in filter(None, self.items(index)):
                 name, at = self.texts[item.start], item.start
-                self._add(Variable(declaration, "enumerator", at, scope_end, None, name=name, at=at))
+                self._add(
+                    Variable(declaration, "enumerator", at, scope_end, None, name=name, at=at)
+                )
         elif declaration.type_name not in self.fields:
             member, fields = index + 1, self.fields[declaration.type_name]
             while member < self.partner[index]:

@@ -2,20 +2,23 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from .._catalogue.workaround import Patterns, Trigger
 from . import rewrites
 from .draft import Draft
+from .options import Option
 
 
-def _has_option(draft: Draft, patterns: Patterns) -> bool:
-    return any(pattern.fullmatch(str(option)) for option in draft.options for pattern in patterns)
+def _any_match(options: Sequence[Option], patterns: Patterns) -> bool:
+    return any(pattern.fullmatch(str(option)) for pattern in patterns for option in options)
 
 
 def options_allow(draft: Draft, trigger: Trigger) -> bool:
     defined = [option.macro for option in draft.options if option.flag == "-D"]
     return (
-        (not trigger.options or _has_option(draft, trigger.options))
-        and not _has_option(draft, trigger.without_options)
+        (not trigger.options or _any_match(draft.options, trigger.options))
+        and not _any_match(draft.asked + draft.options, trigger.without_options)
         and (not trigger.defines or bool(trigger.defines.among(defined)))
     )
 

@@ -54,7 +54,9 @@ class Usage:
             if previous == "define":
                 return True
             gap, line = before[len(head) :], head.rpartition("\n")[2].split()
-            if line[0].startswith("#") and ("\n" in gap or line[-2:-1] in (["#define"], ["define"])):
+            if line[0].startswith("#") and (
+                "\n" in gap or line[-2:-1] in (["#define"], ["define"])
+            ):
                 continue
             if "*" not in gap or _POINTER_TYPE.fullmatch(previous):
                 return True

@@ -20,7 +20,9 @@ def _mentions(syntax: Syntax) -> list[int]:
 
 def doubles(draft: Draft) -> Place | None:
     syntax = parse(draft)
-    return next((syntax.tokens[index].place for index in _mentions(syntax)), None) if syntax else None
+    return (
+        next((syntax.tokens[index].place for index in _mentions(syntax)), None) if syntax else None
+    )
 
 
 def _holds_double(syntax: Syntax, type_name: str, seen: frozenset[str] = frozenset()) -> bool:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from ..._catalogue.profile import offers
-from .. import device_macros, prelude
+from .. import prelude
 from ..draft import Draft, Job
 from ..plan import Refusal
 
@@ -19,8 +19,7 @@ _ALWAYS_DEFINED = ("cl_khr_fp64",)
 
 
 def driver_macros(draft: Draft, job: Job) -> bool:
-    macros = device_macros.ours(draft.profiles)
-    draft.generated[job.workaround.id] = prelude.definitions(macros, " ".join(job.names))
+    draft.generated[job.workaround.id] = prelude.definitions(draft.profiles, " ".join(job.names))
     return True
 
 

@@ -60,7 +60,9 @@ def own_names(draft: Draft, job: Job) -> bool:
         for variable in syntax.variables if told else ():
             # A local may hide a built-in function, but not a macro or a keyword.
             may_hide = variable.name.islower() and variable.name not in ("pipe", "generic")
-            if variable.name not in blamed or (may_hide and (variable.owner or variable.role == "field")):
+            if variable.name not in blamed or (
+                may_hide and (variable.owner or variable.role == "field")
+            ):
                 continue
             if variable.role == "field":
                 uses = [i for i, word in enumerate(syntax.texts) if word == variable.name]

@@ -125,7 +125,9 @@ class _Specialiser:
         pairs = list(zip(function.parameters, arguments, strict=True))
         given = tuple((space or "private") * is_open(parameter) for parameter, space in pairs)
         if (function, given) not in self._copies:
-            spaces = {it: space for it, space in zip(function.parameters, given, strict=True) if space}
+            spaces = {
+                it: space for it, space in zip(function.parameters, given, strict=True) if space
+            }
             copy = self._copies[function, given] = _Copy(function, given, spaces)
             self._infer(copy)
         return self._copies[function, given]
@@ -184,10 +186,14 @@ class _Specialiser:
             return
         fields = [] if variable.stars else syntax.fields.get(variable.declaration.base_type, [])
         for position, item in enumerate(syntax.items(value.start)):
-            named = [it for it in fields if syntax.texts[item.start : item.start + 2] == [".", it.name]]
+            named = [
+                it for it in fields if syntax.texts[item.start : item.start + 2] == [".", it.name]
+            ]
             if named:
                 yield from self._initialised(named[0], item[3:])
-            elif position < len(fields) and not (variable.dimensions and syntax.texts[item.start] == "{"):
+            elif position < len(fields) and not (
+                variable.dimensions and syntax.texts[item.start] == "{"
+            ):
                 yield from self._initialised(fields[position], item)
             else:
                 yield from self._initialised(variable, item)
@@ -195,7 +201,9 @@ class _Specialiser:
     def _call(self, caller: _Copy, reader: Reader, at: int) -> Value:
         syntax = self._syntax
         items = syntax.items(at + 1)
-        candidates = [f for f in syntax.named.get(syntax.texts[at], ()) if len(f.parameters) == len(items)]
+        candidates = [
+            f for f in syntax.named.get(syntax.texts[at], ()) if len(f.parameters) == len(items)
+        ]
         if not candidates:
             return Value()
         head = candidates[0].head
@@ -214,7 +222,9 @@ class _Specialiser:
         caller.callees[at] = [self._copy(it, spaces) for it in exact or fitting or defined]
         if is_open(head) and caller.callees[at]:
             callee = caller.callees[at][0]
-            return Value(callee.spaces.get(callee.function.head, ""), head.stars, head.declaration.base_type)
+            return Value(
+                callee.spaces.get(callee.function.head, ""), head.stars, head.declaration.base_type
+            )
         return reader.variable(head)
 
     def _write_function(self, edits: Edits, function: Function, copies: list[_Copy]) -> None:
@@ -241,7 +251,9 @@ class _Specialiser:
                 if callees:
                     inner.rename(index, callees[0].name)
             versions += inner.result(function.span)
-        if [t.text for t in versions] != [t.text for t in self._syntax.edits().result(function.span)]:
+        if [t.text for t in versions] != [
+            t.text for t in self._syntax.edits().result(function.span)
+        ]:
             edits.remove(function.span)
             edits.drop_directives(function.span[1:])
             edits.replace(function.span.start, versions)
@@ -250,7 +262,9 @@ class _Specialiser:
         wanted = [spaces.get(variable, "") for variable in declaration.variables]
         if wanted:
             self._qualify_specifiers(edits, declaration, wanted[0])
-        for variable, space, previous in zip(declaration.variables[1:], wanted[1:], wanted, strict=False):
+        for variable, space, previous in zip(
+            declaration.variables[1:], wanted[1:], wanted, strict=False
+        ):
             if space != previous:  # one set of specifiers cannot serve both
                 again = self._syntax.edits()
                 self._qualify_specifiers(again, declaration, space)

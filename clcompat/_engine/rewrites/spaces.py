@@ -70,10 +70,14 @@ class Reader:
         if mark == "," or lowest == expressions.ASSIGNMENT:
             return self.value(parts[-1 if mark == "," else 0])
         if mark == "?":
-            parts = [part for part in parts if part.stop == span.stop or syntax.texts[part.stop] == ":"]
+            parts = [
+                part for part in parts if part.stop == span.stop or syntax.texts[part.stop] == ":"
+            ]
         pointers = [value for value in map(self.value, parts) if value.depth]
         if mark == "?" and pointers:
-            return replace(pointers[0], space=one_space(syntax, cuts[0], *(p.space for p in pointers)))
+            return replace(
+                pointers[0], space=one_space(syntax, cuts[0], *(p.space for p in pointers))
+            )
         return pointers[0] if len(pointers) == 1 and mark in ("+", "-", "&", "|") else Value()
 
     def cast(self, opening: int) -> tuple[Declaration, int]:

@@ -62,7 +62,13 @@ def _detached(syntax: Syntax, span: Sequence[int], floor: int) -> list[Token]:
     copy: list[Token] = []
     for index in span:
         token, used = syntax.tokens[index], syntax.lookup(index)
-        if not used or not used.owner or used.at < floor or used.at == index or _lives_forever(used):
+        if (
+            not used
+            or not used.owner
+            or used.at < floor
+            or used.at == index
+            or _lives_forever(used)
+        ):
             copy.append(token.respelled(token.text))
         elif _is_const(used) and used.initialiser and not used.dimensions:
             value = _detached(syntax, used.initialiser, floor)
@@ -210,7 +216,9 @@ def _pass_scratch(draft: Draft, job: Job, syntax: Syntax, edits: Edits) -> None:
     wanted = job.workaround.trigger.names.literal - set(syntax.named)
     users = {it.name for it in syntax.functions if _called_by(syntax, it) & wanted}
     text = "__local clcompat_scratch_t clcompat_scratch[CLCOMPAT_SCRATCH_SLOTS];"
-    _pass_down(draft, syntax, edits, users, text, "__local clcompat_scratch_t *", "clcompat_scratch")
+    _pass_down(
+        draft, syntax, edits, users, text, "__local clcompat_scratch_t *", "clcompat_scratch"
+    )
 
 
 def _called_by(syntax: Syntax, function: Function) -> set[str]:
@@ -240,7 +248,9 @@ def _pass_down(
             raise Unsound(at, f"{function.name} needs local memory, and another kernel calls it.")
         if function.is_kernel:
             if function.body:
-                copy = storage if isinstance(storage, str) else [t.respelled(t.text) for t in storage]
+                copy = (
+                    storage if isinstance(storage, str) else [t.respelled(t.text) for t in storage]
+                )
                 edits.after(function.body.start, copy)
             continue
         if draft.request.separate and not function.has("static"):

@@ -1,0 +1,48 @@
+"""pyopencl, with workarounds for the faults of OpenCL drivers: `import clcompat as cl`."""
+
+from typing import TYPE_CHECKING as _TYPE_CHECKING
+from typing import Any as _Any
+
+import pyopencl as _pyopencl
+
+from ._catalogue.table import ConfigError as ConfigError
+from ._runtime import creation as _creation
+from ._runtime import hook as _hook
+from ._runtime.interface import configure as configure
+from ._runtime.interface import explain as explain
+from ._runtime.interface import install as install
+from ._runtime.interface import prepare as prepare
+from ._runtime.interface import uninstall as uninstall
+
+__version__ = "0.1.0"
+
+_hook.attach()
+
+if _TYPE_CHECKING:
+    from pyopencl import *  # noqa: F403
+
+    from ._catalogue.profile import DeviceProfile as DeviceProfile
+    from ._engine.plan import Plan as Plan
+else:
+    # pyopencl.__all__ also lists OpenGL names, which most of its builds lack.
+    _theirs = [name for name in _pyopencl.__all__ if hasattr(_pyopencl, name)]
+    globals().update({name: getattr(_pyopencl, name) for name in _theirs})
+    Context = _creation.Context
+    create_some_context = _csc = _creation.create_some_context
+    get_platforms = _creation.get_platforms
+
+    _LAZY = {"DeviceProfile": "._catalogue.profile", "Plan": "._engine.plan"}
+    _OURS = ["ConfigError", "configure", "explain", "install", "prepare", "uninstall", *_LAZY]
+    __all__ = [*_theirs, *_OURS]
+
+    def __getattr__(name: str) -> _Any:
+        if name in _LAZY:
+            from importlib import import_module
+
+            return getattr(import_module(_LAZY[name], __name__), name)
+        if name.startswith("__") or not hasattr(_pyopencl, name):
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(_pyopencl, name)
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *__all__, *dir(_pyopencl)})

@@ -1,0 +1,182 @@
+"""One build, from what the user asked for to a program of the driver's."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any, cast
+
+import pyopencl
+from pyopencl.characterize import has_src_build_cache
+
+from .._catalogue.settings import Settings
+from .._engine.plan import Compiler, Plan, Refusal, Request
+from . import guards, outcomes, store
+from .compilers import Answer, Toolchain, as_bytes
+from .contexts import Entry
+from .errors import opencl_error
+from .outcomes import Recipe
+
+if TYPE_CHECKING:
+    from .._catalogue.profile import DeviceProfile
+
+Options = str | Sequence[str | bytes]
+
+# Drivers read these, so the same source and options may compile to something else.
+_DRIVER_VARIABLES = (
+    "POCL_EXTRA_BUILD_FLAGS",
+    "OCLGRIND_BUILD_OPTIONS",
+    "AMD_OCL_BUILD_OPTIONS",
+    "AMD_OCL_BUILD_OPTIONS_APPEND",
+)
+_name = ContextVar("name", default="<source>")
+
+
+@contextmanager
+def named(path: str | os.PathLike[str]) -> Iterator[None]:
+    """Give the source that is built in this block a file name, for diagnostics."""
+    token = _name.set(os.fspath(path))
+    try:
+        yield
+    finally:
+        _name.reset(token)
+
+
+def host_options(platform_name: str | None) -> list[str]:
+    """What pyopencl puts after the user's options."""
+    return [
+        *pyopencl._DEFAULT_BUILD_OPTIONS,
+        *pyopencl._DEFAULT_INCLUDE_OPTIONS,
+        *pyopencl._PLAT_BUILD_OPTIONS.get(platform_name or "", ()),
+        *os.environ.get("PYOPENCL_BUILD_OPTIONS", "").split(),
+    ]
+
+
+@dataclass(frozen=True)
+class Result:
+    recipe: Recipe
+    program: Any  # the driver's; None if it never got that far
+    error: pyopencl.Error | None = None
+    from_binary: bool = False
+
+
+@dataclass(frozen=True)
+class Builder:
+    context: pyopencl.Context
+    devices: Sequence[pyopencl.Device]
+    entry: Entry
+    settings: Settings
+
+    @cached_property
+    def profiles(self) -> tuple[DeviceProfile, ...]:
+        return tuple(map(self.entry.profile, self.devices))
+
+    @cached_property
+    def toolchain(self) -> Toolchain:
+        return Toolchain(self.context, self.devices, self.entry.before)
+
+    def build(self, source: str, options: Options, cache_dir: Any, into: Any = None) -> Result:
+        """`into` is a program of the driver's to build, if it has the text that we settle on."""
+        guards.check_linker(self.devices[0].platform)
+        compiler = self.toolchain.build if into is None else partial(self._build_into, into)
+        use_binaries = into is None and cache_dir is not False and self._stores_binaries()
+        folder = os.path.join(cache_dir, "clcompat") if cache_dir else store.default_folder()
+        return self._remembering(self._request(source, options), compiler, folder, use_binaries)
+
+    def compile(
+        self, source: str, options: Options, headers: Mapping[str, str], link_log: str = ""
+    ) -> Result:
+        request = self._request(source, options)
+        request = replace(request, headers=headers, separate=True, link_log=link_log)
+        compiler = partial(self.toolchain.compile, list(headers.items()))
+        return self._remembering(request, compiler, store.default_folder(), False)
+
+    def finish(self, program: Any, options: Options, binaries: Sequence[bytes]) -> Result:
+        """Build from binaries or SPIR-V, where there are only options and a log to work on."""
+        guards.check_linker(self.devices[0].platform)
+        try:
+            guards.check_binaries(self.settings, self.profiles, binaries)
+        except pyopencl.Error as error:
+            return Result(Recipe(Plan("", ()), (), ()), None, error)
+        return self._without_source(self._request("", options), self.toolchain.finish, program)
+
+    def link(self, units: Sequence[Any], options: Options) -> Result:
+        guards.check_linker(self.devices[0].platform)
+        return self._without_source(Request("", options, self.profiles), self.toolchain.link, units)
+
+    def _request(self, source: str, options: Options) -> Request:
+        host = host_options(self.devices[0].platform.name)
+        return Request(source, options, self.profiles, _name.get(), host)
+
+    def _stores_binaries(self) -> bool:
+        """Where pyopencl would, and on request also where the driver has a cache of its own."""
+        if pyopencl._PYOPENCL_NO_CACHE:
+            return False
+        return self.settings.cache_binaries or not has_src_build_cache(self.devices[0])
+
+    def _build_into(self, program: Any, source: str, options: Sequence[str]) -> Answer:
+        if program.get_info(pyopencl.program_info.SOURCE) == source:
+            return self.toolchain.finish(program, options)
+        return self.toolchain.build(source, options)
+
+    def _remembering(
+        self, request: Request, compiler: Compiler, folder: str, use_binaries: bool
+    ) -> Result:
+        key = outcomes.key(
+            as_bytes(request.source),
+            (request.options, request.host_options, request.name, request.headers),
+            (request.separate, request.link_log, use_binaries, self.entry.before),
+            [profile._digest for profile in self.profiles],
+            [os.environ.get(name) for name in _DRIVER_VARIABLES],
+            self.settings.digest,
+        )
+        if known := outcomes.recall(folder, key, request.source):
+            if known.binaries and (loaded := self.toolchain.load(known.binaries, known.words)).ok:
+                return Result(replace(known, binaries=()), loaded.program, from_binary=True)
+            if not known.binaries and (built := compiler(known.plan.source, known.words)).ok:
+                return Result(known, cast(Answer, built).program)
+        result, answer, lasting = self._work_out(request, compiler, self.settings.catalogue)
+        if answer and lasting and not result.error:
+            binaries = answer.binaries() if use_binaries and result.recipe.storable else ()
+            recipe = replace(result.recipe, binaries=binaries if all(binaries) else ())
+            outcomes.remember(folder, key, request.source, recipe)
+        return result
+
+    def _without_source(
+        self, request: Request, step: Callable[[Any, Sequence[str]], Answer], subject: Any
+    ) -> Result:
+        catalogue = self.settings.catalogue.without_preludes
+        result = self._work_out(request, lambda _, words: step(subject, words), catalogue)[0]
+        plan = replace(result.recipe.plan, source="")
+        return replace(result, recipe=replace(result.recipe, plan=plan))
+
+    def _work_out(
+        self, request: Request, compiler: Compiler, catalogue: Any
+    ) -> tuple[Result, Answer | None, bool]:
+        """Also the last compile, and whether we know of every file that it read."""
+        from .._engine import repairs, report
+
+        try:
+            attempt = repairs.build(request, catalogue, compiler)
+        except Refusal as refusal:
+            recipe = Recipe(Plan(request.source, ()), (), [str(refusal)] * len(self.devices))
+            return Result(recipe, None, opencl_error(str(refusal))), None, False
+        draft, answer = attempt.draft, cast(Answer, attempt.outcome)
+        lasting = not draft.headers.incomplete or draft.try_expanded() is not None
+        recipe = Recipe(
+            draft.plan(attempt.output),
+            draft.words,
+            report.logs(attempt),
+            draft.warnings,
+            draft.headers.seen,
+            storable="no-binaries" not in draft.guards,
+        )
+        error = None
+        if attempt.faults:
+            cause = (answer.error.code, answer.error.routine) if answer.error else ()
+            error = opencl_error(report.failure(attempt), *cause)
+        return Result(recipe, answer.program, error), answer, lasting

@@ -1,0 +1,101 @@
+"""Which contexts get workarounds, and with what configuration. All of our state is here."""
+
+from __future__ import annotations
+
+import gc
+import threading
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+import pyopencl
+
+from .._catalogue.settings import Settings, project_settings
+from .errors import native
+
+if TYPE_CHECKING:
+    from .._catalogue.profile import DeviceProfile
+
+_INTEL_BACKLOG = 32
+
+
+@dataclass
+class Entry:
+    handle: pyopencl.Context  # retained, so that no other context can get its address
+    settings: Settings | None  # None for a context of pyopencl's, which is ours while installed
+    counts_queues: bool
+    profiles: dict[int, DeviceProfile] = field(default_factory=dict)
+    before: str = ""  # see simulate()
+
+    def profile(self, device: pyopencl.Device) -> DeviceProfile:
+        if device.int_ptr not in self.profiles:
+            from .._catalogue.profile import DeviceProfile
+
+            self.profiles[device.int_ptr] = DeviceProfile.from_device(device)
+        return self.profiles[device.int_ptr]
+
+
+@dataclass
+class _State:
+    entries: dict[int, Entry] = field(default_factory=dict)
+    installed: Settings | None = None
+    sweep_at: int = 0
+    lock: threading.RLock = field(default_factory=threading.RLock)
+
+
+state = _State()
+
+
+def track(context: pyopencl.Context, settings: Settings | None = None) -> Entry:
+    with state.lock:
+        entry = state.entries.get(context.int_ptr)
+        if entry is None:
+            _sweep()
+            handle = native.Context.from_int_ptr(context.int_ptr, True)
+            is_intel = context.devices[0].platform.name.startswith("Intel")
+            entry = state.entries[context.int_ptr] = Entry(handle, None, not is_intel)
+        entry.settings = settings or entry.settings
+        return entry
+
+
+def governing(context: pyopencl.Context) -> tuple[Entry, Settings] | None:
+    """None for a context that is to behave as in plain pyopencl."""
+    entry = state.entries.get(context.int_ptr)
+    settings = (entry and entry.settings) or state.installed
+    return None if settings is None or settings.plain else (entry or track(context), settings)
+
+
+def own_settings(context: pyopencl.Context) -> Settings:
+    entry = state.entries.get(context.int_ptr)
+    return (entry and entry.settings) or project_settings()
+
+
+def simulate(context: pyopencl.Context, profile: DeviceProfile, before: str = "") -> None:
+    """Take the devices for another driver's, and have the compiler read `before` first."""
+    entry = track(context)
+    entry.profiles = {device.int_ptr: profile for device in context.devices}
+    entry.before = before
+
+
+def _sweep() -> None:
+    """Let go of the contexts that nothing else uses."""
+    if len(state.entries) < state.sweep_at:
+        return
+    idle = {key: it for key, it in state.entries.items() if it.handle.reference_count == 1}
+    doubtful = {key for key, entry in idle.items() if not entry.counts_queues}
+    # The search is slow, so it waits until it is worth it.
+    spared = _in_use() if len(doubtful) >= _INTEL_BACKLOG else doubtful
+    for key in idle.keys() - spared:
+        del state.entries[key]
+    state.sweep_at = len(state.entries) * 5 // 4
+
+
+def _in_use() -> set[int]:
+    """Intel's queues, buffers and kernels hold no reference to their context."""
+    users = (native.CommandQueue, native.MemoryObjectHolder, native.Kernel)
+    found = set()
+    for item in gc.get_objects():
+        if issubclass(type(item), users):
+            with suppress(pyopencl.Error, TypeError):  # released, or not yet initialised
+                found.add(item.context.int_ptr)
+    return found

@@ -1,0 +1,121 @@
+"""Making contexts. They are pyopencl's own objects, so that they mix freely with the rest."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import wraps
+from typing import Any
+
+import pyopencl
+
+from .._catalogue.settings import project_settings
+from . import contexts, guards
+from .errors import native, opencl_error
+
+NO_DRIVER = (
+    "No OpenCL device was found. Install your GPU's driver, or a CPU driver: "
+    "pip install 'pyopencl[pocl]'. Mesa's rusticl shows no device until RUSTICL_ENABLE names "
+    "one, such as RUSTICL_ENABLE=llvmpipe."
+)
+_NO_PLATFORM = -1001  # CL_PLATFORM_NOT_FOUND_KHR
+
+
+@contextmanager
+def _explaining_absence() -> Iterator[None]:
+    try:
+        yield
+    except pyopencl.Error as error:
+        if _any_device():
+            raise
+        coded = isinstance(error.args[0], native._ErrorRecord)
+        code, routine = (error.code, error.routine) if coded else (_NO_PLATFORM, "clGetDeviceIDs")
+        raise opencl_error(NO_DRIVER, code, routine, type(error)) from None
+
+
+def _any_device() -> bool:
+    try:
+        return any(platform.get_devices() for platform in pyopencl.get_platforms())
+    except pyopencl.Error:
+        return False
+
+
+get_platforms = _explaining_absence()(pyopencl.get_platforms)
+
+
+@wraps(pyopencl.create_some_context)
+def create_some_context(*args: Any, **kwargs: Any) -> pyopencl.Context:
+    settings = project_settings()
+    with _explaining_absence():
+        context = pyopencl.create_some_context(*args, **kwargs)
+    contexts.track(context, settings)
+    return context
+
+
+@contextmanager
+def _creating(
+    ours: bool, devices: Any = None, properties: Any = None, *_: Any, **__: Any
+) -> Iterator[Callable[[Any], object]]:
+    settings = project_settings() if ours else contexts.state.installed
+    if properties and settings and not settings.plain:
+        guards.check_context(settings, devices, properties)
+    with _explaining_absence():
+        yield lambda context: contexts.track(context, settings if ours else None)
+
+
+class _Facade(type):
+    """A class that stands for pyopencl's Context, and notes each context that it makes."""
+
+    _ours: bool
+
+    def __new__(cls, name: str, bases: tuple[type, ...], namespace: dict[str, Any]) -> Any:
+        if not bases:
+            return super().__new__(cls, name, bases, namespace)
+        real = tuple(_subclass(base._ours) if isinstance(base, _Facade) else base for base in bases)
+        return type(native.Context)(name, real, namespace)
+
+    def __call__(cls, *args: Any, **kwargs: Any) -> Any:
+        with _creating(cls._ours, *args, **kwargs) as made:
+            context = native.Context(*args, **kwargs)
+            made(context)
+        return context
+
+    def from_int_ptr(cls, int_ptr_value: int, retain: bool = True) -> Any:
+        context = native.Context.from_int_ptr(int_ptr_value, retain)
+        if cls._ours:
+            contexts.track(context, contexts.own_settings(context))
+        return context
+
+    def __instancecheck__(cls, instance: object) -> bool:
+        return isinstance(instance, native.Context)
+
+    def __subclasscheck__(cls, subclass: type) -> bool:
+        return isinstance(subclass, _Facade) or issubclass(subclass, native.Context)
+
+    def __getattr__(cls, name: str) -> Any:
+        return getattr(native.Context, name)
+
+    def __dir__(cls) -> list[str]:
+        return dir(native.Context)
+
+
+def _subclass(ours: bool) -> type:
+    """What a user's subclass of the facade really derives from."""
+
+    def initialise(self: Any, *args: Any, **kwargs: Any) -> None:
+        with _creating(ours, *args, **kwargs) as made:
+            native.Context.__init__(self, *args, **kwargs)
+            made(self)
+
+    made: type = type(native.Context)("Context", (native.Context,), {"__init__": initialise})
+    return made
+
+
+def _facade(module: str, ours: bool) -> Any:
+    doc = inspect.getdoc(native.Context.__init__)
+    return _Facade("Context", (), {"__module__": module, "__doc__": doc, "_ours": ours})
+
+
+Context = _facade("clcompat", ours=True)
+InstalledContext = _facade("pyopencl", ours=False)  # what pyopencl.Context is under install()

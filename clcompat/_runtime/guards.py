@@ -1,0 +1,73 @@
+"""Refusing, on the host, what would crash a driver."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Sequence
+from functools import cache
+from typing import TYPE_CHECKING, Any
+
+import pyopencl
+
+from .errors import opencl_error
+
+if TYPE_CHECKING:
+    from .._catalogue.profile import DeviceProfile
+    from .._catalogue.settings import Settings
+    from .._catalogue.workaround import Workaround
+
+_GL_PROPERTIES = range(0x2008, 0x200D)  # builds of pyopencl without OpenGL have no names for them
+
+
+def _guarding(
+    settings: Settings, guard: str, profiles: Sequence[DeviceProfile]
+) -> Iterator[Workaround]:
+    for workaround in settings.catalogue.active:
+        if workaround.action.guard == guard and settings.catalogue.rule_for(workaround, profiles):
+            yield workaround
+
+
+def check_context(settings: Settings, devices: Any, properties: Sequence[tuple[int, Any]]) -> None:
+    if not any(name in _GL_PROPERTIES for name, _ in properties):
+        return
+    from .._catalogue.profile import DeviceProfile
+
+    if not devices:
+        named = dict(properties).get(pyopencl.context_properties.PLATFORM)
+        devices = (named or pyopencl.get_platforms()[0]).get_devices()
+    check_gl_sharing(settings, [DeviceProfile.from_device(device) for device in devices])
+
+
+def check_gl_sharing(settings: Settings, profiles: Sequence[DeviceProfile]) -> None:
+    for workaround in _guarding(settings, "no-gl-sharing", profiles):
+        message = f"{workaround.symptom} {workaround.action.refuse} [{workaround.id}]"
+        raise opencl_error(message, pyopencl.status_code.INVALID_OPERATION, "clCreateContext")
+
+
+def check_binaries(
+    settings: Settings, profiles: Sequence[DeviceProfile], binaries: Sequence[bytes]
+) -> None:
+    for workaround in _guarding(settings, "no-binaries", profiles):
+        names = [name.encode() for name in workaround.trigger.names.literal] or [b""]
+        if any(name in bytes(binary) for name in names for binary in binaries):
+            message = f"{workaround.symptom} Build this program from its source. [{workaround.id}]"
+            raise opencl_error(message, pyopencl.status_code.INVALID_BINARY)
+
+
+@cache
+def check_linker(platform: pyopencl.Platform) -> None:
+    """The PoCL of the wheel runs the system's linker, and aborts the process if that fails."""
+    import glob
+    import shutil
+
+    if "PoCL 3.0" not in platform.version or not glob.glob(
+        os.path.join(glob.escape(os.path.dirname(pyopencl.__file__)), ".libs", "pocl.icd")
+    ):
+        return
+    if not shutil.which("ld"):
+        raise opencl_error(
+            "PoCL needs a linker, and there is no ld on PATH. Install binutils and the C "
+            "library's development files. Debian and Ubuntu: apt install binutils libc6-dev gcc. "
+            "Fedora: dnf install binutils glibc-devel gcc.",
+            pyopencl.status_code.LINKER_NOT_AVAILABLE,
+        )

@@ -1,0 +1,137 @@
+"""The one hook on pyopencl, which reaches every program and acts only for our contexts."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import reduce, wraps
+from typing import Any
+
+import pyopencl
+
+from . import contexts
+
+_NEEDED = (
+    *("Program.__init__", "Program.build", "Program.compile", "Program._get_prg"),
+    *("Program.get_info", "Program.get_build_info", "link_program", "compiler_output"),
+    *("_DEFAULT_BUILD_OPTIONS", "_DEFAULT_INCLUDE_OPTIONS", "_PLAT_BUILD_OPTIONS"),
+    *("_PYOPENCL_NO_CACHE", "_cl._ErrorRecord._program", "_cl._Program._build"),
+    *("_cl._Program.compile", "_cl._Program.link"),
+)
+
+
+def _unsupported(lack: str) -> str:
+    return (
+        f"clcompat cannot apply its workarounds: pyopencl {pyopencl.VERSION_TEXT} lacks {lack}. "
+        "Upgrade clcompat, or install pyopencl 2026.1."
+    )
+
+
+def check() -> None:
+    for path in _NEEDED:
+        try:
+            reduce(getattr, path.split("."), pyopencl)
+        except AttributeError:
+            raise ImportError(_unsupported(path)) from None
+
+
+def _wrap(owner: Any, name: str) -> Callable[[Callable[..., Any]], None]:
+    """Replace a function by one that gets the original as its first argument."""
+    original = getattr(owner, name)
+
+    def replace(ours: Callable[..., Any]) -> None:
+        @wraps(original)
+        def hooked(*args: Any, **kwargs: Any) -> Any:
+            return ours(original, *args, **kwargs)
+
+        setattr(owner, name, hooked)
+
+    return replace
+
+
+def _governing(program: Any) -> Any:
+    # pyopencl's own build() deletes it, and pyopencl 2024 sets none for a program from a handle.
+    if "_context" not in vars(program):
+        if vars(program).get("_prg") is None:
+            raise RuntimeError(_unsupported("Program._context"))
+        context = program._prg.get_info(pyopencl.program_info.CONTEXT)
+        if contexts.governing(context) is None:
+            return None
+        program._context = context
+    governing = contexts.governing(program._context)
+    if governing and vars(program).get("_prg") is None and "_source" not in vars(program):
+        raise RuntimeError(_unsupported("Program._source"))
+    return governing
+
+
+def _initialise(plain: Any, self: Any, arg1: Any, arg2: Any = None, arg3: Any = None) -> None:
+    plain(self, arg1, arg2, arg3)
+    if arg2 is not None and "_source" not in vars(self):
+        self._clcompat_binaries = arg3  # None for SPIR-V
+
+
+def _build(
+    plain: Any, self: Any, options: Any = None, devices: Any = None, cache_dir: Any = None
+) -> Any:
+    if not (governing := _governing(self)):
+        vars(self).pop("_clcompat_record", None)
+        return plain(self, options, devices, cache_dir)
+    from . import programs
+
+    programs.build(governing, self, options, devices, cache_dir)
+    return self
+
+
+def _compile(
+    plain: Any, self: Any, options: Any = None, devices: Any = None, headers: Any = None
+) -> Any:
+    if not (governing := _governing(self)) or "_source" not in vars(self):
+        return plain(self, options or [], devices, headers or [])
+    from . import programs
+
+    programs.compile(governing, self, options, devices, headers)
+    return self
+
+
+def _link(plain: Any, context: Any, programs: Any, options: Any = None, devices: Any = None) -> Any:
+    if not (governing := contexts.governing(context)):
+        return plain(context, programs, options, devices)
+    from .programs import link
+
+    return link(governing, context, programs, options, devices)
+
+
+def _get_info(plain: Any, self: Any, arg: Any) -> Any:
+    if arg == pyopencl.program_info.SOURCE and ("_clcompat_record" in vars(self) or _ours(self)):
+        from .programs import source_of
+
+        if (source := source_of(self)) is not None:
+            return source
+    return plain(self, arg)
+
+
+def _get_build_info(plain: Any, self: Any, device: Any, param: Any) -> Any:
+    if param == pyopencl.program_build_info.LOG and (
+        "_clcompat_record" in vars(self) or _ours(self)
+    ):
+        from .programs import record_of
+
+        record = record_of(self)
+        if record and device in record.devices[: len(record.recipe.logs)]:
+            return record.recipe.logs[record.devices.index(device)]
+    return plain(self, device, param)
+
+
+def _ours(program: Any) -> bool:
+    return _governing(program) is not None
+
+
+def attach() -> None:
+    check()
+    program: Any = pyopencl.Program
+    _wrap(program, "__init__")(_initialise)
+    _wrap(program, "build")(_build)
+    _wrap(program, "compile")(_compile)
+    _wrap(program, "get_info")(_get_info)
+    _wrap(program, "get_build_info")(_get_build_info)
+    _wrap(pyopencl, "link_program")(_link)
+    program.source = property(lambda self: self.get_info(pyopencl.program_info.SOURCE))

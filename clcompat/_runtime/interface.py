@@ -1,0 +1,78 @@
+"""The functions that clcompat adds to pyopencl's."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import pyopencl
+
+from .._catalogue.settings import Config, project_settings
+from . import contexts, creation
+from .errors import native, opencl_error
+
+if TYPE_CHECKING:
+    from .._catalogue.profile import DeviceProfile
+    from .._engine.plan import Plan
+
+
+def _forget_generated_kernels() -> None:
+    if tools := sys.modules.get("pyopencl.tools"):
+        tools.clear_first_arg_caches()
+
+
+def install() -> None:
+    """Apply workarounds in every context of the process, also those made with plain pyopencl."""
+    was_installed, contexts.state.installed = contexts.state.installed, project_settings()
+    vars(pyopencl)["Context"] = creation.InstalledContext
+    if was_installed is not contexts.state.installed:
+        _forget_generated_kernels()
+
+
+def uninstall() -> None:
+    """Undo install(). Contexts made through clcompat keep their workarounds."""
+    if contexts.state.installed:
+        contexts.state.installed = None
+        vars(pyopencl)["Context"] = native.Context
+        _forget_generated_kernels()
+
+
+def configure(context: pyopencl.Context, config: Config) -> None:
+    """Give one context its own configuration, on top of the project's.
+
+    `config` is a mapping with the keys of [tool.clcompat], or the path of a TOML file.
+    """
+    contexts.track(context, contexts.own_settings(context).layered(config))
+    _forget_generated_kernels()
+
+
+def prepare(
+    source: str | bytes, options: str | Sequence[str] | None, profile: DeviceProfile
+) -> Plan:
+    """What the first compile would get on such a device. Repairs need a compiler: see explain()."""
+    from .._engine import rules
+    from .._engine.plan import Refusal, Request
+    from .building import host_options
+    from .programs import as_text
+
+    host = host_options(profile.platform_name)
+    request = Request(as_text(source), options or (), (profile,), host_options=host)
+    try:
+        return rules.prepare(request, project_settings().catalogue)
+    except Refusal as refusal:
+        raise opencl_error(str(refusal)) from None
+
+
+def explain(program: pyopencl.Program) -> Plan:
+    """What the compiler got in the program's last build, repairs included."""
+    from .._engine.plan import Plan
+    from .programs import as_text, record_of
+
+    if record := record_of(program):
+        return record.recipe.plan
+    if vars(program).get("_prg") is None:
+        raise ValueError("This program is not built. Call build() first, or use prepare().")
+    device = program.devices[0]
+    options = program.get_build_info(device, pyopencl.program_build_info.OPTIONS)
+    return Plan(as_text(vars(program).get("_source", "")), tuple(str(options).split()))

@@ -1,0 +1,68 @@
+"""What a build took, remembered so that the next process compiles once."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+
+from .._catalogue.sets import folder_digest
+from .._engine.plan import Plan
+from . import store
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """All that is needed to build a program again without thinking, and to tell of it."""
+
+    plan: Plan
+    words: Sequence[str]  # the plan's options, and pyopencl's
+    logs: Sequence[str]  # for each device
+    warnings: Sequence[str] = ()
+    headers: Mapping[str, str] = field(default_factory=dict)  # each path tried, and its hash
+    storable: bool = True  # whether the driver can load a binary of this program
+    binaries: Sequence[bytes] = ()
+
+
+@cache
+def _code_digest() -> str:
+    package = Path(__file__).parent.parent
+    return "".join(folder_digest(package / name) for name in ("_catalogue", "_engine", "_runtime"))
+
+
+def key(source: bytes, *rest: object) -> str:
+    digest = hashlib.sha256(ascii((_code_digest(), *rest)).encode())
+    digest.update(source)
+    return digest.hexdigest()
+
+
+def remember(folder: str, key: str, source: str, recipe: Recipe) -> None:
+    plan = recipe.plan
+    head = [
+        [None if plan.source == source else plan.source, plan.options, plan._reasons],
+        [recipe.words, recipe.logs, recipe.warnings, recipe.headers, recipe.storable],
+        [len(binary) for binary in recipe.binaries],
+    ]
+    store.write(folder, key, b"".join([json.dumps(head).encode(), b"\n", *recipe.binaries]))
+
+
+def recall(folder: str, key: str, source: str) -> Recipe | None:
+    """None unless every header is as it was."""
+    content = store.read(folder, key)
+    if content is None:
+        return None
+    start = content.index(b"\n") + 1
+    (text, options, reasons), (words, logs, warnings, headers, storable), sizes = json.loads(
+        content[:start]
+    )
+    if headers:
+        from .._engine.includes import fingerprint, read_header
+
+        if any(fingerprint(read_header(path)) != digest for path, digest in headers.items()):
+            return None
+    binaries = [content[start : (start := start + size)] for size in sizes]
+    plan = Plan(source if text is None else text, tuple(options), reasons)
+    return Recipe(plan, words, logs, warnings, headers, storable, binaries)

@@ -1,0 +1,129 @@
+"""Running a workaround's reproducer on a device. The driver may crash: use a process to spare."""
+
+from __future__ import annotations
+
+import contextlib
+import re
+import tempfile
+import warnings
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyopencl
+
+from .._catalogue.profile import DeviceProfile, offers
+from .._catalogue.recorded import recorded_profiles
+from .._catalogue.settings import Settings, project_settings
+from .._catalogue.table import read_table
+from . import contexts, guards
+from .errors import native
+
+Case = Mapping[str, Any]
+
+_KEYS = (
+    *("source", "options", "files", "global", "local", "want", "listed", "error", "needs"),
+    *(
+        "kernel",
+        "only_with",
+        "edited_files",
+        "quiet",
+        "reload",
+        "gl_sharing",
+        "fails_on",
+        "simulate",
+    ),
+)
+
+
+def read(path: Path) -> Case:
+    table = read_table(path)
+    table.allow(*_KEYS)
+    table.required("source")
+    table.table("simulate").allow("profile", "driver_version", "before", "error")
+    return table.data
+
+
+def applies(device: pyopencl.Device, case: Case) -> bool:
+    """Whether the device has the extension or feature that the case cannot do without."""
+    return "only_with" not in case or bool(
+        offers(DeviceProfile.from_device(device), case["only_with"])
+    )
+
+
+def judge(
+    device: pyopencl.Device, case: Case, config: Mapping[str, Any], *, simulated: bool = False
+) -> str:
+    """What is wrong with the case under this configuration, or "" if nothing is.
+
+    With `simulated`, the device plays the driver of the case's [simulate] table.
+    """
+    settings = project_settings().layered(config)
+    context = native.Context([device])
+    entry = contexts.track(context, settings)
+    if simulated and "simulate" in case:
+        changes = dict(case["simulate"])
+        profile, before = recorded_profiles()[changes.pop("profile")], changes.pop("before", "")
+        case = {**case, "error": changes.pop("error", case.get("error"))}
+        if profile.extensions is None:
+            changes["extensions"] = frozenset(device.extensions.split())
+        contexts.simulate(context, replace(profile, **changes), before)
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        contextlib.chdir(folder),
+        warnings.catch_warnings(record=True) as caught,
+    ):
+        warnings.simplefilter("always")
+        verdict = _verdict(context, entry, settings, case)
+    noisy = any(item.category is pyopencl.CompilerWarning for item in caught)
+    return verdict or ("a needless CompilerWarning" if noisy and case.get("quiet") else "")
+
+
+def _verdict(context: Any, entry: contexts.Entry, settings: Settings, case: Case) -> str:
+    device = context.devices[0]
+    profile = entry.profile(device)
+    refusal = None if offers(profile, case.get("needs", "")) else case.get("error")
+    try:
+        if case.get("gl_sharing"):
+            guards.check_gl_sharing(settings, [profile])
+        program = _build(context, case, "files")
+        if "edited_files" in case:
+            program = _build(context, case, "edited_files")
+        if case.get("reload"):
+            program = pyopencl.Program(context, [device], program.binaries).build()
+        if refusal is not None:
+            return "built, but must be refused"
+        out = _run(context, program, case)
+    except pyopencl.Error as error:
+        if refusal is None:
+            return "failed: " + str(error).partition("\n")[0][-200:]
+        return "" if re.search(refusal, str(error)) else f"the error does not match {refusal!r}"
+    want = float(bool(offers(profile, case["listed"]))) if "listed" in case else case["want"]
+    return "" if np.allclose(out, want, rtol=1e-5) else f"wrong result: {out[:8].tolist()}"
+
+
+def _build(context: Any, case: Case, files: str) -> Any:
+    for name, text in case.get(files, {}).items():
+        Path(name).parent.mkdir(parents=True, exist_ok=True)
+        Path(name).write_text(text, encoding="utf-8")
+    given, here = case.get("options", ""), str(Path.cwd())
+    options = (
+        given.replace("{dir}", here)
+        if isinstance(given, str)
+        else [option.replace("{dir}", here) for option in given]
+    )
+    return pyopencl.Program(context, case["source"]).build(options)
+
+
+def _run(context: Any, program: Any, case: Case) -> Any:
+    queue = pyopencl.CommandQueue(context)
+    size = tuple(case.get("global", [8]))
+    out = np.zeros(int(np.prod(size)), np.float32)
+    buffer = pyopencl.Buffer(context, pyopencl.mem_flags.COPY_HOST_PTR, hostbuf=out)
+    pyopencl.Kernel(program, case.get("kernel", "k"))(
+        queue, size, tuple(case.get("local", size)), buffer
+    )
+    pyopencl.enqueue_copy(queue, out, buffer)
+    return out

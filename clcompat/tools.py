@@ -1,0 +1,10 @@
+"""pyopencl.tools itself, under our name."""
+
+import sys
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from pyopencl.tools import *  # noqa: F403
+
+sys.modules[__name__] = import_module("pyopencl.tools")

@@ -1,0 +1,94 @@
+"""A test that takes `driver` runs once for each real driver. One that takes `queue` runs in a
+process which sees only that driver; it may also take parameters, `tmp_path` and `monkeypatch`."""
+
+import inspect
+import os
+import shutil
+import tempfile
+
+import pytest
+from hypothesis import settings
+
+from .drivers import DRIVERS, FIVE
+from .worker import Worker
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+_workers = {}
+
+
+def pytest_addoption(parser):
+    parser.addoption("--driver", action="append", choices=list(DRIVERS), help="default: the five")
+    parser.addoption("--require-drivers", action="store_true", help="fail if one is missing")
+
+
+def _chosen(config):
+    return config.getoption("driver") or FIVE
+
+
+def _missing(config):
+    return [name for name in _chosen(config) if not DRIVERS[name].icd.exists()]
+
+
+def pytest_configure(config):
+    if config.getoption("require_drivers") and _missing(config):
+        raise pytest.UsageError(f"missing drivers: {_missing(config)}. Run .ci/install-drivers.")
+    for name in [name for name in os.environ if name.startswith(("CLCOMPAT_", "PYOPENCL_"))]:
+        if not name.startswith("CLCOMPAT_TEST_"):
+            del os.environ[name]
+    caches = tempfile.mkdtemp(prefix="clcompat-tests-")
+    config.add_cleanup(lambda: shutil.rmtree(caches, ignore_errors=True))
+    os.environ["CLCOMPAT_CACHE_DIR"] = os.path.join(caches, "clcompat")
+    os.environ["POCL_CACHE_DIR"] = os.path.join(caches, "pocl")
+
+
+def pytest_unconfigure():
+    for worker in _workers.values():
+        worker.stop()
+
+
+def pytest_terminal_summary(terminalreporter, config):
+    for name in _missing(config):
+        terminalreporter.write_line(f"NOT TESTED on {name}: it is not installed", yellow=True)
+
+
+def pytest_generate_tests(metafunc):
+    given = [mark.args[0] for mark in metafunc.definition.iter_markers("parametrize")]
+    if "driver" in metafunc.fixturenames and not any("driver" in names for names in given):
+        marker = metafunc.definition.get_closest_marker("drivers")
+        names = marker.args if marker else _chosen(metafunc.config)
+        metafunc.parametrize("driver", names, indirect=True)
+
+
+@pytest.fixture
+def driver(request):
+    if request.param not in _chosen(request.config):
+        pytest.skip(f"{request.param} was not chosen with --driver")
+    if request.param in _missing(request.config):
+        pytest.skip(f"{request.param} is not installed: run .ci/install-drivers")
+    return DRIVERS[request.param]
+
+
+@pytest.fixture
+def queue(driver):
+    """A queue in a new context of clcompat's. The worker makes it."""
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_pyfunc_call(pyfuncitem):
+    if "queue" not in pyfuncitem.funcargs:
+        return None
+    driver = pyfuncitem.funcargs["driver"]
+    names = set(inspect.signature(pyfuncitem.obj).parameters) - {"queue", "monkeypatch"}
+    if driver.name not in _workers:
+        _workers[driver.name] = Worker(driver)
+    arguments = {name: pyfuncitem.funcargs[name] for name in names}
+    outcome, text = _workers[driver.name].call(pyfuncitem.obj, arguments)
+    if outcome == "crashed":
+        _workers.pop(driver.name).stop()
+    if outcome == "skipped":
+        pytest.skip(text)
+    if outcome != "passed":
+        pytest.fail(text, pytrace=False)
+    return True

@@ -1,0 +1,63 @@
+"""Every workaround's reproducer shows the fault with it off, and the right values with it on."""
+
+from pathlib import Path
+
+import pytest
+
+import clcompat
+from clcompat._catalogue.settings import project_settings
+from clcompat._runtime import reproducer
+
+BASE = Path(clcompat.__file__).parent / "sets" / "base"
+IDS = sorted(path.parent.name for path in BASE.glob("*/workaround.toml"))
+
+_OFF = """
+import pathlib, sys
+import pyopencl
+from clcompat._runtime import reproducer
+device = pyopencl.get_platforms()[0].get_devices()[0]
+print("ready", flush=True)
+case = reproducer.read(pathlib.Path(sys.argv[1], "reproducer.toml"))
+print("verdict:", reproducer.judge(device, case, {"disable": [sys.argv[2]]}) or "right", flush=True)
+"""
+
+
+def case_of(name):
+    return reproducer.read(BASE / name / "reproducer.toml")
+
+
+def switched_on(name):
+    return {"enable": [name]} if project_settings().catalogue.known[name].opt_in else {}
+
+
+@pytest.mark.parametrize("name", IDS)
+def test_is_right_with_the_workaround_on(queue, name):
+    if not reproducer.applies(queue.device, case_of(name)):
+        pytest.skip(f"the device lacks {case_of(name)['only_with']}")
+    assert reproducer.judge(queue.device, case_of(name), switched_on(name)) == ""
+
+
+@pytest.mark.parametrize(
+    ("name", "driver"),
+    [(name, driver) for name in IDS for driver in case_of(name)["fails_on"]],
+    indirect=["driver"],
+)
+def test_shows_the_fault_with_the_workaround_off(driver, name):
+    printed = driver.run(["-c", _OFF, BASE / name, name]).stdout  # the fault may be a crash
+    assert "ready" in printed
+    assert "verdict: right" not in printed
+
+
+@pytest.mark.parametrize("name", [name for name in IDS if "simulate" in case_of(name)])
+def test_a_simulated_fault_shows_with_it_off_and_is_gone_with_it_on(queue, name):
+    case = case_of(name)
+    assert reproducer.judge(queue.device, case, {"disable": [name]}, simulated=True)
+    assert reproducer.judge(queue.device, case, switched_on(name), simulated=True) == ""
+
+
+@pytest.mark.parametrize("name", IDS)
+def test_claims_only_the_evidence_that_its_reproducer_bears_out(name):
+    kinds = {item.kind for item in project_settings().catalogue.known[name].evidence}
+    assert ("reproduced" in kinds) == bool(case_of(name)["fails_on"])
+    assert ("simulated" in kinds) == ("simulate" in case_of(name))
+    assert kinds & {"reproduced", "simulated"}

@@ -1,0 +1,89 @@
+"""A process that runs tests on one driver, so that a crash of the driver fails only one test."""
+
+import faulthandler
+import importlib
+import inspect
+import os
+import pickle
+import subprocess
+import sys
+import tempfile
+import traceback
+import warnings
+from pathlib import Path
+
+import pytest
+
+_SECONDS_PER_TEST = 300
+
+
+class Worker:
+    def __init__(self, driver):
+        self._output = tempfile.TemporaryFile()  # noqa: SIM115 (closed in stop)
+        self._process = subprocess.Popen(
+            [sys.executable, "-m", __name__],
+            cwd=Path(__file__).parent.parent,
+            env=driver.env,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=self._output,
+        )
+
+    def call(self, function, arguments):
+        """The outcome ("passed", "failed", "skipped" or "crashed"), and what there is to say."""
+        self._output.seek(0)
+        self._output.truncate()
+        pickle.dump((function.__module__, function.__name__, arguments), self._process.stdin)
+        self._process.stdin.flush()
+        try:
+            outcome, text = pickle.load(self._process.stdout)
+        except EOFError:
+            outcome, text = "crashed", f"the process died with status {self._process.wait()}"
+        self._output.seek(0)
+        sys.stdout.write(self._output.read().decode(errors="replace"))
+        return outcome, text
+
+    def stop(self):
+        self._process.kill()
+        with self._process, self._output:
+            pass
+
+
+def _run(module, name, arguments):
+    import clcompat
+
+    function = getattr(importlib.import_module(module), name)
+    with pytest.MonkeyPatch.context() as monkeypatch, warnings.catch_warnings():
+        warnings.simplefilter("error")
+        device = clcompat.get_platforms()[0].get_devices()[0]
+        arguments["queue"] = clcompat.CommandQueue(clcompat.Context([device]))
+        arguments["monkeypatch"] = monkeypatch
+        function(**{name: arguments[name] for name in inspect.signature(function).parameters})
+
+
+def _serve():
+    from _pytest.assertion.rewrite import AssertionRewritingHook
+    from _pytest.config import _prepareconfig
+
+    sys.meta_path.insert(0, AssertionRewritingHook(_prepareconfig(["--noconftest"])))
+    answers = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)  # drivers print
+    faulthandler.enable()
+    while sys.stdin.buffer.peek(1):
+        request = pickle.load(sys.stdin.buffer)
+        faulthandler.dump_traceback_later(_SECONDS_PER_TEST, exit=True)
+        try:
+            _run(*request)
+            answer = "passed", ""
+        except pytest.skip.Exception as skip:
+            answer = "skipped", str(skip)
+        except BaseException:
+            answer = "failed", traceback.format_exc()
+        faulthandler.cancel_dump_traceback_later()
+        sys.stdout.flush()
+        pickle.dump(answer, answers)
+        answers.flush()
+
+
+if __name__ == "__main__":
+    _serve()
