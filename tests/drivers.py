@@ -55,6 +55,10 @@ DRIVERS = {
         ),
         Driver("rusticl", _SYSTEM / "rusticl.icd", {"RUSTICL_ENABLE": "llvmpipe"}),
         Driver("oclgrind", _WHEELS / "oclgrind.icd"),
-        Driver("nvidia", Path(os.environ.get("CLCOMPAT_TEST_NVIDIA", _SYSTEM / "nvidia.icd"))),
+        Driver(
+            "nvidia",
+            Path(os.environ.get("CLCOMPAT_TEST_NVIDIA", _SYSTEM)),  # the folder of its .icd file
+            {"PYOPENCL_CTX": "nvidia"},
+        ),
     ]
 }

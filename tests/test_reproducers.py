@@ -15,7 +15,7 @@ _OFF = """
 import pathlib, sys
 import pyopencl
 from clcompat._runtime import reproducer
-device = pyopencl.get_platforms()[0].get_devices()[0]
+device = pyopencl.create_some_context(interactive=False).devices[0]
 print("ready", flush=True)
 case = reproducer.read(pathlib.Path(sys.argv[1], "reproducer.toml"))
 print("verdict:", reproducer.judge(device, case, {"disable": [sys.argv[2]]}) or "right", flush=True)

@@ -55,8 +55,7 @@ def _run(module, name, arguments):
     function = getattr(importlib.import_module(module), name)
     with pytest.MonkeyPatch.context() as monkeypatch, warnings.catch_warnings():
         warnings.simplefilter("error")
-        device = clcompat.get_platforms()[0].get_devices()[0]
-        arguments["queue"] = clcompat.CommandQueue(clcompat.Context([device]))
+        arguments["queue"] = clcompat.CommandQueue(clcompat.create_some_context(interactive=False))
         arguments["monkeypatch"] = monkeypatch
         function(**{name: arguments[name] for name in inspect.signature(function).parameters})
 
@@ -65,7 +64,7 @@ def _serve():
     from _pytest.assertion.rewrite import AssertionRewritingHook
     from _pytest.config import _prepareconfig
 
-    sys.meta_path.insert(0, AssertionRewritingHook(_prepareconfig(["--noconftest"])))
+    sys.meta_path.insert(0, AssertionRewritingHook(_prepareconfig(["--noconftest", "-s"])))
     answers = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # drivers print
     faulthandler.enable()
