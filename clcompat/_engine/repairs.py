@@ -36,14 +36,14 @@ class Attempt:
 
 def build(request: Request, catalogue: Catalogue, compiler: Compiler) -> Attempt:
     """The last compile. If that failed, it is the one with the fewest errors of our making."""
-    bold = _repair(rules.start(request, catalogue, compiler))
+    bold = repair(rules.start(request, catalogue, compiler))
     if not bold.faults or not bold.draft.ventured:
         return bold
-    cautious = _repair(rules.start(request, catalogue, compiler, cautious=True))
+    cautious = repair(rules.start(request, catalogue, compiler, cautious=True))
     return bold if cautious.faults and len(bold.errors) < len(cautious.errors) else cautious
 
 
-def _repair(draft: Draft) -> Attempt:
+def repair(draft: Draft) -> Attempt:
     if draft.request.link_log:
         _apply(draft, read_log(draft.request.link_log, Output(draft.headers)))
     attempt = _compile(draft)

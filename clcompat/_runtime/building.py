@@ -17,7 +17,7 @@ from .._catalogue.settings import Settings
 from .._engine.plan import Compiler, Plan, Refusal, Request
 from . import guards, outcomes, store
 from .compilers import Answer, Toolchain, as_bytes
-from .contexts import Entry
+from .contexts import Entry, state
 from .errors import opencl_error
 from .outcomes import Recipe
 
@@ -126,6 +126,8 @@ class Builder:
     def _remembering(
         self, request: Request, compiler: Compiler, folder: str, use_binaries: bool
     ) -> Result:
+        if state.instrument:
+            return self._work_out(request, compiler, self.settings.catalogue)[0]
         key = outcomes.key(
             as_bytes(request.source),
             (request.options, request.host_options, request.name, request.headers),
@@ -179,4 +181,6 @@ class Builder:
         if attempt.faults:
             cause = (answer.error.code, answer.error.routine) if answer.error else ()
             error = opencl_error(report.failure(attempt), *cause)
+        elif state.instrument and request.source:
+            answer = replace(answer, program=state.instrument(attempt))
         return Result(recipe, answer.program, error), answer, lasting

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import gc
 import threading
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import pyopencl
 
@@ -15,6 +16,7 @@ from .errors import native
 
 if TYPE_CHECKING:
     from .._catalogue.profile import DeviceProfile
+    from .._engine.repairs import Attempt
 
 _INTEL_BACKLOG = 32
 
@@ -39,6 +41,7 @@ class Entry:
 class _State:
     entries: dict[int, Entry] = field(default_factory=dict)
     installed: Settings | None = None
+    instrument: Callable[[Attempt], Any] | None = None  # --sanitize: gives the program to use
     sweep_at: int = 0
     lock: threading.RLock = field(default_factory=threading.RLock)
 

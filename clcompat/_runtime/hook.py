@@ -8,7 +8,7 @@ from typing import Any
 
 import pyopencl
 
-from . import contexts
+from . import contexts, notes
 
 _NEEDED = (
     *("Program.__init__", "Program.build", "Program.compile", "Program._get_prg"),
@@ -127,6 +127,7 @@ def _ours(program: Any) -> bool:
 
 def attach() -> None:
     check()
+    notes.attach()
     program: Any = pyopencl.Program
     _wrap(program, "__init__")(_initialise)
     _wrap(program, "build")(_build)
