@@ -48,6 +48,7 @@ class Place:
     column: int
     excerpt: str = ""
     ours: bool = False
+    foreign: bool = False  # in a file that only the driver knows
 
     def __str__(self) -> str:
         return f"{self.name}:{self.line}:{self.column}"

@@ -125,7 +125,7 @@ class Output:
             return presumed if known.renumberings else known.place(line, column), None
         renamed = {new for _, file, _ in self._stretches for _, _, new in file.renumberings}
         if name != _EXPANDED and (name in renamed or not _MAIN.fullmatch(name)):
-            return Place(name, line, column), None
+            return Place(name, line, column, foreign=name not in renamed), None
         if self._tokens and line >= next(iter(self._tokens)):
             columns, placed = self._tokens.get(line) or next(reversed(self._tokens.values()))
             token = placed[max(0, bisect_right(columns, column) - 1)]
