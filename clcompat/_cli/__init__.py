@@ -15,12 +15,20 @@ from collections.abc import Sequence
 from importlib import import_module
 from typing import TypeAlias
 
+from .. import __version__
 from .._catalogue.table import ConfigError
+from .arguments import with_values_attached
 
 Subparsers: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
 
 COMMANDS: list[str] = [
     # One module each, in the order of --help.
+    "devices",
+    "show",
+    "check",
+    "doctor",
+    "run",
+    "why",
 ]
 
 
@@ -30,6 +38,7 @@ def _parser() -> argparse.ArgumentParser:
         description="Check OpenCL kernels on other drivers, and diagnose failures.",
         epilog="Exit status: 0 if all is fine, 1 for findings, 2 for a wrong call.",
     )
+    parser.add_argument("--version", action="version", version=f"clcompat {__version__}")
     subparsers = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for name in COMMANDS:
         import_module(f"{__name__}.{name}").register(subparsers)
@@ -39,7 +48,7 @@ def _parser() -> argparse.ArgumentParser:
 def main(argv: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
-    args = _parser().parse_args(argv)
+    args = _parser().parse_args(list(with_values_attached(sys.argv[1:] if argv is None else argv)))
     try:
         status: int = args.run(args)
         sys.stdout.flush()

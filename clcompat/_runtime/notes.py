@@ -13,7 +13,7 @@ _BUILDING = ("clBuildProgram", "clCompileProgram", "clLinkProgram")  # these car
 
 
 class _Notes:
-    """Stands for Error.__notes__, so that no call is wrapped and nothing is done until it is read."""
+    """Stands for Error.__notes__: no call is wrapped, and nothing is done until it is read."""
 
     def __get__(self, error: pyopencl.Error | None, owner: type) -> list[str]:
         notes = [] if error is None else _advice(error)

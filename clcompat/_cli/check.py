@@ -1,0 +1,169 @@
+"""`clcompat check`."""
+
+from __future__ import annotations
+
+import argparse
+import sys
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from .._catalogue.settings import project_settings
+from .._catalogue.table import ConfigError
+from .._engine.plan import Refusal
+from .._runtime.building import host_options
+from .._runtime.creation import NO_DRIVER
+from . import arguments, layout, progress, targets, tasks
+from .arguments import Kernel
+from .devices import record
+from .targets import Target
+from .workers import DriverFault, Worker
+
+if TYPE_CHECKING:
+    from .._engine.lints import Finding
+    from . import Subparsers
+
+_DETAILS = """\
+Lints print as `file:line:col: rule message`:
+
+  missing-brackets       char table = {1, 2, 3};
+  missing-address-space  __kernel void k(float *out)
+  multi-character        '10'
+  zero-divisor           n / 0
+  shift-overflow         1 << 32
+
+To silence a line, end it with `// clcompat: ignore[rule]`, or `// clcompat: ignore` for any rule.
+With no driver installed, only the lints run.
+
+  clcompat check kernels/ --options "-DTILE=8 -cl-std=CL1.2"
+
+Exit status: 0 if every file builds, with workarounds or without, and no lint fires; otherwise 1."""
+
+
+@dataclass(frozen=True)
+class _Build:
+    status: str  # "as-is", "workarounds" or "fails"
+    workarounds: Sequence[str] = ()
+    builds_without: bool = False
+    message: str = ""  # the error, or the warnings
+
+    def __str__(self) -> str:
+        if self.status != "workarounds":
+            return {"as-is": "builds as it is", "fails": "FAILS"}[self.status]
+        return f"builds with {', '.join(self.workarounds)}{'*' * self.builds_without}"
+
+
+def register(subparsers: Subparsers) -> None:
+    summary = "lint kernel files, and build them on every installed driver"
+    parser = arguments.add_command(subparsers, "check", summary, _DETAILS)
+    parser.add_argument("files", nargs="+", metavar="FILE", help="or a folder, for its .cl files")
+    arguments.add_build_options(parser)
+    parser.add_argument("--lint-only", action="store_true", help="do not build")
+    arguments.add_device(parser)
+    arguments.add_timeout(parser)
+    arguments.add_json(parser)
+    parser.set_defaults(run=run)
+
+
+def run(args: argparse.Namespace) -> int:
+    project_settings()  # a fault in the configuration is reported once, and first
+    kernels = {name: arguments.read_kernel(name, args.options) for name in _files(args.files)}
+    findings, unread = _lint(kernels)
+    if not args.json:
+        for finding in findings:
+            print(finding, flush=True)
+    found, faults = ([], []) if args.lint_only else targets.installed(args.timeout)
+    if not found and not args.lint_only:
+        print(f"clcompat: only the lints ran. {NO_DRIVER}", file=sys.stderr)
+    chosen = [] if args.lint_only else targets.choose(found, args.device)
+    builds = progress.on_each(chosen, kernels, _build, args.timeout)
+    failures = sum(build.status == "fails" for column in builds for build in column.values())
+    if args.json:
+        report = {
+            "lints": [
+                {"file": it.place.name, "line": it.place.line, "column": it.place.column}
+                | {"rule": it.rule, "message": it.message}
+                for it in findings
+            ],
+            "not_linted": unread,
+            "builds": [
+                {"file": name, "device": target.id, **asdict(column[name])}
+                for name in kernels
+                for target, column in zip(chosen, builds, strict=True)
+            ],
+            "devices": [record(target) for target in chosen],
+            "driver_faults": faults,
+        }
+        print(layout.as_json(report))
+    else:
+        parts = [*_matrix(chosen, builds), *_failures(chosen, builds)]
+        counts = [layout.counted(len(findings), "lint finding")]
+        counts += [layout.counted(failures, "failed build")] if chosen else []
+        counts += [f"{len(unread)} not linted"] if unread else []
+        parts.append(f"{layout.counted(len(kernels), 'file')}: {', '.join(counts)}")
+        print("\n" * bool(findings) + "\n\n".join(parts))
+    return int(bool(findings or failures or faults))
+
+
+def _files(names: Sequence[str]) -> Iterator[str]:
+    for name in names:
+        if not Path(name).is_dir():
+            yield name
+        elif below := sorted(path for path in Path(name).rglob("*.cl") if path.is_file()):
+            yield from map(str, below)
+        else:
+            raise ConfigError(f"{name}: has no .cl file. Name the files, if they end otherwise.")
+
+
+def _lint(kernels: Mapping[str, Kernel]) -> tuple[list[Finding], dict[str, str]]:
+    """A header's findings count once, however many files include it."""
+    from .._engine import options
+    from .._engine.lints import lint
+
+    findings: list[Finding] = []
+    unread = {}
+    for name, kernel in kernels.items():
+        try:
+            findings += lint(kernel.file, kernel.options + options.parse(host_options(None)))
+        except Refusal as refusal:
+            unread[name] = str(refusal)
+            print(f"clcompat: {name} was not linted: {refusal}", file=sys.stderr)
+    return list(dict.fromkeys(findings)), unread
+
+
+def _build(worker: Worker, target: Target, kernel: Kernel) -> _Build:
+    address, source = target.address, kernel.source
+    try:
+        built = worker.call(tasks.build, address, kernel.file.name, source, kernel.words)
+    except DriverFault as fault:
+        return _Build("fails", message=str(fault))
+    if built.error:
+        return _Build("fails", message=built.error)
+    if not built.plan.applied:
+        return _Build("as-is", (), True, built.log)
+    words = [*kernel.words, *host_options(target.profile.platform_name)]
+    try:
+        plain = worker.call(tasks.build_as_given, address, source, words)
+    except DriverFault:
+        return _Build("workarounds", built.plan.applied, False, built.log)
+    return _Build("workarounds", built.plan.applied, plain.ok and not plain.empty, built.log)
+
+
+def _matrix(chosen: Sequence[Target], builds: Sequence[Mapping[str, _Build]]) -> Iterator[str]:
+    if not chosen:
+        return
+    heads = [f"{it.id} {it.profile.driver} {it.profile.version or ''}".strip() for it in chosen]
+    rows = [[name, *(str(column[name]) for column in builds)] for name in builds[0]]
+    yield layout.columns([["", *heads], *rows])
+    if any(cell.endswith("*") for row in rows for cell in row[1:]):
+        yield "* It builds without them too. They guard against faults that a build does not show."
+
+
+def _failures(chosen: Sequence[Target], builds: Sequence[Mapping[str, _Build]]) -> Iterator[str]:
+    for name in builds[0] if builds else ():
+        for target, column in zip(chosen, builds, strict=True):
+            if column[name].status == "fails":
+                lines = [line for line in column[name].message.splitlines() if line]
+                told = [f"  {line}" for line in lines if line != f"(on {target})"]
+                yield "\n".join([f"{name} fails on {target}:", *told])

@@ -1,0 +1,78 @@
+"""`clcompat devices`."""
+
+from __future__ import annotations
+
+import argparse
+import sys
+from typing import TYPE_CHECKING, Any
+
+from .._catalogue.profile import languages, offers
+from .._catalogue.settings import project_settings
+from .._runtime.creation import NO_DRIVER
+from . import arguments, layout, targets
+from .targets import Target
+
+if TYPE_CHECKING:
+    from . import Subparsers
+
+_DETAILS = """\
+A rule acts before the first compile, on a program that uses what it is about. Repairs act after a
+failed compile on any device, so they are not listed.
+
+  clcompat devices --json > lab.json        on one machine, and on another:
+  clcompat show kernel.cl --target lab.json
+
+Exit status: 0, or 1 if there is no device or a driver crashed or hung."""
+_FEATURES = {"fp64": "cl_khr_fp64", "fp16": "cl_khr_fp16", "images": "__opencl_c_images"}
+
+
+def register(subparsers: Subparsers) -> None:
+    summary = "list devices, with their profiles and the workarounds whose rules match"
+    parser = arguments.add_command(subparsers, "devices", summary, _DETAILS)
+    text = "list the bundled records of other devices, which --target takes by name"
+    parser.add_argument("--recorded", action="store_true", help=text)
+    arguments.add_device(parser)
+    arguments.add_timeout(parser)
+    arguments.add_json(parser)
+    parser.set_defaults(run=run)
+
+
+def run(args: argparse.Namespace) -> int:
+    found, faults = (targets.recorded(), []) if args.recorded else targets.installed(args.timeout)
+    chosen = targets.choose(found, args.device) if found else []
+    if args.json:
+        print(layout.as_json([{**record(it), "workarounds": _matching(it)} for it in chosen]))
+    elif args.recorded and args.device is None:
+        print(layout.columns([(target.id, str(target)) for target in chosen]))
+    elif chosen:
+        print("\n\n".join(map(_described, chosen)))
+    if not found:
+        print(NO_DRIVER, file=sys.stderr)
+    return int(bool(faults) or not found)
+
+
+def record(target: Target) -> dict[str, Any]:
+    profile = target.profile
+    version = profile.version and str(profile.version)
+    return {"id": target.id, "driver": profile.driver, "version": version, **profile.to_dict()}
+
+
+def _matching(target: Target) -> list[str]:
+    catalogue = project_settings().catalogue
+    return sorted(it.id for it in catalogue.active if catalogue.rule_for(it, [target.profile]))
+
+
+def _described(target: Target) -> str:
+    profile = target.profile
+    answers = {True: "yes", False: "no", None: "unknown"}
+    has = [f"{name} {answers[offers(profile, asked)]}" for name, asked in _FEATURES.items()]
+    rows = {
+        "platform": ", ".join(filter(None, [profile.platform_name, profile.platform_version])),
+        "device": ", ".join(filter(None, [profile.device_type, profile.device_vendor])),
+        "driver": profile.driver_version,
+        "OpenCL C": ", ".join(languages(profile)),
+        "features": ", ".join(has),
+        "workarounds": ", ".join(_matching(target)) or "none",
+    }
+    lines = [layout.paragraph(text or "unknown", f"  {name:13}") for name, text in rows.items()]
+    return "\n".join([f"{target.id}  {target}", *lines])

@@ -1,0 +1,184 @@
+"""`clcompat doctor`."""
+
+from __future__ import annotations
+
+import argparse
+import getpass
+import os
+import platform
+import re
+import sys
+import tempfile
+from collections import Counter
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pyopencl
+
+from .. import __version__
+from .._catalogue.settings import project_settings
+from .._catalogue.table import ConfigError, suggest
+from .._catalogue.workaround import Workaround
+from .._runtime.creation import NO_DRIVER
+from . import arguments, layout, progress, targets, tasks
+from .devices import record
+from .targets import Target
+from .workers import DriverFault, Worker
+
+if TYPE_CHECKING:
+    from . import Subparsers
+
+WORKS = "needed and works"
+NOT_NEEDED = "not needed here"
+NO_RULE = "needed but no rule matches"
+NO_HELP = "does not help"
+HARMS = "does harm"
+NOT_TESTED = "not tested"
+_FINDINGS = (NO_RULE, NO_HELP, HARMS)
+
+_DETAILS = f"""\
+Each workaround's reproducer runs with that workaround off and on:
+
+  {WORKS:27} wrong when off, right when on
+  {NOT_NEEDED:27} right both ways
+  {NO_RULE:27} right only when it is forced on
+  {NO_HELP:27} wrong even then
+  {HARMS:27} right only when off
+  {NOT_TESTED:27} the device lacks what the reproducer needs, or there is none
+
+The report has the devices' profiles and the verdicts, and no personal paths.
+
+Exit status: 1 if there is no device, or for any "no rule matches", "does not help" or "does harm";
+otherwise 0."""
+_REPORT = "clcompat-report.json"
+_PATH = re.compile(r"""(?<![\w.:/\\])(?:[A-Za-z]:|~)?(?:[/\\]+[^\s/\\:'"]+)+[/\\]""")
+
+
+@dataclass(frozen=True)
+class _Result:
+    verdict: str
+    off: str = ""  # what went wrong
+    on: str = ""
+    note: str = ""
+
+
+def register(subparsers: Subparsers) -> None:
+    summary = "test which driver faults still exist, and whether their workarounds work"
+    parser = arguments.add_command(subparsers, "doctor", summary, _DETAILS)
+    parser.add_argument("ids", nargs="*", metavar="ID", help="only these workarounds")
+    text = f"where to write the report (default: {_REPORT}, or with --json nowhere)"
+    parser.add_argument("--report", metavar="FILE", help=text)
+    arguments.add_device(parser)
+    arguments.add_timeout(parser)
+    arguments.add_json(parser)
+    parser.set_defaults(run=run)
+
+
+def run(args: argparse.Namespace) -> int:
+    # These would overrule the switching off and on.
+    os.environ.update(CLCOMPAT_DISABLE="", CLCOMPAT_ENABLE="")
+    catalogue = project_settings().catalogue
+    for name in set(args.ids) - set(catalogue.known):
+        raise ConfigError(f"no workaround has the id {name!r}. {suggest(name, catalogue.known)}")
+    path = args.report or ("" if args.json else _REPORT)
+    if path and not os.access(Path(path).parent, os.W_OK):
+        raise ConfigError(f"{path}: its folder is missing or read-only. Use another --report.")
+    found, faults = targets.installed(args.timeout)
+    if not found:
+        print(NO_DRIVER, file=sys.stderr)
+    chosen = targets.choose(found, args.device) if found else []
+    workarounds = {name: catalogue.known[name] for name in sorted(args.ids or catalogue.known)}
+    with tempfile.TemporaryDirectory(prefix="clcompat-") as cache:
+        fresh = {"CLCOMPAT_CACHE_DIR": cache}
+        results = progress.on_each(chosen, workarounds, _examine, args.timeout, fresh)
+    report = {
+        "clcompat": __version__,
+        "pyopencl": pyopencl.VERSION_TEXT,
+        "python": platform.python_version(),
+        "system": f"{platform.system()} {platform.machine()}",
+        "sets": [
+            {"name": it.name, "version": it.version, "hash": it.digest} for it in catalogue.sets
+        ],
+        "driver_faults": [_impersonal(fault) for fault in faults],
+        "devices": [
+            {**record(target), "results": {name: _written(it) for name, it in column.items()}}
+            for target, column in zip(chosen, results, strict=True)
+        ],
+    }
+    if args.json:
+        print(layout.as_json(report))
+    else:
+        for target, column in zip(chosen, results, strict=True):
+            print(_summary(target, column), end="\n\n")
+    if path and (found or faults):
+        layout.save(path, layout.as_json(report) + "\n")
+        print(f"Wrote {path}.", file=sys.stderr if args.json else sys.stdout)
+    bad = any(result.verdict in _FINDINGS for column in results for result in column.values())
+    return int(bad or bool(faults) or not found)
+
+
+def _examine(worker: Worker, target: Target, workaround: Workaround) -> _Result:
+    file = workaround.file.with_name("reproducer.toml")
+    if not file.exists():
+        return _Result(NOT_TESTED, note="it has no reproducer.toml")
+    if reason := _untestable(workaround):
+        return _Result(NOT_TESTED, note=reason)
+
+    def fault(switch: str | None) -> str | None:
+        config = {"repair": True, **({switch: [workaround.id]} if switch else {})}
+        try:
+            found = worker.call(tasks.judge, target.address, file, config)
+        except DriverFault as error:
+            return _impersonal(str(error))
+        if found and not found.startswith("failed: clBuildProgram"):
+            worker.stop()  # a kernel that ran wrongly may have spoiled the process
+        return found and _impersonal(found)
+
+    off = fault("disable")
+    if off is None:
+        return _Result(NOT_TESTED, note="the device lacks what the reproducer needs")
+    on = fault("enable" if workaround.opt_in else None) or ""
+    if not off:
+        return _Result(HARMS if on else NOT_NEEDED, off, on)
+    if not on:
+        return _Result(WORKS, off)
+    if workaround.opt_in or fault("enable"):
+        return _Result(NO_HELP, off, on)
+    return _Result(NO_RULE, off, on, f'add enable = ["{workaround.id}"] to the configuration')
+
+
+def _untestable(workaround: Workaround) -> str:
+    if workaround.action.guard == "no-gl-sharing":
+        return "the fault needs an OpenGL context"
+    disabled = project_settings().catalogue.switches.get(workaround.id) is False
+    return "the configuration disables it" if disabled else ""
+
+
+def _impersonal(text: str) -> str:
+    for folder in (Path.cwd(), Path(sys.prefix), Path.home()):  # their names may have spaces
+        text = text.replace(f"{folder}{os.sep}", "/folder/") if folder.name else text
+    text = _PATH.sub(".../", text)
+    with suppress(KeyError, OSError):  # the user has no name, as in many containers
+        text = re.sub(rf"\b{re.escape(getpass.getuser())}\b", "<user>", text)
+    return text
+
+
+def _written(result: _Result) -> dict[str, Any]:
+    return {name: text for name, text in asdict(result).items() if text}
+
+
+def _summary(target: Target, results: Mapping[str, _Result]) -> str:
+    rows = [
+        (
+            f"  {name}",
+            result.verdict,
+            "; ".join(filter(None, [result.on or result.off, result.note])),
+        )
+        for name, result in results.items()
+    ]
+    counts = Counter(result.verdict for result in results.values())
+    total = ", ".join(f"{count} {verdict}" for verdict, count in counts.most_common())
+    return f"{target.id}  {target}\n{layout.columns(rows)}\n  In all: {total}."

@@ -1,0 +1,101 @@
+"""`clcompat why`."""
+
+from __future__ import annotations
+
+import argparse
+import sys
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass
+from typing import TYPE_CHECKING
+
+from .._catalogue.catalogue import Catalogue
+from .._catalogue.settings import project_settings
+from .._catalogue.table import ConfigError
+from .._catalogue.workaround import Workaround
+from . import arguments, layout
+
+if TYPE_CHECKING:
+    from . import Subparsers
+
+_DETAILS = """\
+  clcompat why "Unhandled signal in divisionErrorHandler()"
+  clcompat why m-pi
+  python app.py 2>&1 | clcompat why -
+
+Exit status: 0 if the text is explained, 1 if nothing is known of it."""
+_QUOTES = str.maketrans("\u2018\u2019\u201c\u201d", "''\"\"")
+
+
+@dataclass(frozen=True)
+class _Explanation:
+    id: str
+    text: str
+    workarounds: dict[str, str]  # each one's symptom
+    sources: list[str]
+
+
+def register(subparsers: Subparsers) -> None:
+    summary = "explain a driver's message, or a workaround"
+    parser = arguments.add_command(subparsers, "why", summary, _DETAILS)
+    text = "a message, a whole log or a workaround's id; - reads standard input"
+    parser.add_argument("text", nargs="+", metavar="TEXT", help=text)
+    arguments.add_json(parser)
+    parser.set_defaults(run=run)
+
+
+def run(args: argparse.Namespace) -> int:
+    piped = args.text == ["-"]
+    given = sys.stdin.buffer.read().decode("utf-8-sig", "replace") if piped else " ".join(args.text)
+    # Mail and web pages break lines and curl quotes.
+    text = " ".join(given.translate(_QUOTES).split())
+    if not text:
+        raise ConfigError("why: the text is empty. Give the message that the driver printed.")
+    found = list(_explanations(project_settings().catalogue, text))
+    if args.json:
+        print(layout.as_json([asdict(explanation) for explanation in found]))
+    elif found:
+        print("\n\n".join(map(_written, found)))
+    else:
+        print(
+            "Nothing is known of this message. `clcompat check FILE` tells whether other drivers "
+            "build the kernel,\nand `clcompat run --sanitize SCRIPT` looks for faults as it runs."
+        )
+    return int(not found)
+
+
+def _explanations(catalogue: Catalogue, text: str) -> Iterator[_Explanation]:
+    told: set[str] = set()
+    for advice in catalogue.advice:
+        if advice.explains(text) or text in (advice.id, *advice.workarounds):
+            known = [catalogue.known[it] for it in advice.workarounds if it in catalogue.known]
+            told.update(advice.workarounds)
+            symptoms = {it.id: _symptom(catalogue, it) for it in known}
+            yield _Explanation(advice.id, advice.text, symptoms, list(advice.sources))
+    for workaround in catalogue.known.values():
+        if workaround.id not in told and (text == workaround.id or _repairs(workaround, text)):
+            sources = [evidence.source for evidence in workaround.evidence if evidence.source]
+            symptoms = {workaround.id: _symptom(catalogue, workaround)}
+            yield _Explanation(workaround.id, "", symptoms, sources)
+
+
+def _repairs(workaround: Workaround, text: str) -> bool:
+    """Whether the text is one of its diagnostics, about a name that it provides."""
+    names = workaround.trigger.names
+    return any(
+        not (names and found.groupdict().get("name")) or names.among([found["name"]])
+        for pattern in workaround.diagnostics
+        for found in pattern.finditer(text)
+    )
+
+
+def _symptom(catalogue: Catalogue, workaround: Workaround) -> str:
+    off = f' It is off: add enable = ["{workaround.id}"] to the configuration.'
+    return workaround.symptom + off * (workaround not in catalogue.active)
+
+
+def _written(explanation: _Explanation) -> str:
+    lines = [explanation.id]
+    lines += [layout.paragraph(explanation.text, "  ")] if explanation.text else []
+    for name, symptom in explanation.workarounds.items():
+        lines.append(layout.paragraph(f"Workaround {name}: {symptom}", "  "))
+    return "\n".join([*lines, *(f"  See {source}" for source in explanation.sources)])

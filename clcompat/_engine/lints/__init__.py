@@ -1,0 +1,109 @@
+"""Mistakes that drivers build without complaint, or report in a way that misleads."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+from ..._catalogue.table import suggest
+from ..includes import Headers
+from ..macros import Malformed
+from ..options import Option
+from ..plan import Refusal
+from ..preprocess import Facts, preprocess
+from ..source import Place, SourceFile
+from ..syntax import Syntax
+from ..tokens import Token, pieces
+from ..values import Values
+from . import arithmetic, declarations
+
+RULES: dict[str, Callable[[Values], Iterable[tuple[Token, str]]]] = {
+    "missing-brackets": declarations.missing_brackets,
+    "missing-address-space": declarations.missing_address_space,
+    "multi-character": declarations.multi_character,
+    "zero-divisor": arithmetic.zero_divisor,
+    "shift-overflow": arithmetic.shift_overflow,
+}
+_IGNORE = re.compile(r"clcompat:\s*ignore\b(?:\s*\[([^\]]*)\])?")
+
+
+@dataclass(frozen=True)
+class Finding:
+    place: Place
+    rule: str
+    message: str
+
+    def __str__(self) -> str:
+        return f"{self.place}: {self.rule} {self.message}"
+
+
+def lint(file: SourceFile, options: Sequence[Option] = ()) -> list[Finding]:
+    """The findings in a file and its headers. Raises Refusal for one that cannot be read."""
+    headers = Headers([it.value for it in options if it.flag in ("-I", "-isystem")], {})
+    given = "".join(f"{it.directive}\n\n" for it in options if it.flag in ("-D", "-U", "-include"))
+    roots = [SourceFile("<options>", given), file]
+    readings = _read(roots, headers)
+    comments = {each: dict(_ignores(each)) for each in [*roots, *headers.files]}
+    found = {finding for each in comments for finding in _misspelt(each, comments[each])}
+    for values in map(Values, readings):
+        for rule, check in RULES.items():
+            for token, message in check(values):
+                if not any(
+                    _is_silenced(comments[it.file], it.file.line_of(it.offset), rule)
+                    for it in (token, token.macro or token)
+                ):
+                    found.add(Finding(token.place, rule, message))
+    return sorted(found, key=lambda it: (it.place.name, it.place.line, it.place.column, str(it)))
+
+
+def _read(roots: Sequence[SourceFile], headers: Headers) -> list[Syntax]:
+    """The program as a plain device sees it and, if that differs, as one with every feature."""
+    asked: set[str] = set()
+
+    def plain(names: Collection[str]) -> Facts:
+        asked.update(names)
+        return _plain_device(names)
+
+    readings = []
+    for device in (plain, _rich_device):
+        if device is plain or _plain_device(asked) != _rich_device(asked):
+            with suppress(Malformed, RecursionError):
+                readings.append(Syntax(preprocess(roots, headers, device)))
+    if not readings:
+        raise Refusal("its brackets, #if lines or macro arguments do not pair")
+    return readings
+
+
+def _device(names: Collection[str], version: int, present: str) -> Facts:
+    known = {"__OPENCL_VERSION__": version, "__OPENCL_C_VERSION__": version, "__ENDIAN_LITTLE__": 1}
+    known |= {f"CL_VERSION_{n // 100}_{n // 10 % 10}": n for n in (100, 110, 120, 200, 300)}
+    known |= {name: 1 for name in names if re.fullmatch(present, name)}
+    return {name: str(known[name]) if name in known else None for name in names}
+
+
+def _rich_device(names: Collection[str]) -> Facts:
+    return _device(names, 300, r"(?:CLCOMPAT_HAS_)?cl_\w+|__opencl_c_\w+|__IMAGE_SUPPORT__")
+
+
+def _plain_device(names: Collection[str]) -> Facts:
+    return _device(names, 120, "")
+
+
+def _ignores(file: SourceFile) -> Iterator[tuple[int, list[str]]]:
+    """Each line with a `clcompat: ignore` comment, and the rules that it names."""
+    for kind, text, offset in pieces(file.text) if "clcompat:" in file.text else ():
+        for found in _IGNORE.finditer(text) if kind == "space" else ():
+            yield file.line_of(offset + found.start()), (found[1] or "").replace(",", " ").split()
+
+
+def _is_silenced(ignores: dict[int, list[str]], line: int, rule: str) -> bool:
+    return line in ignores and (not ignores[line] or rule in ignores[line])
+
+
+def _misspelt(file: SourceFile, ignores: dict[int, list[str]]) -> Iterator[Finding]:
+    for line, names in ignores.items():
+        for name in set(names) - set(RULES):
+            message = f"no rule is named {name!r}. {suggest(name, RULES)}"
+            yield Finding(file.place(line, 1), "unknown-rule", message)

@@ -1,0 +1,197 @@
+"""Comparing the numpy dtype of each kernel argument with its parameter's type."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import wraps
+from typing import Any
+
+import numpy as np
+import pyopencl
+import pyopencl.array
+
+from ..._engine.source import Place
+from ..._engine.values import BITS, FLOATS, Value, declared, named
+from ..errors import native
+from .instrumenting import Signature
+from .records import Folder, call_site
+
+_NUMPY = {name: f"{'u' * (name[0] == 'u')}int{bits}" for name, bits in BITS.items()}
+_NUMPY |= {name: f"float{bits}" for name, bits in FLOATS.items()}
+_HOLDS = "_clcompat_holds"  # on a buffer: the dtype put into it, or the parameter that wrote it
+_OFFSETS = ("src_offset", "dst_offset", "device_offset", "buffer_origin")
+
+
+@dataclass(frozen=True)
+class _Parameter:
+    kernel: str
+    name: str
+    value: Value
+    writes: bool
+    label: str = ""
+    place: Place | None = None
+
+    def __str__(self) -> str:
+        width = self.value.width if self.value.width > 1 else ""
+        return f"{self.value.base}{width} {'*' * self.value.depth}{self.name}"
+
+
+def _leaves(dtype: np.dtype[Any]) -> Iterator[np.dtype[Any]]:
+    """The scalars that a vector, a complex number or a record is made of."""
+    if dtype.subdtype:
+        yield from _leaves(dtype.subdtype[0])
+    elif dtype.names:
+        for name in dtype.names:
+            yield from _leaves(dtype[name])
+    else:
+        yield np.dtype(f"{dtype.byteorder}f{dtype.itemsize // 2}") if dtype.kind == "c" else dtype
+
+
+def _fits(dtype: np.dtype[Any], value: Value) -> bool:
+    """Signedness may differ, since the bits are the same."""
+    leaves = set(_leaves(dtype))
+    if value.base not in _NUMPY or len(leaves) != 1 or (leaf := leaves.pop()).kind in "VS":
+        return True
+    wanted = np.dtype(_NUMPY[value.base])
+    same_kind = (leaf.kind == "f") == (wanted.kind == "f") or wanted.itemsize == 2
+    return leaf.itemsize == wanted.itemsize and same_kind and leaf.isnative
+
+
+def _dtype(host: object) -> np.dtype[Any] | None:
+    """None for plain bytes, which may stand for anything."""
+    return host.dtype if isinstance(host, np.ndarray | np.generic) else None
+
+
+def _mark(buffer: object, content: object) -> None:
+    with suppress(AttributeError):
+        setattr(buffer, _HOLDS, content)
+
+
+class _Checker:
+    def __init__(self, folder: Folder, kernels: Mapping[tuple[int, str], Signature]) -> None:
+        self._folder, self._kernels = folder, kernels
+        self._told: set[tuple[_Parameter, np.dtype[Any]]] = set()
+
+    def _parameter(self, kernel: Any, index: int) -> _Parameter:
+        name = kernel.function_name
+        known = self._kernels.get((kernel.program.int_ptr, name))
+        if known is None:  # it was linked, or loaded from a binary
+            info = pyopencl.kernel_arg_info
+            spelled = kernel.get_arg_info(index, info.TYPE_NAME)
+            value = named(spelled.rstrip("*"))
+            value = Value(value.base, value.width, spelled.count("*"))
+            return _Parameter(name, kernel.get_arg_info(index, info.NAME), value, False)
+        syntax, variable = known.syntax, known.function.parameters[index]
+        value, declaration = declared(variable), variable.declaration
+        subscripted = all(syntax.texts[use + 1] == "[" for use in syntax.uses(variable))
+        if value.depth and BITS.get(value.base) == 8 and not subscripted:
+            value = Value("void", depth=1)  # an address to compute with, and not an array of bytes
+        writes = "const" not in declaration.words and declaration.space == "global"
+        place = syntax.tokens[variable.at].place
+        return _Parameter(name, variable.name, value, writes, known.label, place)
+
+    def argument(self, kernel: Any, index: int, given: object) -> None:
+        try:
+            parameter = self._parameter(kernel, index)
+        except (pyopencl.Error, IndexError):  # the real call says what is wrong
+            return
+        dtype = getattr(given, _HOLDS, None) if parameter.value.depth else _dtype(given)
+        if isinstance(dtype, np.dtype):
+            self._compare(parameter, dtype, "is given")
+        if parameter.value.depth and parameter.writes and not isinstance(dtype, np.dtype):
+            _mark(given, parameter)
+
+    def copy(self, destination: object, source: object, whole: bool) -> None:
+        held, dtype = getattr(source, _HOLDS, None), _dtype(destination)
+        if isinstance(destination, native.MemoryObjectHolder):
+            _mark(destination, (_dtype(source) if held is None else held) if whole else None)
+        elif isinstance(held, _Parameter) and dtype is not None and whole:
+            self._compare(held, dtype, "is copied to")
+
+    def _compare(self, parameter: _Parameter, dtype: np.dtype[Any], verb: str) -> None:
+        if _fits(dtype, parameter.value) or (parameter, dtype) in self._told:
+            return
+        self._told.add((parameter, dtype))
+        kind = "an array" if parameter.value.depth else "a value"
+        wanted = f"numpy.{_NUMPY[parameter.value.base]}"
+        cure = f"use {wanted}"
+        if dtype.kind in "iu" and dtype.itemsize == 4 and BITS.get(parameter.value.base) == 64:
+            cure += " (OpenCL's long has 64 bits everywhere, and C's has 32 on Windows)"
+        self._folder.tell(
+            rule="dtype-mismatch",
+            message=f"the parameter '{parameter}' {verb} {kind} of {dtype}; {cure}",
+            kernel=parameter.kernel,
+            label=parameter.label,
+            place=parameter.place and vars(parameter.place),
+            called_at=call_site(),
+        )
+
+
+class _BufferFacade(type):
+    """Stands for pyopencl.Buffer, whose own __init__ cannot be replaced."""
+
+    def __new__(cls, name: str, bases: tuple[type, ...], namespace: dict[str, Any]) -> Any:
+        if not bases:
+            return super().__new__(cls, name, bases, namespace)
+        real = tuple(native.Buffer if isinstance(base, cls) else base for base in bases)
+        return type(native.Buffer)(name, real, namespace)
+
+    def __call__(cls, context: Any, flags: Any, size: int = 0, hostbuf: Any = None) -> Any:
+        buffer = native.Buffer(context, flags, size, hostbuf)
+        _mark(buffer, _dtype(hostbuf))
+        return buffer
+
+    def __instancecheck__(cls, instance: object) -> bool:
+        return isinstance(instance, native.Buffer)
+
+    def __getattr__(cls, name: str) -> Any:
+        return getattr(native.Buffer, name)
+
+
+def _before(owner: Any, name: str, look: Callable[..., None]) -> Any:
+    plain = getattr(owner, name)
+
+    @wraps(plain)
+    def hooked(*args: Any, **kwargs: Any) -> Any:
+        look(*args, **kwargs)
+        return plain(*args, **kwargs)
+
+    return hooked
+
+
+def attach(folder: Folder, kernels: Mapping[tuple[int, str], Signature]) -> None:
+    checker = _Checker(folder, kernels)
+
+    def pairs(kernel: Any, flat: tuple[Any, ...]) -> None:
+        for index, given in zip(flat[::2], flat[1::2], strict=True):
+            checker.argument(kernel, index, given)
+
+    def packed(kernel: Any, flat: tuple[Any, ...]) -> None:
+        for index, code in zip(flat[::3], flat[1::3], strict=True):
+            checker.argument(kernel, index, np.zeros((), code.decode()))
+
+    def copy(queue: Any, dest: Any, src: Any, **kwargs: Any) -> None:
+        checker.copy(dest, src, not any(np.any(kwargs.get(name, 0)) for name in _OFFSETS))
+
+    def base_data(array: Any) -> Any:
+        _mark(vars(array)["base_data"], array.dtype)  # views of one buffer differ in dtype
+        return vars(array)["base_data"]
+
+    looks: dict[str, Callable[..., None]] = {
+        "_set_arg_multi": pairs,
+        "_set_arg_buf_multi": pairs,
+        "_set_arg_buf_pack_multi": packed,
+    }
+    for name, look in {**looks, "set_arg": checker.argument}.items():
+        setattr(native.Kernel, name, _before(native.Kernel, name, look))
+    replaced = {
+        "Buffer": _BufferFacade("Buffer", (), {"__module__": "pyopencl"}),
+        "enqueue_copy": _before(pyopencl, "enqueue_copy", copy),
+    }
+    for module in (pyopencl, sys.modules["clcompat"]):
+        vars(module).update(replaced)
+    array: Any = pyopencl.array.Array
+    array.base_data = property(base_data, lambda self, data: vars(self).update(base_data=data))

@@ -1,0 +1,75 @@
+"""What the sanitized processes and the command pass each other, through a private folder."""
+
+from __future__ import annotations
+
+import json
+import os
+import pickle
+import sys
+import uuid
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from types import FrameType
+from typing import Any
+
+import pyopencl
+
+from ..._engine.sourcemap import Output
+
+ZERO_ADDRESS = "0xd1f1de000000"  # what a division by zero writes to
+OURS = "clcompat "  # starts a line of JSON among Oclgrind's text
+_LIBRARIES = (str(Path(pyopencl.__file__).parent) + os.sep, str(Path(__file__).parents[2]) + os.sep)
+
+
+@dataclass(frozen=True)
+class Program:
+    output: Output
+    source: str
+    name: str
+    built_at: str
+    files: list[str]  # those that the source may have come from, the likeliest first
+
+
+@dataclass(frozen=True)
+class Folder:
+    path: str
+
+    @property
+    def log(self) -> str:
+        """A named pipe. Oclgrind would empty a plain file for each new context."""
+        return os.path.join(self.path, "log")
+
+    @property
+    def has_programs(self) -> bool:
+        return len(os.listdir(self.path)) > 1
+
+    def tell(self, **record: Any) -> None:
+        with open(self.log, "w", encoding="ascii") as log:
+            log.write(f"\n{OURS}{json.dumps(record)}\n\n")
+
+    def save(self, program: Program) -> str:
+        """Returns the label that stands for it as a file name in Oclgrind's reports."""
+        key = uuid.uuid4().hex
+        Path(self.path, key).write_bytes(pickle.dumps(program))
+        return f"<{key}>"
+
+    def load(self, label: str) -> Program | None:
+        key = label.strip("<>")
+        if not key.isalnum() or not os.path.isfile(file := Path(self.path, key)):
+            return None
+        program: Program = pickle.loads(file.read_bytes())
+        return program
+
+
+def user_frames() -> Iterator[FrameType]:
+    frame: FrameType | None = sys._getframe()
+    while frame:
+        name = frame.f_code.co_filename
+        if not name.startswith((*_LIBRARIES, "<")) and "pytools" not in Path(name).parts:
+            yield frame
+        frame = frame.f_back
+
+
+def call_site() -> str:
+    return next((f"{it.f_code.co_filename}:{it.f_lineno}" for it in user_frames()), "")
