@@ -1,0 +1,1 @@
+"""clcompat against plain pyopencl: `python -m benchmarks`."""

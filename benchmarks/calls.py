@@ -1,0 +1,36 @@
+"""What a program does once its kernels are built."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from importlib import import_module
+from typing import Any
+
+import numpy as np
+
+from . import sources, table
+from .sampling import Sample, alternate, both, seconds
+
+_CALLS = 20
+
+
+def _calls(cl: Any) -> Iterator[Sample]:
+    queue = cl.CommandQueue(cl.create_some_context(interactive=False))
+    host = np.ones(256, np.float32)
+    array = import_module(f"{cl.__name__}.array").to_device(queue, host)
+    kernel = cl.Program(queue.context, sources.read("increment")).build().increment
+
+    def each(call: Callable[[], object]) -> float:
+        return seconds(lambda: ([call() for _ in range(_CALLS)], queue.finish())) / _CALLS
+
+    while True:
+        yield {
+            "Kernel launch": each(lambda: kernel(queue, host.shape, None, array.data)),
+            "Copy": each(lambda: cl.enqueue_copy(queue, host, array.data)),
+            "Array operation": each(lambda: array + array),
+        }
+
+
+def rows(device: Any, effort: float) -> Iterator[str]:
+    for name, pair in alternate(*both(_calls), 100, 20 * effort, warm_up=5).items():
+        yield table.ratio(name, pair, 1.02)

@@ -1,0 +1,29 @@
+// Each kernel does nothing but its collective, which is the worst case for a polyfill.
+#ifndef SCRATCH
+#define SCRATCH
+#endif
+
+__kernel void use_work_group_reduce_add(__global const uint *in, __global uint *out) {
+    SCRATCH
+    out[get_global_id(0)] = work_group_reduce_add(in[get_global_id(0)]);
+}
+
+__kernel void use_work_group_reduce_max(__global const uint *in, __global uint *out) {
+    SCRATCH
+    out[get_global_id(0)] = work_group_reduce_max(in[get_global_id(0)]);
+}
+
+__kernel void use_work_group_scan_inclusive_add(__global const uint *in, __global uint *out) {
+    SCRATCH
+    out[get_global_id(0)] = work_group_scan_inclusive_add(in[get_global_id(0)]);
+}
+
+__kernel void use_work_group_broadcast(__global const uint *in, __global uint *out) {
+    SCRATCH
+    out[get_global_id(0)] = work_group_broadcast(in[get_global_id(0)], 5);
+}
+
+__kernel void use_work_group_any(__global const uint *in, __global uint *out) {
+    SCRATCH
+    out[get_global_id(0)] = work_group_any(in[get_global_id(0)] % 512 == 0) != 0;
+}

@@ -1,0 +1,64 @@
+"""Polyfills, forced on, against what one would write by hand. The device's clock times them."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pyopencl
+
+import clcompat
+
+from . import sources, table
+from .sampling import Sampler, alternate
+
+_GROUP = 256
+_FILES = {
+    "collectives": (["work-group-collectives"], 1.2),
+    "expressions": (["ctz", "amd-media-ops", "mix"], 1.05),
+}
+
+
+def _times(queue: Any, kernel: Any, size: int, *buffers: Any) -> Sampler:
+    while True:
+        event = kernel(queue, (size,), (_GROUP,), *buffers)
+        event.wait()
+        yield {"run": (event.profile.end - event.profile.start) * 1e-9}
+
+
+def _kernels(context: Any, source: str, forced: list[str], *options: str) -> dict[str, Any]:
+    clcompat.configure(context, {"enable": forced})
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", pyopencl.CompilerWarning)
+        program = clcompat.Program(context, source).build([f"-DGROUP={_GROUP}", *options])
+    assert set(forced) <= set(clcompat.explain(program).applied)
+    return {kernel.function_name: kernel for kernel in program.all_kernels()}
+
+
+def rows(device: Any, effort: float) -> Iterator[str]:
+    size = 2**25 if device.type & pyopencl.device_type.GPU else 2**18
+    host = np.random.default_rng(0).integers(0, 2**32, size, np.uint32)
+    for file, (forced, most) in _FILES.items():
+        context = clcompat.Context([device])
+        queue = clcompat.CommandQueue(
+            context, properties=pyopencl.command_queue_properties.PROFILING_ENABLE
+        )
+        by_hand = _kernels(context, sources.read(f"{file}_by_hand") + sources.read(file), [])
+        ours = _kernels(context, sources.read(file), forced)
+        given, out = (
+            clcompat.Buffer(context, pyopencl.mem_flags.COPY_HOST_PTR, hostbuf=host) for _ in "ab"
+        )
+        for name in sorted(ours):
+            samplers = [
+                partial(_times, queue, it[name], size, given, out) for it in (by_hand, ours)
+            ]
+            results = [np.empty_like(host) for _ in samplers]
+            for sampler, result in zip(samplers, results, strict=True):
+                next(sampler())
+                clcompat.enqueue_copy(queue, result, out)
+            assert np.array_equal(results[0], results[1]), f"{name}: the two versions disagree"
+            pair = alternate(samplers[0], samplers[1], 60 * effort)["run"]
+            yield table.ratio(f"Polyfill: {name.removeprefix('use_')}", pair, most)
