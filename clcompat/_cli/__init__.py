@@ -29,6 +29,9 @@ COMMANDS: list[str] = [
     "doctor",
     "run",
     "why",
+    "cache",
+    "freeze",
+    "sets",
 ]
 
 

@@ -13,6 +13,7 @@ from .plan import Refusal
 from .source import Directive, SourceFile, decode
 
 TARGET = re.compile(r'"([^"]*)"|<([^>]*)>')
+_ASKED_FOR = re.compile(r'__has_include\s*+\(\s*+("[^"\n]{1,4096}+"|<[^>\n]{1,4096}+>)')
 
 
 def read_header(path: str) -> bytes | None:
@@ -68,7 +69,11 @@ class Headers:
         files = list(roots)
         known = set(files)
         for file in files:
-            for directive in file.directives if "include" in file.text else ():
+            if "include" not in file.text:
+                continue
+            for target in _ASKED_FOR.findall(file.bare):
+                self.find(target, file)  # only to record the paths
+            for directive in file.directives:
                 found = self.included(directive, file) if directive.name == "include" else None
                 if found and found not in known:
                     known.add(found)

@@ -39,7 +39,15 @@ def key(source: bytes, *rest: object) -> str:
     return digest.hexdigest()
 
 
+def _edited(headers: Mapping[str, str]) -> bool:
+    from .._engine.includes import fingerprint, read_header
+
+    return any(fingerprint(read_header(path)) != digest for path, digest in headers.items())
+
+
 def remember(folder: str, key: str, source: str, recipe: Recipe) -> None:
+    if _edited(recipe.headers):  # during the build, so we cannot tell which text the driver read
+        return
     plan = recipe.plan
     head = [
         [None if plan.source == source else plan.source, plan.options, plan._reasons],
@@ -56,13 +64,10 @@ def recall(folder: str, key: str, source: str) -> Recipe | None:
         return None
     start = content.index(b"\n") + 1
     (text, options, reasons), (words, logs, warnings, headers, storable), sizes = json.loads(
-        content[:start]
+        content[:start].decode()
     )
-    if headers:
-        from .._engine.includes import fingerprint, read_header
-
-        if any(fingerprint(read_header(path)) != digest for path, digest in headers.items()):
-            return None
+    if headers and _edited(headers):
+        return None
     binaries = [content[start : (start := start + size)] for size in sizes]
     plan = Plan(source if text is None else text, tuple(options), reasons)
     return Recipe(plan, words, logs, warnings, headers, storable, binaries)

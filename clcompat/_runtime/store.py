@@ -5,7 +5,7 @@ from __future__ import annotations
 import hashlib
 import os
 import re
-import threading
+import time
 from contextlib import suppress
 from functools import cache
 
@@ -13,7 +13,9 @@ from .._catalogue.table import ConfigError
 
 _BLOCK = 4096
 _DEFAULT_MEGABYTES = 512
-_OURS = re.compile(r"[0-9a-f]{64}(\.[\d.]+part)?")
+_OURS = re.compile(r"[0-9a-f]{64}(\.[0-9a-f]+\.part)?")
+_CHECKSUM = 32
+_FRESH_SECONDS = 60  # a file's time of last use is kept no more exactly, which spares writes
 _LEDGER = "ledger"  # has a byte for each block written, so that no write has to list the folder
 
 
@@ -44,27 +46,35 @@ def _checksum(key: str, content: bytes) -> bytes:
 
 def read(folder: str, key: str) -> bytes | None:
     """What write() was given for this key, whole, or None."""
-    path = os.path.join(folder, key)
+    path = f"{folder}/{key}"
+    # Every warm build comes here, and open() would make twice the system calls.
     try:
-        with open(path, "rb") as file:
-            checksum, content = file.read(32), file.read()
+        file = os.open(path, os.O_RDONLY | getattr(os, "O_BINARY", 0))
+        try:
+            status = os.fstat(file)
+            stored = os.read(file, status.st_size)
+        finally:
+            os.close(file)
     except OSError:
         return None
-    with suppress(OSError):
-        os.utime(path)
-    return content if checksum == _checksum(key, content) else None
+    if time.time() - status.st_mtime > _FRESH_SECONDS:
+        with suppress(OSError):
+            os.utime(path)
+    content = stored[_CHECKSUM:]
+    return content if stored[:_CHECKSUM] == _checksum(key, content) else None
 
 
 def write(folder: str, key: str, content: bytes) -> None:
     most = limit()
-    if len(content) >= most:
+    if len(content) > most // 2:  # it would push out all the rest
         return
     path = os.path.join(folder, key)
-    part = f"{path}.{os.getpid()}.{threading.get_ident()}.part"
+    part = f"{path}.{os.urandom(8).hex()}.part"  # machines that share a folder share process ids
     try:
         os.makedirs(folder, mode=0o700, exist_ok=True)
         with open(os.path.join(folder, _LEDGER), "ab") as ledger:
-            ledger.write(bytes(_blocks(len(content) + 32)))
+            ledger.write(bytes(_blocks(_CHECKSUM + len(content))))
+            ledger.flush()
             used = ledger.tell() * _BLOCK
         with open(part, "wb") as file:
             file.write(_checksum(key, content) + content)
@@ -83,7 +93,7 @@ def _blocks(size: int) -> int:
 def entries(folder: str) -> list[tuple[str, int]]:
     """The path and size of each file of ours, the most recently used first."""
     found = []
-    for name in filter(_OURS.fullmatch, os.listdir(folder) if os.path.isdir(folder) else ()):
+    for name in filter(_OURS.fullmatch, os.listdir(folder) if os.path.exists(folder) else ()):
         with suppress(FileNotFoundError):  # another process trims too
             status = os.stat(path := os.path.join(folder, name))
             found.append((status.st_mtime_ns, path, status.st_size))
