@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import argparse
+import re
+import shutil
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
@@ -39,6 +41,7 @@ With no driver installed, only the lints run.
   clcompat check kernels/ --options "-DTILE=8 -cl-std=CL1.2"
 
 Exit status: 0 if every file builds, with workarounds or without, and no lint fires; otherwise 1."""
+_RESTATED = re.compile(r"\(on .*\)|\(options: .*\)|Device .* failed to build the program")
 
 
 @dataclass(frozen=True)
@@ -153,17 +156,23 @@ def _build(worker: Worker, target: Target, kernel: Kernel) -> _Build:
 def _matrix(chosen: Sequence[Target], builds: Sequence[Mapping[str, _Build]]) -> Iterator[str]:
     if not chosen:
         return
-    heads = [f"{it.id} {it.profile.driver} {it.profile.version or ''}".strip() for it in chosen]
+    heads = [target.label for target in chosen]
     rows = [[name, *(str(column[name]) for column in builds)] for name in builds[0]]
-    yield layout.columns([["", *heads], *rows])
+    matrix = layout.columns([["", *heads], *rows])
+    if max(map(len, matrix.splitlines())) > max(100, shutil.get_terminal_size().columns):
+        cells = [(row[0], *cell) for row in rows for cell in zip(heads, row[1:], strict=True)]
+        matrix = layout.columns(cells)
+    yield matrix
     if any(cell.endswith("*") for row in rows for cell in row[1:]):
         yield "* It builds without them too. They guard against faults that a build does not show."
 
 
 def _failures(chosen: Sequence[Target], builds: Sequence[Mapping[str, _Build]]) -> Iterator[str]:
     for name in builds[0] if builds else ():
+        alike: dict[str, list[str]] = {}
         for target, column in zip(chosen, builds, strict=True):
             if column[name].status == "fails":
-                lines = [line for line in column[name].message.splitlines() if line]
-                told = [f"  {line}" for line in lines if line != f"(on {target})"]
-                yield "\n".join([f"{name} fails on {target}:", *told])
+                lines = column[name].message.splitlines()
+                told = [f"  {line}" for line in lines if line and not _RESTATED.fullmatch(line)]
+                alike.setdefault("\n".join(told), []).append(target.label)
+        yield from (f"{name} fails on {', '.join(where)}:\n{why}" for why, where in alike.items())

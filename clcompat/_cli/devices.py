@@ -38,7 +38,11 @@ def register(subparsers: Subparsers) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    found, faults = (targets.recorded(), []) if args.recorded else targets.installed(args.timeout)
+    found, faults = (
+        (targets.recorded(), [])
+        if args.recorded
+        else targets.installed(args.timeout, isolated=False)
+    )
     chosen = targets.choose(found, args.device) if found else []
     if args.json:
         print(layout.as_json([{**record(it), "workarounds": _matching(it)} for it in chosen]))

@@ -9,8 +9,9 @@ import platform
 import re
 import sys
 import tempfile
+import textwrap
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -92,8 +93,8 @@ def run(args: argparse.Namespace) -> int:
     chosen = targets.choose(found, args.device) if found else []
     workarounds = {name: catalogue.known[name] for name in sorted(args.ids or catalogue.known)}
     with tempfile.TemporaryDirectory(prefix="clcompat-") as cache:
-        fresh = {"CLCOMPAT_CACHE_DIR": cache}
-        results = progress.on_each(chosen, workarounds, _examine, args.timeout, fresh)
+        os.environ["CLCOMPAT_CACHE_DIR"] = cache
+        results = progress.on_each(chosen, workarounds, _examine, args.timeout)
     report = {
         "clcompat": __version__,
         "pyopencl": pyopencl.VERSION_TEXT,
@@ -127,27 +128,33 @@ def _examine(worker: Worker, target: Target, workaround: Workaround) -> _Result:
     if reason := _untestable(workaround):
         return _Result(NOT_TESTED, note=reason)
 
-    def fault(switch: str | None) -> str | None:
-        config = {"repair": True, **({switch: [workaround.id]} if switch else {})}
+    name = workaround.id
+
+    def fault(disable: Sequence[str] = (), forced: bool = False) -> str | None:
+        enabled = name not in disable and (forced or workaround.opt_in)
+        config = {"repair": True, "disable": list(disable), "enable": [name] * enabled}
         try:
             found = worker.call(tasks.judge, target.address, file, config)
         except DriverFault as error:
             return _impersonal(str(error))
-        if found and not found.startswith("failed: clBuildProgram"):
+        if found and not found.startswith("build failed"):
             worker.stop()  # a kernel that ran wrongly may have spoiled the process
         return found and _impersonal(found)
 
-    off = fault("disable")
+    off = fault([name])
     if off is None:
         return _Result(NOT_TESTED, note="the device lacks what the reproducer needs")
-    on = fault("enable" if workaround.opt_in else None) or ""
-    if not off:
-        return _Result(HARMS if on else NOT_NEEDED, off, on)
-    if not on:
-        return _Result(WORKS, off)
-    if workaround.opt_in or fault("enable"):
-        return _Result(NO_HELP, off, on)
-    return _Result(NO_RULE, off, on, f'add enable = ["{workaround.id}"] to the configuration')
+    on = fault() or ""
+    if off and on:
+        if workaround.opt_in or fault(forced=True):
+            return _Result(NO_HELP, off, on)
+        return _Result(NO_RULE, off, on, f'add enable = ["{name}"] to the configuration')
+    if off or on:
+        return _Result(WORKS if off else HARMS, off, on)
+    others = sorted(project_settings().catalogue.known.keys() - {name, *workaround.needs})
+    if (bare := fault([*others, name])) and not fault(others):
+        return _Result(WORKS, bare, note="another workaround hides the fault too")
+    return _Result(NOT_NEEDED)
 
 
 def _untestable(workaround: Workaround) -> str:
@@ -171,14 +178,10 @@ def _written(result: _Result) -> dict[str, Any]:
 
 
 def _summary(target: Target, results: Mapping[str, _Result]) -> str:
-    rows = [
-        (
-            f"  {name}",
-            result.verdict,
-            "; ".join(filter(None, [result.on or result.off, result.note])),
-        )
-        for name, result in results.items()
-    ]
+    rows = []
+    for name, result in results.items():
+        symptom = textwrap.shorten(result.on or result.off, 200 if result.on else 70)
+        rows.append((f"  {name}", result.verdict, "; ".join(filter(None, [symptom, result.note]))))
     counts = Counter(result.verdict for result in results.values())
     total = ", ".join(f"{count} {verdict}" for verdict, count in counts.most_common())
     return f"{target.id}  {target}\n{layout.columns(rows)}\n  In all: {total}."

@@ -5,7 +5,6 @@ from __future__ import annotations
 import json
 import os
 import re
-import sys
 import tempfile
 import threading
 from collections.abc import Iterator
@@ -15,11 +14,10 @@ from functools import cache
 from pathlib import Path
 from typing import Any, TextIO
 
-import pyopencl
-
 from .._catalogue.table import ConfigError
 from .._engine.source import Place
 from .._runtime.sanitizer.records import OURS, ZERO_ADDRESS, Folder
+from . import icds
 from .origins import origin, shortened
 
 _END = "end of the log\n"
@@ -146,13 +144,10 @@ class Log:
 
 
 def _icd() -> Path:
-    """The file that registers Oclgrind, wherever one of the loaders looks for such files."""
-    given = Path(os.environ.get("OCL_ICD_VENDORS") or os.devnull)
-    wheels = Path(pyopencl.__file__).with_name(".libs")
-    folders = [given, wheels, Path(sys.prefix, "etc/OpenCL/vendors"), Path("/etc/OpenCL/vendors")]
-    for file in [given, *(file for folder in folders for file in sorted(folder.glob("*.icd")))]:
-        if file.is_file() and b"oclgrind" in file.read_bytes():
-            return file.absolute()
+    """Also where OCL_ICD_VENDORS hides it, as it does on a machine set up for its GPU."""
+    for file in [*icds.visible(), *icds.in_folders(icds.WHEELS, *icds.SYSTEM)]:
+        if "oclgrind" in file.name:
+            return file
     raise ConfigError(
         "--sanitize needs Oclgrind, which is not installed. On Linux: "
         "pip install 'pyopencl[oclgrind]'."
@@ -166,12 +161,12 @@ def watching(environment: dict[str, str]) -> Iterator[Log]:
     with tempfile.TemporaryDirectory(prefix="clcompat-") as path:
         folder = Folder(path)
         os.mkfifo(folder.log)
-        for name in ("OCL_ICD_FILENAMES", "PYOPENCL_CTX", "PYOPENCL_TEST"):
+        for name in ("PYOPENCL_CTX", "PYOPENCL_TEST"):
             environment.pop(name, None)
         # Without this, clang prints a count of errors for each question that we put to it.
         options = f"{environment.get('OCLGRIND_BUILD_OPTIONS', '')} -fno-caret-diagnostics"
+        icds.show_only(icd, environment)
         environment.update(
-            OCL_ICD_VENDORS=str(icd),
             OCLGRIND_BUILD_OPTIONS=options,
             OCLGRIND_DATA_RACES="1",
             OCLGRIND_LOG=folder.log,

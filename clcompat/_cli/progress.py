@@ -47,14 +47,13 @@ def on_each(
     items: Mapping[str, T],
     step: Callable[[Worker, Target, T], R],
     seconds: float,
-    environment: Mapping[str, str] | None = None,
 ) -> list[dict[str, R]]:
     """For each target, the step's result for each item."""
     progress, abandoned = _Progress(len(targets) * len(items)), threading.Event()
 
     def work(target: Target) -> dict[str, R]:
         results = {}
-        with Worker(seconds, environment) as worker:
+        with Worker(seconds, target.icd) as worker:
             for name, item in items.items():
                 if not abandoned.is_set():
                     progress.begin(f"{name} on {target}")

@@ -101,7 +101,7 @@ def _as_built(kernel: Kernel, chosen: Sequence[Target], args: argparse.Namespace
         host = host_options(target.profile.platform_name)
         request = Request(kernel.source, kernel.words, (target.profile,), kernel.file.name, host)
         return _Shown(rules.prepare(request, project_settings().catalogue), chosen, False)
-    with Worker(args.timeout) as worker:
+    with Worker(args.timeout, target.icd) as worker:
         built = worker.call(tasks.build, target.address, args.file, kernel.source, kernel.words)
     return _Shown(built.plan, chosen, True, built.error)
 
@@ -120,7 +120,7 @@ def _portable(kernel: Kernel, chosen: Sequence[Target], args: argparse.Namespace
     )
     with ExitStack() as stack:
         real = chosen if args.target is None else ()
-        workers = {target: stack.enter_context(Worker(args.timeout)) for target in real}
+        workers = {target: stack.enter_context(Worker(args.timeout, target.icd)) for target in real}
         failing: list[Target] = []
 
         def on_all(source: str, options: Sequence[str]) -> Outcome:
@@ -135,7 +135,7 @@ def _portable(kernel: Kernel, chosen: Sequence[Target], args: argparse.Namespace
         if not attempt:
             return _Shown(plan, chosen, False)
         on_all(plan.source, plan.options)
-        where = ", ".join(map(str, failing))
+        where = ", ".join(target.label for target in failing)
         failure = failing and report.failure(attempt).replace("(on unknown)", "")
         return _Shown(
             plan, chosen, True, f"It does not build on {where}:\n{failure}" if failing else ""
@@ -166,7 +166,7 @@ def _as_json(shown: _Shown) -> str:
 def _as_text(kernel: Kernel, shown: _Shown, args: argparse.Namespace) -> str:
     if shown.plan is None:
         return ""
-    plan, devices = shown.plan, ", ".join(map(str, shown.devices))
+    plan, devices = shown.plan, ", ".join(target.label for target in shown.devices)
     if args.portable and args.target is None and args.device is None:
         tried = f" Built on {devices}." if devices and not shown.error else ""
         title = f"{args.file}, as one source for any device.{tried}"

@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import json
+import os
 import sys
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from .._catalogue.profile import DeviceProfile, describe
 from .._catalogue.recorded import recorded_profiles
 from .._catalogue.table import ConfigError, suggest
-from . import tasks
+from . import icds, tasks
 from .workers import DriverFault, Worker
 
 
@@ -19,34 +21,55 @@ from .workers import DriverFault, Worker
 class Target:
     id: str
     profile: DeviceProfile
-    address: tasks.Address = (-1, -1)  # of an installed device
+    address: tasks.Address = (-1, -1)  # of an installed device, in a process that sees only `icd`
+    icd: Path | None = None
 
     def __str__(self) -> str:
         return describe(self.profile)
 
+    @property
+    def label(self) -> str:
+        return f"{self.id} {self.profile.driver} {self.profile.version or ''}".strip()
 
-def installed(
-    seconds: float, environment: Mapping[str, str] | None = None
-) -> tuple[list[Target], list[str]]:
-    """The devices, and what went wrong in listing them, which is also printed."""
+
+def installed(seconds: float, *, isolated: bool = True) -> tuple[list[Target], list[str]]:
+    """The devices, and what went wrong in listing them, which is also printed.
+
+    Drivers that each bring an LLVM can crash one another, so each is given a process alone.
+    """
+    found, faults = _listed(seconds, None)
+    files = icds.visible()
+    if files[1:] and (faults or (isolated and len({it.address[0] for it in found}) > 1)):
+        with ThreadPoolExecutor(os.cpu_count()) as pool:
+            each = list(pool.map(lambda file: _listed(seconds, file), files))
+        apart = [target for listed, _ in each for target in listed]
+        if not found:
+            found = [replace(target, id=str(number)) for number, target in enumerate(apart)]
+        for index, target in enumerate(found):
+            if twin := next((it for it in apart if it.profile == target.profile), None):
+                apart.remove(twin)
+                found[index] = replace(twin, id=target.id)
+        blamed = zip(files, each, strict=True)
+        faults = [f"{file.name}: {it}" for file, (_, own) in blamed for it in own] or faults
+    for text in faults:
+        print(f"clcompat: {text}", file=sys.stderr)
+    return found, faults
+
+
+def _listed(seconds: float, icd: Path | None) -> tuple[list[Target], list[str]]:
     found, faults = [], []
-    with Worker(seconds, environment) as worker:
+    with Worker(seconds, icd) as worker:
         try:
             names = worker.call(tasks.platform_names)
         except DriverFault as fault:
-            names = []
-            faults.append(
-                f"while listing platforms, {fault}. To find which driver it is, set "
-                "OCL_ICD_VENDORS to one .icd file at a time."
-            )
+            return [], [f"while listing platforms, {fault}"]
         for platform, name in enumerate(names):
             try:
                 for index, profile in enumerate(worker.call(tasks.profiles, platform)):
-                    found.append(Target(f"{platform}:{index}", profile, (platform, index)))
+                    address = platform, index
+                    found.append(Target(f"{platform}:{index}", profile, address, icd))
             except DriverFault as fault:
                 faults.append(f"while listing the devices of {name}, {fault}")
-    for text in faults:
-        print(f"clcompat: {text}", file=sys.stderr)
     return found, faults
 
 

@@ -6,7 +6,7 @@ import multiprocessing
 import os
 import signal
 import tempfile
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from contextlib import suppress
 from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any, ParamSpec, Self, TypeVar
 
 from .._catalogue.table import ConfigError
+from . import icds
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -35,9 +36,9 @@ def ending(status: int) -> str:
 class Worker:
     """Runs functions in one other process, and starts a new one when that is lost."""
 
-    def __init__(self, seconds: float, environment: Mapping[str, str] | None = None) -> None:
+    def __init__(self, seconds: float, icd: Path | None) -> None:
         self._seconds = seconds
-        self._environment = dict(environment or {})
+        self._icd = icd
         self._folder = tempfile.TemporaryDirectory(prefix="clcompat-", ignore_cleanup_errors=True)
         self._running: tuple[BaseProcess, Connection] | None = None
 
@@ -77,7 +78,7 @@ class Worker:
         context = multiprocessing.get_context("spawn")
         ours, theirs = context.Pipe()
         Path(self._folder.name, "output").write_bytes(b"")
-        arguments = (theirs, self._folder.name, self._environment)
+        arguments = (theirs, self._folder.name, self._icd)
         process = context.Process(target=_serve, args=arguments, daemon=True)
         process.start()
         theirs.close()
@@ -95,8 +96,9 @@ class Worker:
         return answer
 
 
-def _serve(connection: Connection, folder: str, environment: Mapping[str, str]) -> None:
-    os.environ.update(environment)
+def _serve(connection: Connection, folder: str, icd: Path | None) -> None:
+    if icd:
+        icds.show_only(icd, os.environ)
     tempfile.tempdir = folder  # so that what a crash leaves behind is removed
     output = os.open(os.path.join(folder, "output"), os.O_WRONLY | os.O_APPEND)
     os.dup2(output, 1)

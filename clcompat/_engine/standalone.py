@@ -19,7 +19,6 @@ from .repairs import Attempt
 # Polyfills size their loops by the largest group, and Intel's CPU driver allows the largest.
 ANY_DEVICE = DeviceProfile(max_work_group_size=8192)
 
-_HAS = re.compile(r"\bCLCOMPAT_HAS_(\w+)")
 _OF_THE_DEVICE = re.compile(
     r"cl_\w+|__opencl_c_\w+|__OPENCL_\w+|__IMAGE_SUPPORT__|CL_VERSION_\w+|FP_FAST_FMA\w*"
     r"|CLCOMPAT_(?:HAS|DRIVER)_\w+"
@@ -40,29 +39,17 @@ def write(
     draft.options = [option for option in draft.options if option not in folded]
     draft.moved += folded
     draft.inline = True
-    general = ANY_DEVICE in request.profiles
-    if general:
-        preludes = [it.action.prelude.body for it in catalogue.active if it.action.prelude]
-        draft.generated["extensions"] = _extension_tests(" ".join([draft.usage.text, *preludes]))
     if draft.headers.incomplete or draft.headers.recursive:
         draft.tokens = draft.expanded()
     _add_polyfills(draft)
     attempt = repairs.repair(draft) if compiler else None
-    if general:
-        del draft.generated["extensions"]
-        draft.generated["extensions"] = _extension_tests(draft.render().text)
+    if ANY_DEVICE in request.profiles:
         _refuse_one_device_s_answers(draft)
     for token in draft.try_expanded() or ():
         if token.kind == "directive" and token.text.startswith("#include"):
             raise Refusal(f"{token.place}: error: {token.text}: no such header. Add -I FOLDER.")
     plan = draft.plan(draft.render())
     return replace(plan, options=options.words(draft.options)), attempt
-
-
-def _extension_tests(text: str) -> str:
-    """With no device to ask, the driver's own macros tell what it has."""
-    names = sorted(set(_HAS.findall(text)))
-    return "".join(f"#ifdef {name}\n#define CLCOMPAT_HAS_{name} 1\n#endif\n" for name in names)
 
 
 def _add_polyfills(draft: Draft) -> None:

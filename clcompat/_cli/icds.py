@@ -1,0 +1,31 @@
+"""The files that register drivers, by which a process can be shown one driver alone."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import MutableMapping
+from pathlib import Path
+
+import pyopencl
+
+WHEELS = Path(pyopencl.__file__).with_name(".libs")
+SYSTEM = (Path(sys.prefix, "etc/OpenCL/vendors"), Path("/etc/OpenCL/vendors"))
+
+
+def in_folders(*folders: Path) -> list[Path]:
+    return [file for folder in folders for file in sorted(folder.glob("*.icd"))]
+
+
+def visible() -> list[Path]:
+    """Those that the loader reads, and libraries named outright. Windows and macOS have none."""
+    given = os.environ.get("OCL_ICD_VENDORS")
+    libraries = [Path(it) for it in os.environ.get("OCL_ICD_FILENAMES", "").split(os.pathsep) if it]
+    if given and not os.path.isdir(given):
+        return [Path(given), *libraries]
+    return in_folders(*([Path(given)] if given else SYSTEM), WHEELS) + libraries
+
+
+def show_only(icd: Path, environment: MutableMapping[str, str]) -> None:
+    environment["OCL_ICD_VENDORS"] = str(icd.absolute() if icd.exists() else icd)
+    environment.pop("OCL_ICD_FILENAMES", None)
