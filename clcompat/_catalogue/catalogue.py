@@ -6,9 +6,11 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
+from pathlib import Path
 
 from . import overrides
 from .advice import Advice, read_advice
+from .discovery import KEYS
 from .drivers import UNKNOWN
 from .overrides import Prelude
 from .profile import DeviceProfile
@@ -37,10 +39,20 @@ class Catalogue:
         return replace(self, preludes=())
 
     @cached_property
+    def own_texts(self) -> list[Text]:
+        """Every text that is not from the bundled set or its frozen copy."""
+        texts = [prelude.text for prelude in self.preludes + self.replacements]
+        texts += [workaround.action.prelude for workaround in self.known.values()]
+        return [text for text in texts if text and not text.ours]
+
+    @property
+    def drivers(self) -> set[str]:
+        return _driver_names(self.sets)
+
+    @cached_property
     def advice(self) -> list[Advice]:
-        drivers = _driver_names(self.sets)
         files = [found.folder / "advice.toml" for found in self.sets]
-        return [advice for file in files for advice in read_advice(file, drivers)]
+        return [advice for file in files for advice in read_advice(file, self.drivers)]
 
     @cached_property
     def polyfill_support(self) -> Text:
@@ -72,95 +84,125 @@ def _driver_names(sets: Iterable[WorkaroundSet]) -> set[str]:
 
 
 def assemble(
-    sets: Sequence[WorkaroundSet], layers: Sequence[Table], environment: Table | None = None
+    sets: Sequence[WorkaroundSet],
+    project: Table | None = None,
+    context: Sequence[Table] = (),
+    environment: Table | None = None,
 ) -> Catalogue:
-    """Later wins: the sets, then each layer, then the environment."""
+    """Later wins: the sets, the project, the context's layers, the environment."""
     drivers = _driver_names(sets)
-    lists: dict[str, tuple[str, ...]] = {}
+    lists = {name: items for found in sets for name, items in found.lists.items()}
     known: dict[str, Workaround] = {}
     for found in sets:
-        table = found.table.table("lists")
-        for name in table.data:
-            # A long list of names is written as one string.
-            value = table.data[name]
-            lists[name] = tuple(value.split()) if isinstance(value, str) else table.strings(name)
         ours = found.folder == BUNDLED or found.stands_in
         for workaround in read_folder(found.folder, lists, drivers, ours=ours):
             _claim(known, workaround, found)
-    _drop_replaced(known)
 
-    frozen = [found.table.table("overrides") for found in sets]
+    layers: list[tuple[Table, WorkaroundSet | None]] = [(it.overrides, it) for it in sets]
+    layers += [(layer, None) for layer in ([project, *context] if project else context)]
     preludes: list[Prelude] = []
-    repair = True
-    for layer in [*frozen, *layers]:
-        layer.allow(*overrides.KEYS)
-        check_required(layer, "require", sets)
-        if "workarounds" in layer.data:
-            known |= _own_workarounds(layer, lists, drivers)
-            _drop_replaced(known)
-        repair = layer.get("repair", bool, repair)
-        added = overrides.read_preludes(layer, drivers)
-        if "all" in layer.strings("disable"):
-            preludes.clear()
-        preludes = [old for old in preludes if not any(_restates(new, old) for new in added)]
-        preludes += added
-
     switches: dict[str, bool] = {}
-    for layer in [*frozen, *layers]:
+    repair = True
+    for layer, owner in layers:
+        layer.allow(*KEYS)
+        required = check_required(layer, "require", sets)
+        for workaround in own_workarounds(layer, lists, drivers):
+            old = known.get(workaround.id)
+            if owner and old and not any(it.holds(old.file) for it in [owner, *required]):
+                _claim(known, workaround, owner)
+            else:
+                known[workaround.id] = workaround
+        repair = layer.get("repair", bool, repair)
         switches |= _switches(layer, "disable", "enable", known)
+        added = overrides.read_preludes(layer, drivers, owner.name if owner else "")
+        for prelude in added:
+            _check_replaceable(prelude, known)
+        earlier = [] if "all" in layer.strings("disable") else preludes
+        preludes = overrides.without_restated(earlier, added, by_project=layer is project) + added
     if environment:
         switches |= _switches(environment, "DISABLE", "ENABLE", known)
-        if "all" in environment.strings("DISABLE"):
-            preludes.clear()
-    replacements = tuple(prelude for prelude in preludes if prelude.replaces)
-    for prelude in replacements:
-        _check_id(prelude.table, "replaces", prelude.replaces, known)
-    additions = tuple(prelude for prelude in preludes if not prelude.replaces)
+        preludes = [] if "all" in environment.strings("DISABLE") else preludes
+
+    preludes = [replace(prelude, text=_portable(prelude.text, sets)) for prelude in preludes]
+    for name, item in known.items():
+        if (text := _portable(item.action.prelude, sets)) is not item.action.prelude:
+            known[name] = replace(item, action=replace(item.action, prelude=text))
     return Catalogue(
-        tuple(sets), _in_order(known), switches, additions, replacements, lists, repair
+        tuple(sets),
+        _in_order(_without_replaced(known)),
+        switches,
+        tuple(prelude for prelude in preludes if not prelude.replaces),
+        tuple(prelude for prelude in preludes if prelude.replaces),
+        lists,
+        repair,
     )
+
+
+def _portable(text: Text | None, sets: Sequence[WorkaroundSet]) -> Text | None:
+    """A text's name is part of the source, which should not depend on where a set is installed."""
+    for found in sets:
+        if text and not text.ours and found.holds(Path(text.name)):
+            return replace(text, name=Path(text.name).relative_to(found.folder.parent).as_posix())
+    return text
 
 
 def _claim(known: dict[str, Workaround], new: Workaround, owner: WorkaroundSet) -> None:
     old = known.get(new.id)
     if old and (new.replaces == new.id) == (old.replaces == new.id):
+        cure = f'add replaces = "{new.id}" to the one that should win'
         raise ConfigError(
             f"{new.file}: id: {new.id!r} of the set {owner.name!r} is claimed by {old.file} too. "
-            f'Rename one, or add replaces = "{new.id}" to the one that should win.'
+            f"Rename one, or {'keep replaces in only one' if old.replaces == new.id else cure}."
         )
     if not old or new.replaces == new.id:
         known[new.id] = new
 
 
-def _drop_replaced(known: dict[str, Workaround]) -> None:
-    for workaround in list(known.values()):
-        if workaround.replaces not in ("", workaround.id):
-            table = Table({}, str(workaround.file), workaround.file.parent)
-            _check_id(table, "replaces", workaround.replaces, known)
-            # The old id stays valid in configuration and in `needs`, and does nothing.
-            old = known[workaround.replaces]
-            known[old.id] = replace(old, when=(), diagnostics=(), binary=(), opt_in=True)
+def _without_replaced(known: Mapping[str, Workaround]) -> dict[str, Workaround]:
+    """A replaced id stays valid in configuration and does nothing. `needs` goes to its heir."""
+    replacing = [item for item in known.values() if item.replaces not in ("", item.id)]
+    _sorted(known, "replaces", {item.id: [item.replaces] for item in replacing})
+    heirs = {item.replaces: item.id for item in replacing}
+
+    def heir(name: str) -> str:
+        return heir(heirs[name]) if name in heirs else name
+
+    kept = {}
+    for name, item in known.items():
+        if name in heirs:
+            item = replace(item, when=(), diagnostics=(), binary=(), needs=(), opt_in=True)
+        elif heirs.keys() & item.needs:
+            item = replace(item, needs=tuple(it for it in map(heir, item.needs) if it != name))
+        kept[name] = item
+    return kept
 
 
-def _own_workarounds(
+def own_workarounds(
     layer: Table, lists: Mapping[str, tuple[str, ...]], drivers: Collection[str]
-) -> dict[str, Workaround]:
+) -> list[Workaround]:
+    if "workarounds" not in layer.data:
+        return []
     folder = layer.path("workarounds")
-    if not folder.is_dir() or (folder / "workaround.toml").exists():
-        problem = f"{folder} must be a folder that holds one folder for each workaround."
-        raise layer.error("workarounds", problem)
+    stray = min(folder.glob("[!._]*.toml"), default=None)
+    if stray or not folder.is_dir():
+        problem = f"{stray} would not be read" if stray else f"{folder} is not a folder"
+        cure = "Name a folder that holds one folder, with a workaround.toml, for each workaround."
+        raise layer.error("workarounds", f"{problem}. {cure}")
     own: dict[str, Workaround] = {}
     for new in read_folder(folder, lists, drivers, ours=False):
         if (old := own.setdefault(new.id, new)) is not new:
             raise ConfigError(f"{new.file}: id: {new.id!r} is the id of {old.file}. Rename one.")
-    return own
+    return list(own.values())
 
 
-def _restates(new: Prelude, old: Prelude) -> bool:
-    """Whether a later layer holds the same prelude, as a project does after freezing it."""
-    if old.frozen_from:
-        return old.frozen_from == new.identity
-    return (old.text, old.options, old.table.data) == (new.text, new.options, new.table.data)
+def _check_replaceable(prelude: Prelude, known: Mapping[str, Workaround]) -> None:
+    if not prelude.replaces:
+        return
+    _check_id(prelude.table, "replaces", prelude.replaces, known)
+    action = known[prelude.replaces].action
+    if action.filter_log or action.guard == "no-gl-sharing":
+        problem = f"{prelude.replaces!r} does not act on a program's text. Disable it instead."
+        raise prelude.table.error("replaces", problem)
 
 
 def _switches(layer: Table, off: str, on: str, known: Collection[str]) -> dict[str, bool]:
@@ -182,13 +224,20 @@ def _check_id(table: Table, key: str, name: str, known: Collection[str]) -> None
 
 
 def _in_order(known: Mapping[str, Workaround]) -> dict[str, Workaround]:
-    for workaround in known.values():
-        for name in workaround.needs:
-            _check_id(Table({}, str(workaround.file), workaround.file.parent), "needs", name, known)
+    order = _sorted(known, "needs", {name: item.needs for name, item in known.items()})
+    return {name: known[name] for name in order}
+
+
+def _sorted(
+    known: Mapping[str, Workaround], key: str, links: Mapping[str, Sequence[str]]
+) -> list[str]:
+    """Each id after those that it names under this key."""
+    for name, targets in links.items():
+        for target in targets:
+            _check_id(Table({}, str(known[name].file), Path()), key, target, known)
     try:
-        order = TopologicalSorter({name: item.needs for name, item in known.items()}).static_order()
-        return {name: known[name] for name in order}
+        return list(TopologicalSorter(links).static_order())
     except CycleError as error:
-        cycle = error.args[1]
+        cycle = error.args[1][::-1]
         problem = f"a cycle: {' -> '.join(cycle)}. Remove one link."
-        raise ConfigError(f"{known[cycle[0]].file}: needs: {problem}") from None
+        raise ConfigError(f"{known[cycle[0]].file}: {key}: {problem}") from None

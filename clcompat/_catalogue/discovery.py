@@ -3,10 +3,19 @@
 from __future__ import annotations
 
 import os
+import re
+import site
 import sys
+from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 from .table import ConfigError, Table, read_table
+
+KEYS = ("require", "disable", "enable", "repair", "workarounds", "prelude", "cache-binaries")
+FILES = ("clcompat.toml", "pyproject.toml")
+
+_HEADER = re.compile(rb"^[ \t]*\[+[ \t]*((?:\w+\.)?cl[\w-]+)", re.IGNORECASE | re.MULTILINE)
 
 
 def read_config(path: Path) -> Table:
@@ -16,27 +25,39 @@ def read_config(path: Path) -> Table:
         return table
     if "clcompat" not in table.table("tool").data:
         raise table.error("tool.clcompat", "is missing. Add that table, or name another file.")
-    if path.name == "clcompat.toml":
-        table.allow("tool")
+    for key in table.data:
+        if key in KEYS or (path.name == "clcompat.toml" and key != "tool"):
+            raise table.error(key, "stands outside [tool.clcompat]. Move it into that table.")
     return table.table("tool").table("clcompat")
 
 
-def find_config(start: Path) -> Table | None:
-    for folder in (start, *start.parents):
-        own, shared = folder / "clcompat.toml", folder / "pyproject.toml"
+def find_config(folders: Iterable[Path]) -> Table | None:
+    for folder in folders:
+        own, shared = (folder / name for name in FILES)
         in_shared = _configures_us(shared)
-        if os.path.isfile(own) and in_shared:
+        if os.path.lexists(own) and in_shared:
             raise ConfigError(f"{own}: {shared} has a [tool.clcompat] too. Keep only one of them.")
-        if in_shared or os.path.isfile(own):
+        if in_shared or os.path.lexists(own):
             return read_config(shared if in_shared else own)
     return None
 
 
 def _configures_us(pyproject: Path) -> bool:
-    # Another project's file is not parsed, so that a fault in it is none of our business.
-    if not (os.access(pyproject, os.R_OK) and b"clcompat" in pyproject.read_bytes()):
+    if not (os.path.isfile(pyproject) and os.access(pyproject, os.R_OK)):
         return False
-    return "clcompat" in read_table(pyproject).table("tool").data
+    # Another project's file is not parsed, so that a fault in it is none of our business.
+    content = pyproject.read_bytes().replace(b"\0", b"")
+    if b"clcompat" in content and "clcompat" in read_table(pyproject).table("tool").data:
+        return True
+    for header in map(bytes.decode, _HEADER.findall(content.removeprefix(b"\xef\xbb\xbf"))):
+        import difflib
+
+        name = header.rpartition(".")[2].lower()
+        if header != "tool.clcompat" and difflib.get_close_matches(name, ["clcompat"], cutoff=0.8):
+            raise ConfigError(
+                f"{pyproject}: {header}: unknown table. Did you mean [tool.clcompat]?"
+            )
+    return False
 
 
 def project_config() -> Table | None:
@@ -44,15 +65,38 @@ def project_config() -> Table | None:
         if not os.path.isfile(named):
             raise ConfigError(f"CLCOMPAT_CONFIG: {named} is not a file. Correct or unset it.")
         return read_config(Path(named).absolute())
-    return find_config(start_folder())
+    return find_config(search_folders())
 
 
-def start_folder() -> Path:
-    """The main script's folder; the working directory for a REPL or a launcher such as pytest."""
+def candidates() -> tuple[str, ...]:
+    """Every file that has a say in what project_config() returns."""
+    if named := os.environ.get("CLCOMPAT_CONFIG"):
+        return (os.path.abspath(named),)
+    return tuple(os.path.join(folder, name) for folder in search_folders() for name in FILES)
+
+
+def search_folders() -> list[Path]:
+    """From the main script upwards. A REPL, or a tool such as pytest, is where it was started."""
+    working: list[Path] = []
+    with suppress(FileNotFoundError):
+        working = _upwards(Path.cwd())
     script = getattr(sys.modules.get("__main__"), "__file__", None)
-    if not script or not os.path.isfile(script):
-        return Path.cwd()
-    folder = Path(script).resolve().parent
-    launchers = (Path(sys.executable).parent.resolve(), Path(__file__).resolve().parent.parent)
-    installed = folder in launchers or {"site-packages", "dist-packages"} & set(folder.parts)
-    return Path.cwd() if installed else folder
+    if not script or script.startswith("<"):
+        return working
+    above = _upwards(Path(script).resolve().parent)
+    if above[0] == Path(__file__).resolve().parent.parent:
+        return working
+    tools = {
+        Path(sys.executable or "").parent.resolve(),
+        Path(site.USER_BASE or sys.prefix, "bin").resolve(),
+    }
+    for index, folder in enumerate(above):
+        if folder.name in ("site-packages", "dist-packages") or (index < 2 and folder in tools):
+            # What an installed program brings with it still comes first.
+            return [*above[:index], *working, *above[index:]]
+    in_standard_library = Path(os.__file__).resolve().parent in above
+    return working if in_standard_library else above
+
+
+def _upwards(folder: Path) -> list[Path]:
+    return [folder, *folder.parents]

@@ -3,15 +3,19 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Collection
-from dataclasses import dataclass
+import posixpath
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from pathlib import Path
 
-from .rule import Rule, read_rules
-from .table import Table, read_text
+from . import outline
+from .option_paths import with_paths
+from .profile import DeviceProfile
+from .rule import Rule, first_match, read_rules
+from .table import ConfigError, Table, read_text
+from .toml_lines import strings_under
 from .workaround import Text
-
-KEYS = ("require", "disable", "enable", "repair", "workarounds", "prelude", "cache-binaries")
 
 
 @dataclass(frozen=True)
@@ -24,6 +28,11 @@ class Prelude:
     when: tuple[Rule, ...]
     replaces: str
     table: Table
+    unless: tuple[Rule, ...] = ()  # where a later prelude takes its place
+
+    def matches(self, profile: DeviceProfile, std: str = "") -> bool:
+        gives_way = first_match(self.unless, profile, std)
+        return bool(first_match(self.when, profile, std)) and not gives_way
 
     @property
     def frozen_from(self) -> str:
@@ -31,57 +40,105 @@ class Prelude:
 
     @property
     def identity(self) -> str:
-        """What stays the same when the text is edited, by which a frozen copy gives way to it."""
-        rules = "; ".join(rule.wording for rule in self.when)
-        return f"{self.table.text('file') or self.id} for {self.replaces or rules}"
+        """Its file as the project names it, or else its place in the configuration."""
+        return _tidy(self.table.text("file")) if "file" in self.table.data else self.id
+
+    @cached_property
+    def content(self) -> tuple[object, ...]:
+        body = self.text.body if self.text else ""
+        folder = self.text and outline.includes(body) and self.text.folder
+        return body, folder, self.options, self.when, self.replaces
+
+    @cached_property
+    def definitions(self) -> set[str]:
+        options = with_paths(self.table.strings("options"), _tidy)
+        return outline.definitions(self.text.body if self.text else "", options)
 
 
-def read_preludes(layer: Table, drivers: Collection[str]) -> list[Prelude]:
-    return [_read_prelude(table, drivers) for table in layer.tables("prelude")]
+def _tidy(path: str) -> str:
+    return posixpath.normpath(path.replace("\\", "/"))
 
 
-def _read_prelude(table: Table, drivers: Collection[str]) -> Prelude:
-    table.allow("file", "text", "options", "when", "replaces", "frozen_from")
-    if "file" in table.data and "text" in table.data:
-        raise table.error("text", "cannot stand beside file. Keep one of them.")
-    if not table.data.keys() & {"file", "text", "options"}:
-        raise table.error("file", "is missing. Give file, text or options.")
-    place = f"{os.path.basename(table.file)}:{table.prefix.removeprefix('tool.clcompat.')[:-1]}"
-    text = None
-    if "file" in table.data:
-        path = table.path("file")
-        text = Text(str(path), read_text(path), path.parent)
-    elif "text" in table.data:
-        body = table.text("text")
-        lines = _lines_in_file(table, body)
-        text = Text(table.file if lines else place, body, table.folder, lines=lines)
-    when = read_rules(table, "when", drivers) or (Rule(),)
-    return Prelude(place, text, table.strings("options"), when, table.text("replaces"), table)
+def read_preludes(layer: Table, drivers: Collection[str], owner: str = "") -> list[Prelude]:
+    """`owner` is the name of the set that holds the layer, if one does."""
+    label = owner or os.path.basename(layer.file)
+    inline = any("text" in table.data for table in layer.tables("prelude"))
+    document = read_text(Path(layer.file)) if inline and os.path.isfile(layer.file) else ""
+    places = list(strings_under("text", document)) if document else []
+    preludes = []
+    for number, table in enumerate(layer.tables("prelude"), 1):
+        table.allow("file", "text", "options", "when", "replaces", *["frozen_from"] * bool(owner))
+        if "file" in table.data and "text" in table.data:
+            raise table.error("text", "cannot stand beside file. Keep one of them.")
+        if not table.data.keys() & {"file", "text", "options"}:
+            raise table.error("file", "is missing. Give file, text or options.")
+        if table.data.get("when") == []:
+            raise table.error("when", "holds no rule. Add one, or remove it for all devices.")
+        name = f"{label}:prelude[{number}]"
+        text = _file_text(table) if "file" in table.data else _inline_text(table, name, places)
+        when = read_rules(table, "when", drivers) or (Rule(),)
+        replaces = table.required("replaces") if "replaces" in table.data else ""
+        preludes.append(Prelude(name, text, _options(table), when, replaces, table))
+    return preludes
 
 
-def _lines_in_file(table: Table, body: str) -> tuple[int, ...]:
-    """Where each line of a `text` value stands in its TOML file, which tomllib does not tell."""
-    import re
-    import tomllib
+def _file_text(table: Table) -> Text:
+    path = table.path("file")
+    try:
+        return Text(str(path), read_text(path), path.parent)
+    except ConfigError as error:
+        raise table.error("file", str(error)) from None
 
-    if not os.path.isfile(table.file):
-        return ()
-    document = read_text(Path(table.file))
-    strings = r"""(?s)\btext["']?\s*=\s*(\"{3}.*?\"{3,5}|'{3}.*?'{3,5}|"(?:[^"\\\n]|\\.)*"|'.*?')"""
-    for found in re.finditer(strings, document):
-        try:
-            if tomllib.loads(f"text = {found[1]}")["text"] != body:
-                continue
-        except tomllib.TOMLDecodeError:
+
+def _inline_text(table: Table, name: str, places: list[tuple[str, tuple[int, ...]]]) -> Text | None:
+    """Takes its own out of `places`, since another prelude may have the same text."""
+    if "text" not in table.data:
+        return None
+    body = table.text("text")
+    index = next((index for index, (text, _) in enumerate(places) if text == body), None)
+    if index is None:
+        return Text(name, body, table.folder)
+    return Text(table.file, body, table.folder, lines=places.pop(index)[1])
+
+
+def _options(table: Table) -> tuple[str, ...]:
+    options = table.strings("options")
+    if options and not options[0].lstrip(" \"'").startswith("-"):
+        problem = f'{options[0]!r} is not a build option. Write one like "-DTILE=8".'
+        raise table.error("options", problem)
+    return with_paths(options, partial(_located, table))
+
+
+def _located(table: Table, path: str) -> str:
+    # An absolute one may be for a driver that this machine lacks.
+    if os.path.isabs(path):
+        return path
+    return os.path.abspath(replace(table, data={"options": path}).path("options"))
+
+
+def without_restated(
+    earlier: Sequence[Prelude], later: Sequence[Prelude], *, by_project: bool
+) -> list[Prelude]:
+    """The earlier preludes, less those that a later layer holds too, as it does after a freeze."""
+    kept = []
+    for old in earlier:
+        if any(old.content == new.content for new in later):
             continue
-        opens_alone = found[1][3:4] == "\n"
-        first = document.count("\n", 0, found.start(1)) + 1 + opens_alone
-        last = document.count("\n", 0, found.end(1)) + 1
-        return tuple(min(first + line, last) for line in range(body.count("\n") + 1))
-    return ()
+        edits = [new for new in later if by_project and _is_edit_of(new, old)]
+        unless = tuple(rule for new in edits for rule in new.when)
+        if not set(old.when) <= set(unless):
+            kept.append(replace(old, unless=old.unless + unless))
+    return kept
 
 
-def environment_layer(disable: str, enable: str) -> Table:
-    switches = {"DISABLE": disable, "ENABLE": enable}
-    data = {key: value.replace(",", " ").split() for key, value in switches.items()}
+def _is_edit_of(new: Prelude, old: Prelude) -> bool:
+    if not old.frozen_from or old.replaces != new.replaces:
+        return False
+    # A place in the configuration proves nothing: another prelude may have moved into it.
+    same_file = "file" in new.table.data and old.frozen_from == new.identity
+    return same_file or (bool(old.definitions) and old.definitions <= new.definitions)
+
+
+def environment_layer(disable: Sequence[str], enable: Sequence[str]) -> Table:
+    data = {"DISABLE": list(disable), "ENABLE": list(enable)}
     return Table(data, "the environment", Path(), prefix="CLCOMPAT_")

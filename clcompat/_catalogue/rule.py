@@ -53,6 +53,10 @@ def read_rules(table: Table, key: str, known_drivers: Collection[str]) -> tuple[
 
 def _read_rule(table: Table, known_drivers: Collection[str]) -> Rule:
     table.allow("driver", "version", "language", "std", "has", "lacks", *drivers.IDENTITY)
+    version, language, std = (_specifier(table, key) for key in ("version", "language", "std"))
+    for key in table.data:
+        if not all(item.strip() for item in table.strings(key) or [""]):
+            raise table.error(key, "is empty. Give a value, or remove it to match any.")
     for name in table.strings("driver"):
         if name not in known_drivers:
             raise table.error("driver", f"{name!r} is unknown. {suggest(name, known_drivers)}")
@@ -63,9 +67,9 @@ def _read_rule(table: Table, known_drivers: Collection[str]) -> Rule:
     return Rule(
         wording or Rule.wording,
         table.strings("driver"),
-        _specifier(table, "version"),
-        _specifier(table, "language"),
-        _specifier(table, "std"),
+        version,
+        language,
+        std,
         table.strings("has"),
         table.strings("lacks"),
         drivers.read_clues(table),

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import hashlib
 import os
-from collections.abc import Mapping
-from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from .discovery import project_config, read_config, start_folder
+from .discovery import candidates, project_config, read_config
 from .sets import active_sets, folder_digest
-from .table import Table
+from .table import ConfigError, Table
 
 if TYPE_CHECKING:
     from .catalogue import Catalogue
@@ -22,14 +22,19 @@ Config = Mapping[str, Any] | str | os.PathLike[str]
 
 @dataclass(frozen=True, eq=False)
 class Settings:
-    layers: tuple[Table, ...] = ()
-    disable: str = ""
-    enable: str = ""
+    project: Table | None = None
+    own: tuple[Table, ...] = ()  # from configure()
+    disable: tuple[str, ...] = ()
+    enable: tuple[str, ...] = ()
+
+    @property
+    def layers(self) -> tuple[Table, ...]:
+        return (self.project, *self.own) if self.project else self.own
 
     @property
     def plain(self) -> bool:
         """Whether clcompat is to stand aside altogether."""
-        return self.disable.strip() == "all" and not self.enable
+        return self.disable == ("all",) and not self.enable
 
     @cached_property
     def cache_binaries(self) -> bool:
@@ -43,18 +48,20 @@ class Settings:
         from .catalogue import assemble
         from .overrides import environment_layer
 
-        return assemble(active_sets(), self.layers, environment_layer(self.disable, self.enable))
+        environment = environment_layer(self.disable, self.enable)
+        return assemble(active_sets(), self.project, self.own, environment)
 
     @cached_property
     def digest(self) -> str:
         """Changes whenever the catalogue would."""
-        parts: list[object] = [self.disable, self.enable, [found.digest for found in active_sets()]]
+        parts: list[object] = [self.disable, self.enable, bool(self.project)]
+        parts += [(found.folder, found.digest) for found in active_sets()]
         for layer in self.layers:
             parts += [layer.file, layer.folder, layer.data]
             if "workarounds" in layer.data:
                 parts.append(folder_digest(layer.path("workarounds")))
         if self.layers:
-            parts += [item.text for item in self.catalogue.preludes + self.catalogue.replacements]
+            parts += self.catalogue.own_texts
         return hashlib.sha256(ascii(parts).encode()).hexdigest()
 
     def checked(self) -> Settings:
@@ -65,23 +72,55 @@ class Settings:
 
     def layered(self, config: Config) -> Settings:
         if isinstance(config, Mapping):
-            import copy
-
-            layer = Table(copy.deepcopy(dict(config)), "<configure>", Path.cwd())
-        else:
+            layer = Table(_as_toml_data(config), "<configure>", Path.cwd())
+        elif isinstance(config, str | os.PathLike):
             layer = read_config(Path(config).absolute())
-        return Settings((*self.layers, layer), self.disable, self.enable).checked()
+        else:
+            raise ConfigError(f"<configure>: must be a mapping or a file's path, not {config!r}.")
+        return replace(self, own=(*self.own, layer)).checked()
+
+
+def _as_toml_data(value: Any) -> Any:
+    """A copy, in the types that a TOML file would give."""
+    if isinstance(value, Mapping):
+        return {key: _as_toml_data(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_as_toml_data(item) for item in value]
+    return os.fspath(value) if isinstance(value, os.PathLike) else value
+
+
+# The last answer of project_settings(): what was asked, and the content of each path it read.
+_last: tuple[object, dict[str, object], Settings] | None = None
 
 
 def project_settings() -> Settings:
-    """The project's configuration file under the environment's switches."""
-    names = ("CLCOMPAT_DISABLE", "CLCOMPAT_ENABLE", "CLCOMPAT_CONFIG")
-    disable, enable, named = (os.environ.get(name, "") for name in names)
-    return _project_settings(disable, enable, named or start_folder())
+    """The project's configuration file under the environment's switches, as they are now."""
+    global _last
+    disable, enable = (
+        tuple(os.environ.get(name, "").replace(",", " ").split())
+        for name in ("CLCOMPAT_DISABLE", "CLCOMPAT_ENABLE")
+    )
+    files = candidates()
+    asked, last = (disable, enable, files), _last
+    if last and last[0] == asked and last[1] == _contents(last[1]):
+        return last[2]
+    contents = _contents(files)
+    settings = Settings(disable=disable, enable=enable)
+    project = None if settings.plain else project_config()
+    settings = replace(settings, project=project if project and project.data else None).checked()
+    if project := settings.project:
+        folders = [str(project.path("workarounds"))] if "workarounds" in project.data else []
+        contents |= _contents([*folders, *(text.name for text in settings.catalogue.own_texts)])
+    _last = asked, contents, settings
+    return settings
 
 
-@lru_cache(maxsize=16)
-def _project_settings(disable: str, enable: str, _source: object) -> Settings:
-    bare = Settings((), disable, enable)
-    project = None if bare.plain else project_config()
-    return Settings((project,) if project and project.data else (), disable, enable).checked()
+def _contents(paths: Iterable[str]) -> dict[str, object]:
+    contents: dict[str, object] = {}
+    for path in paths:
+        try:
+            with open(path, "rb") as file:
+                contents[path] = file.read()
+        except OSError:
+            contents[path] = os.path.isdir(path) and folder_digest(Path(path))
+    return contents

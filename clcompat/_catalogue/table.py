@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
@@ -19,13 +20,20 @@ class ConfigError(ValueError):
     __module__ = "clcompat"
 
 
-def suggest(word: str, choices: Iterable[str]) -> str:
-    """The cure for a word that is not among the choices."""
+def nearest(word: str, choices: Iterable[str]) -> str:
     import difflib
 
+    by_spelling = {choice.lower(): choice for choice in sorted(choices)}
+    return "".join(
+        by_spelling[it] for it in difflib.get_close_matches(word.lower(), by_spelling, 1)
+    )
+
+
+def suggest(word: str, choices: Iterable[str]) -> str:
+    """The cure for a word that is not among the choices."""
     known = sorted(choices)
-    nearest = difflib.get_close_matches(word, known, n=1)
-    return f"Did you mean {nearest[0]!r}?" if nearest else f"Choose from: {', '.join(known)}."
+    meant = nearest(word, known)
+    return f"Did you mean {meant!r}?" if meant else f"Choose from: {', '.join(known)}."
 
 
 def read_text(path: Path) -> str:
@@ -98,16 +106,19 @@ class Table:
         return tuple(found)
 
     def patterns(self, key: str) -> tuple[re.Pattern[str], ...]:
-        try:
-            return tuple(re.compile(pattern) for pattern in self.strings(key))
-        except re.error as error:
-            problem = f"{error.pattern!r} is not a regular expression ({error}). Correct it."
-            raise self.error(key, problem) from None
+        compiled = []
+        for pattern in self.strings(key):
+            try:
+                compiled.append(re.compile(pattern))
+            except (re.error, OverflowError) as error:
+                problem = f"{pattern!r} is not a regular expression ({error}). Correct it."
+                raise self.error(key, problem) from None
+        return tuple(compiled)
 
     def path(self, key: str) -> Path:
         """An existing path, relative to this file."""
         path = self.folder / self.required(key).replace("\\", "/")
-        if not path.exists():
+        if not os.path.exists(path):
             raise self.error(key, f"{path} does not exist. Paths are relative to {self.folder}.")
         return path
 

@@ -6,16 +6,19 @@ from dataclasses import replace
 
 from .._catalogue.overrides import Prelude
 from .._catalogue.profile import describe
-from .._catalogue.rule import first_match
 from .._catalogue.workaround import Action
-from . import prelude, rewrites
+from . import options, prelude, rewrites
 from .draft import Draft, Insert, Job
 from .plan import Refusal
 
 
 def is_for(draft: Draft, own: Prelude) -> bool:
     """Whether a project's prelude is for these devices, which all get one source."""
-    matched = [bool(first_match(own.when, profile, draft.std)) for profile in draft.profiles]
+    try:
+        options.parse(own.options)
+    except Refusal as refusal:
+        raise Refusal(f"{own.table.file}: {own.table.prefix}options: {refusal}") from None
+    matched = [own.matches(profile, draft.std) for profile in draft.profiles]
     if any(matched) and not all(matched):
         yes, no = (describe(draft.profiles[matched.index(value)]) for value in (True, False))
         raise Refusal(

@@ -1,0 +1,147 @@
+"""The content of a package that holds today's base set and a project's own additions."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from .catalogue import Catalogue, assemble, own_workarounds
+from .mirror import Mirror
+from .option_paths import with_paths
+from .overrides import Prelude, read_preludes
+from .sets import BUNDLED, GROUP, WorkaroundSet, content_of, files_below
+from .table import ConfigError, Table
+from .toml_writer import assignments
+
+PROJECT = "_project"  # no workaround is looked for in a folder whose name starts like this
+
+# flit_core is a single wheel with no dependencies, and packs every file of the package.
+_PYPROJECT = """\
+[build-system]
+requires = ["flit_core>=3.4"]
+build-backend = "flit_core.buildapi"
+
+[project]
+{project}
+[project.entry-points."{group}"]
+"{name}" = "{package}"
+
+[tool.flit.module]
+name = "{package}"
+"""
+
+
+@dataclass(frozen=True)
+class Frozen:
+    package: str  # the folder of the set
+    files: dict[str, bytes]
+    unfound: dict[str, str]  # each include that is not in the package, and the file that has it
+
+
+def freeze(
+    name: str,
+    version: str,
+    replaces: Sequence[str],
+    project: Table | None,
+    extensions: Sequence[WorkaroundSet],
+    destination: Path,
+) -> Frozen:
+    """`name` is canonical. `extensions` are the installed sets, which the project may refer to."""
+    base = WorkaroundSet(BUNDLED)
+    project = project or Table({}, "", Path.cwd())
+    # `require` is about what is installed, which this package is meant to change.
+    project = replace(project, data={k: v for k, v in project.data.items() if k != "require"})
+    mirror = Mirror(project.folder, destination)
+    catalogue = assemble([base, *extensions], project)
+    overrides, preludes = _fold(project, catalogue, mirror)
+    if needed := _needed(catalogue, project):
+        overrides["require"] = needed
+    files = {below: content_of(path) for below, path in files_below(BUNDLED).items()}
+    head = {
+        "name": name,
+        "version": version,
+        "stands_in_for": {"version": base.version, "hash": base.digest},
+        **({"replaces": replaces} if replaces else {}),
+    }
+    document = re.sub(r"(?m)^name = .*\n", "", files["set.toml"].decode(), count=1)
+    document = re.sub(r"(?m)^version = .*\n", lambda _: assignments(head), document, count=1)
+    if overrides or preludes:
+        folder, copies = mirror.laid_out(PROJECT)
+        files |= copies
+        document += f"\n[overrides]\n{assignments({'folder': folder, **overrides})}"
+        document += "".join(f"\n[[overrides.prelude]]\n{assignments(it)}" for it in preludes)
+    files |= {"set.toml": document.encode(), "__init__.py": b""}
+
+    # The prefix keeps the package from hiding a module of the same name.
+    package = f"clcompat_set_{name.replace('-', '_')}"
+    about = f"OpenCL workarounds for clcompat, frozen from its base set {base.version}"
+    metadata = assignments({"name": name, "version": version, "description": about})
+    pyproject = _PYPROJECT.format(project=metadata, group=GROUP, name=name, package=package)
+    files = {f"{package}/{below}": content for below, content in files.items()}
+    return Frozen(package, {"pyproject.toml": pyproject.encode(), **files}, mirror.unfound)
+
+
+def _fold(
+    project: Table, catalogue: Catalogue, mirror: Mirror
+) -> tuple[dict[str, Any], list[dict[str, Any]]]:
+    """The project's keys and its preludes. The files that they name go into the mirror."""
+    preludes = read_preludes(project, catalogue.drivers)
+    named: list[Path] = []
+
+    def relocated(path: str) -> str:
+        if os.path.isabs(path):
+            return path
+        named.append(project.folder / path.replace("\\", "/"))
+        return mirror.relative(named[-1])
+
+    tables = [_frozen(prelude, mirror) for prelude in preludes]
+    for table, prelude in zip(tables, preludes, strict=True):
+        if prelude.options:
+            table["options"] = with_paths(prelude.table.strings("options"), relocated)
+    search = [path for path in named if path.is_dir()]
+    for path in named:
+        (mirror.add_headers if path in search else mirror.add_header)(path, search)
+
+    keys = {
+        key: project.data[key] for key in ("disable", "enable", "repair") if key in project.data
+    }
+    texts = [prelude.text for prelude in preludes]
+    if "workarounds" in project.data:
+        keys["workarounds"] = mirror.relative(project.path("workarounds"))
+        mirror.add_folder(project.path("workarounds"))
+        own = own_workarounds(project, catalogue.lists, catalogue.drivers)
+        texts += [workaround.action.prelude for workaround in own]
+    for text in filter(None, texts):
+        if text.name == project.file:
+            mirror.add_includes(text, search)
+        else:
+            mirror.add_header(Path(text.name), search)
+    return keys, tables
+
+
+def _frozen(prelude: Prelude, mirror: Mirror) -> dict[str, Any]:
+    table = {**prelude.table.data, "frozen_from": prelude.identity}
+    if "file" in table:
+        table["file"] = mirror.relative(prelude.table.path("file"))
+    return table
+
+
+def _needed(catalogue: Catalogue, project: Table) -> list[str]:
+    """The installed sets whose workarounds, drivers or lists the project names or overrules."""
+    base, *extensions = catalogue.sets
+    theirs = assemble(catalogue.sets).known
+    own = own_workarounds(project, catalogue.lists, catalogue.drivers)
+    overruled = [theirs[workaround.id].file for workaround in own if workaround.id in theirs]
+
+    def is_named(extension: WorkaroundSet) -> bool:
+        try:
+            assemble([base, *(other for other in extensions if other is not extension)], project)
+        except ConfigError:
+            return True
+        return False
+
+    return [it.name for it in extensions if any(map(it.holds, overruled)) or is_named(it)]

@@ -1,0 +1,82 @@
+"""Writing a frozen package into a folder, touching only what an earlier freeze put there."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from .sets import content_of
+from .table import ConfigError, read_text
+
+MANIFEST = "frozen.sha256"  # as sha256sum writes it
+
+
+def _digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
+
+
+def recorded(folder: Path) -> dict[str, str]:
+    """The hash of each file that the last freeze wrote."""
+    path = folder / MANIFEST
+    if not os.path.lexists(path):
+        return {}
+    hashes = {}
+    for number, line in enumerate(read_text(path).removesuffix("\n").split("\n"), 1):
+        digest, _, name = line.partition("  ")
+        outside = os.path.isabs(name) or ".." in Path(name).parts or "\0" in name
+        if len(digest) != 64 or not name or outside or path.is_symlink():
+            problem = "`clcompat freeze` did not write this. Restore it, or name an empty folder."
+            raise ConfigError(f"{path}: line {number}: {problem}")
+        hashes[name] = digest
+    return hashes
+
+
+def write(folder: Path, files: Mapping[str, bytes]) -> None:
+    """Nothing is written unless all of it can be, without loss."""
+    old = recorded(folder)
+    new = {name: _digest(content) for name, content in sorted(files.items())}
+    for name in new | old:
+        _check_free(folder, name, old.get(name), new.get(name))
+    listing = "".join(f"{digest}  {name}\n" for name, digest in new.items())
+    try:
+        for name in old.keys() - new.keys():
+            (folder / name).unlink(missing_ok=True)
+            with suppress(OSError):  # they hold other files
+                for parent in Path(name).parents[:-1]:
+                    (folder / parent).rmdir()
+        for name, content in {**files, MANIFEST: os.fsencode(listing)}.items():
+            _replace(folder / name, content)
+    except OSError as error:
+        problem = f"{error.strerror}. Name a folder that can be written."
+        raise ConfigError(f"{error.filename or folder}: {problem}") from None
+
+
+def _check_free(folder: Path, name: str, old: str | None, new: str | None) -> None:
+    path = folder / name
+    for parent in (folder / below for below in Path(name).parents[:-1]):
+        if os.path.islink(parent) or os.path.isfile(parent):
+            raise ConfigError(f"{parent}: is in the way. Move it, or name an empty folder.")
+    if not os.path.lexists(path):
+        return
+    if path.is_file() and not path.is_symlink() and _digest(content_of(path)) in (old, new):
+        return
+    if old:
+        raise ConfigError(
+            f"{path}: was changed after the last freeze, and the change would be lost. Make it in "
+            "the project's configuration and delete this file, or name an empty folder."
+        )
+    raise ConfigError(f"{path}: exists, and would be overwritten. Name an empty folder.")
+
+
+def _replace(path: Path, content: bytes) -> None:
+    """A file is whole, old or new, so that a freeze that was cut short can be run again."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    part = path.with_name(f".{path.name}.{os.getpid()}.part")
+    try:
+        part.write_bytes(content)
+        part.replace(path)
+    finally:
+        part.unlink(missing_ok=True)
