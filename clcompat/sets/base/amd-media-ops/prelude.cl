@@ -35,8 +35,9 @@ CLCOMPAT_WIDTHS(CLCOMPAT_UNPACK, clcompat_amd_unpack3, 24)
 #define amd_unpack3(...) clcompat_amd_unpack3(__VA_ARGS__)
 
 //@ amd_bitalign amd_bytealign
+// Two steps, since a shift by 32 would wrap to none.
 #define CLCOMPAT_ALIGN(N, NAME, SHIFT) CLCOMPAT_AMD_UINT(N, NAME, \
-    convert_uint##N(upsample(clcompat_a, clcompat_b) >> convert_ulong##N(SHIFT)))
+    clcompat_a << 1 << (31u - (SHIFT)) | clcompat_b >> (SHIFT))
 //@ amd_bitalign
 CLCOMPAT_WIDTHS(CLCOMPAT_ALIGN, clcompat_amd_bitalign, clcompat_c & 31u)
 #undef amd_bitalign

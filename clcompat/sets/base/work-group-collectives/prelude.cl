@@ -144,13 +144,22 @@ CLCOMPAT_FOLDS(clcompat_work_group_max, max, fmax, INT_MIN, 0, LONG_MIN, 0, -INF
     clcompat_work_group_max(clcompat_scratch, CLCOMPAT_LOCAL_ID, __VA_ARGS__)
 
 //@ work_group_any work_group_all
-#define CLCOMPAT_EITHER(a, b) ((a) | (b))
-CLCOMPAT_FOLD(clcompat_work_group_or, CLCOMPAT_EITHER, int, 0)
+CLCOMPAT_FUNCTION int clcompat_work_group_or(
+    __local clcompat_scratch_t *clcompat_scratch, int clcompat_predicate) {
+    CLCOMPAT_SLOTS(int);
+    if (CLCOMPAT_LOCAL_ID == 0) clcompat_slots[0] = 0;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    if (clcompat_predicate) atomic_or((volatile __local int *)clcompat_slots, 1);
+    barrier(CLK_LOCAL_MEM_FENCE);
+    clcompat_predicate = CLCOMPAT_READ(0);
+    barrier(CLK_LOCAL_MEM_FENCE);
+    return clcompat_predicate;
+}
 
 //@ work_group_any
 CLCOMPAT_FUNCTION int clcompat_work_group_any(
     __local clcompat_scratch_t *clcompat_scratch, int clcompat_predicate) {
-    return clcompat_work_group_or(clcompat_scratch, CLCOMPAT_GROUP_SIZE, clcompat_predicate != 0);
+    return clcompat_work_group_or(clcompat_scratch, clcompat_predicate != 0);
 }
 #undef work_group_any
 #define work_group_any(...) clcompat_work_group_any(clcompat_scratch, __VA_ARGS__)
@@ -158,7 +167,7 @@ CLCOMPAT_FUNCTION int clcompat_work_group_any(
 //@ work_group_all
 CLCOMPAT_FUNCTION int clcompat_work_group_all(
     __local clcompat_scratch_t *clcompat_scratch, int clcompat_predicate) {
-    return !clcompat_work_group_or(clcompat_scratch, CLCOMPAT_GROUP_SIZE, clcompat_predicate == 0);
+    return !clcompat_work_group_or(clcompat_scratch, clcompat_predicate == 0);
 }
 #undef work_group_all
 #define work_group_all(...) clcompat_work_group_all(clcompat_scratch, __VA_ARGS__)
