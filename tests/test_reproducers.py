@@ -33,7 +33,7 @@ def switched_on(name):
 @pytest.mark.parametrize("name", IDS)
 def test_is_right_with_the_workaround_on(queue, name):
     if not reproducer.applies(queue.device, case_of(name)):
-        pytest.skip(f"the device lacks {case_of(name)['only_with']}")
+        pytest.skip("the reproducer does not apply to this device")
     assert reproducer.judge(queue.device, case_of(name), switched_on(name)) == ""
 
 

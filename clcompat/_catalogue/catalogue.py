@@ -113,6 +113,7 @@ def assemble(
             else:
                 known[workaround.id] = workaround
         repair = layer.get("repair", bool, repair)
+        layer.get("cache-binaries", bool, False)  # only checked here: see Settings
         switches |= _switches(layer, "disable", "enable", known)
         added = overrides.read_preludes(layer, drivers, owner.name if owner else "")
         for prelude in added:

@@ -13,7 +13,7 @@ from .catalogue import Catalogue, assemble, own_workarounds
 from .mirror import Mirror
 from .option_paths import with_paths
 from .overrides import Prelude, read_preludes
-from .sets import BUNDLED, GROUP, WorkaroundSet, content_of, files_below
+from .sets import BUNDLED, GROUP, WorkaroundSet, content_of, files_below, requirements
 from .table import ConfigError, Table
 from .toml_writer import assignments
 
@@ -53,6 +53,7 @@ def freeze(
     """`name` is canonical. `extensions` are the installed sets, which the project may refer to."""
     base = WorkaroundSet(BUNDLED)
     project = project or Table({}, "", Path.cwd())
+    requirements(project, "require")
     # `require` is about what is installed, which this package is meant to change.
     project = replace(project, data={k: v for k, v in project.data.items() if k != "require"})
     mirror = Mirror(project.folder, destination)

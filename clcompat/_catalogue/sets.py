@@ -16,6 +16,8 @@ from .table import ConfigError, Table, nearest, read_table
 if TYPE_CHECKING:
     from importlib.metadata import EntryPoint
 
+    from packaging.requirements import Requirement
+
     from .drivers import Driver
 
 FORMAT = 1
@@ -221,9 +223,9 @@ def arrange(installed: Sequence[WorkaroundSet]) -> tuple[WorkaroundSet, ...]:
     return tuple(ordered)
 
 
-def check_required(table: Table, key: str, sets: Sequence[WorkaroundSet]) -> list[WorkaroundSet]:
-    """The sets that satisfy the table's PEP 508 requirements, or an error for the first unmet."""
-    satisfying = []
+def requirements(table: Table, key: str) -> list[Requirement]:
+    """The table's PEP 508 requirements, less those whose marker is false here."""
+    found = []
     for text in table.strings(key):
         from packaging.requirements import InvalidRequirement, Requirement
 
@@ -234,8 +236,15 @@ def check_required(table: Table, key: str, sets: Sequence[WorkaroundSet]) -> lis
             raise table.error(key, problem) from None
         if wanted.url or wanted.extras:
             raise table.error(key, f"{text!r}: give only a set's name and version.")
-        if wanted.marker and not wanted.marker.evaluate():
-            continue
+        if not wanted.marker or wanted.marker.evaluate():
+            found.append(wanted)
+    return found
+
+
+def check_required(table: Table, key: str, sets: Sequence[WorkaroundSet]) -> list[WorkaroundSet]:
+    """The sets that satisfy the table's requirements, or an error for the first unmet."""
+    satisfying = []
+    for wanted in requirements(table, key):
         name = _canonical(wanted.name)
         found = next((found for found in sets if name in found.provides), None)
         if not found or not wanted.specifier.contains(found.provides[name], prereleases=True):
@@ -243,6 +252,6 @@ def check_required(table: Table, key: str, sets: Sequence[WorkaroundSet]) -> lis
             cure = f"Install the wanted set, or change {key}."
             if not found and (meant := nearest(name, [it for one in sets for it in one.provides])):
                 cure += f" Did you mean {meant!r}?"
-            raise table.error(key, f"wanted {text}, found {active}. {cure}")
+            raise table.error(key, f"wanted {wanted}, found {active}. {cure}")
         satisfying.append(found)
     return satisfying

@@ -67,7 +67,7 @@ class Settings:
     def checked(self) -> Settings:
         """Raise now for a fault in what the user wrote."""
         if not self.plain and (self.layers or self.disable or self.enable):
-            _ = self.catalogue, self.cache_binaries, self.digest
+            _ = self.catalogue, self.digest
         return self
 
     def layered(self, config: Config) -> Settings:

@@ -25,6 +25,7 @@ REWRITES = (
     "keep-kernel-names",
     "drop-pragmas",
     "drop-access-qualifiers",
+    "plain-size-arguments",
     "static-inline",
     "static-sampler-helpers",
     "constant-globals",
@@ -36,7 +37,7 @@ REWRITES = (
     "demote-double",
 )
 DETECTORS = ("doubles", "mutable-globals")
-GUARDS = ("no-binaries", "no-gl-sharing")
+GUARDS = ("no-binaries", "no-gl-sharing", "no-rematerialisation")
 EVIDENCE = ("reproduced", "simulated", "reported")
 
 Patterns = tuple[re.Pattern[str], ...]

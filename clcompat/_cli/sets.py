@@ -4,13 +4,20 @@ from __future__ import annotations
 
 import argparse
 import sys
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
 from .._catalogue import differences
 from .._catalogue.catalogue import assemble
 from .._catalogue.discovery import project_config
-from .._catalogue.sets import BUNDLED, WorkaroundSet, active_sets, check_required, installed_sets
+from .._catalogue.sets import (
+    BUNDLED,
+    WorkaroundSet,
+    active_sets,
+    check_required,
+    installed_sets,
+    requirements,
+)
 from .._catalogue.settings import project_settings
 from .._catalogue.table import ConfigError
 from . import arguments, layout
@@ -49,9 +56,9 @@ def run(args: argparse.Namespace) -> int:
     if args.diff and pinned:
         print("", *differences.unified_diff(pinned, bundled), sep="\n")
     if project:
-        wanted = replace(project, data={"require": project.strings("require")})
+        requirements(project, "require")  # a malformed one is a wrong call, and not a finding
         try:
-            check_required(wanted, "require", active)
+            check_required(project, "require", active)
         except ConfigError as error:
             print(f"clcompat: {error}", file=sys.stderr)
             return 1

@@ -44,14 +44,25 @@ def language_wanted(draft: Draft, job: Job) -> str:
     return _action(draft, job).language
 
 
+def _cause(draft: Draft, job: Job) -> str:
+    """Where the program calls for a refusal; "" if only in a branch that the compiler drops."""
+    if detector := job.workaround.trigger.detector:
+        return rewrites.detect(draft, detector)
+    tokens = draft.try_expanded() if job.names else None
+    if tokens is None:
+        return draft.request.name
+    return next((str(token.place) for token in tokens if token.text in job.names), "")
+
+
 def perform(draft: Draft, job: Job) -> bool:
     """Returns whether anything changed."""
     workaround, action = job.workaround, _action(draft, job)
     first = workaround.id not in draft.performed
     if action.refuse:
-        where = workaround.trigger.detector and rewrites.detect(draft, workaround.trigger.detector)
+        if not (where := _cause(draft, job)):
+            return False
         raise Refusal(
-            f"{where or draft.request.name}: error: {' '.join(action.refuse.split())} "
+            f"{where}: error: {' '.join(action.refuse.split())} "
             f"[{workaround.id}, on {describe(draft.profiles[0])}]"
         )
     changed = False

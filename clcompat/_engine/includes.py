@@ -5,15 +5,15 @@ from __future__ import annotations
 import hashlib
 import os
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from . import limits
 from .plan import Refusal
-from .source import Directive, SourceFile, decode
+from .source import Directive, SourceFile, check_size, decode
 
 TARGET = re.compile(r'"([^"]*)"|<([^>]*)>')
-_ASKED_FOR = re.compile(r'__has_include\s*+\(\s*+("[^"\n]{1,4096}+"|<[^>\n]{1,4096}+>)')
+_ASKED_FOR = re.compile(r'__has_include\s*+\(\s*+("[^"\n]++"|<[^<>\n]++>)')
 
 
 def read_header(path: str) -> bytes | None:
@@ -86,7 +86,10 @@ class Headers:
             self.seen[path] = fingerprint(content)
             self._files[path] = None
             if content is not None:
-                file = SourceFile(path.removeprefix("./"), decode(content), Path(path).parent)
+                check_size(path, len(content))
+                # A NUL ends the program's own text, but in a header clang reads on.
+                text = decode(content).replace("\0", " ")
+                file = SourceFile(path.removeprefix("./"), text, Path(path).parent)
                 self._files[path] = self._by_real_path.setdefault(os.path.realpath(path), file)
         return self._files[path]
 
@@ -115,10 +118,10 @@ class Budget:
     """Counts what includes add up to, and refuses a cycle or a chain that doubles."""
 
     def __init__(self) -> None:
-        self._size = self._count = 0
+        self.size = self._count = 0
 
     def spend(self, file: SourceFile, chain: Sequence[SourceFile]) -> None:
-        self._size += len(file.text)
+        self.size += len(file.text)
         self._count += 1
         if len(chain) >= limits.INCLUDE_DEPTH:
             if file not in chain:
@@ -126,7 +129,7 @@ class Budget:
             start = max(index for index, other in enumerate(chain) if other is file)
             cycle = " -> ".join(other.name for other in [*chain[start:], file])
             raise Refusal(f"{file.name}: an include cycle ({cycle}). Add an include guard.")
-        if self._size > limits.SOURCE_BYTES or self._count > limits.INCLUSIONS:
+        if self.size > limits.SOURCE_BYTES or self._count > limits.INCLUSIONS:
             raise Refusal(
                 f"{file.name}: the includes add up to over {limits.SOURCE_BYTES >> 20} MiB or "
                 f"{limits.INCLUSIONS} inclusions. Add include guards to headers included twice."
@@ -134,26 +137,39 @@ class Budget:
 
 
 def looks_bounded(roots: Sequence[SourceFile], headers: Headers) -> bool:
-    """A quick proof that includes stay within the limits. Without one, conditionals must decide."""
-    entered: set[SourceFile] = set()
-    guards: dict[SourceFile, str] = {}
-    budget = Budget()
+    """A quick proof that includes stay within the limits. Without one, conditionals must decide.
 
-    def visit(file: SourceFile, chain: list[SourceFile]) -> None:
-        if file in entered:
-            if file not in guards:
-                guards[file] = guard(file)
-            if guards[file]:
-                return
-        entered.add(file)
-        budget.spend(file, chain)
-        for directive in file.directives:
-            if directive.name == "include" and (found := headers.included(directive, file)):
-                visit(found, [*chain, file])
-
+    Raises Refusal if they pass the limits whatever the conditionals say.
+    """
     try:
-        for root in roots:
-            visit(root, [])
+        _count(roots, headers, conditional=True)
     except Refusal:
+        _count(roots, headers, conditional=False)
         return False
     return True
+
+
+def _count(roots: Sequence[SourceFile], headers: Headers, *, conditional: bool) -> None:
+    budget = Budget()
+    entered: dict[SourceFile, tuple[str, list[SourceFile]]] = {}
+
+    def visit(file: SourceFile, chain: list[SourceFile]) -> None:
+        if file not in entered:
+            entered[file] = guard(file), list(_included_by(file, headers, conditional))
+        elif entered[file][0]:
+            return
+        budget.spend(file, chain)
+        for header in entered[file][1]:
+            visit(header, [*chain, file])
+
+    for root in roots:
+        visit(root, [])
+
+
+def _included_by(file: SourceFile, headers: Headers, conditional: bool) -> Iterator[SourceFile]:
+    depth = 0
+    for directive in file.directives:
+        depth += directive.name.startswith("if") - (directive.name == "endif")
+        counts = directive.name == "include" and (conditional or depth == 0)
+        if counts and (found := headers.included(directive, file)):
+            yield found

@@ -19,7 +19,7 @@ _SHELL_WORD = re.compile(r"""(?:[^\s"'\\]++|\\.?|"(?:[^"\\]++|\\.)*+"|'[^']*+'|[
 _SHELL_PART = re.compile(r"""\\(.)|"((?:[^"\\]++|\\.)*+)"|'([^']*+)'""", re.S)
 _DRIVER_WORD = re.compile(r"""(?:[^\s\0"\\]++|\\"?|"(?:[^"\\]++|\\"?)*+"|")++""")
 _WINDOWS_PATH = re.compile(r"""(?:(?<![\w\\])|(?<=-I))[A-Za-z]:\\|\\[\w.]""")
-_QUOTED_FOLDER = re.compile(r'("(?:-I\s*+)?[A-Za-z]:\\[^"]*?)\\++"(?=[\s\0]|$)')
+_QUOTED_FOLDER = re.compile(r'("(?:-I\s*+)?[A-Za-z]:\\[^"]*?)(?<![^:]\\)\\++"(?=[\s\0]|$)')
 _FLAG = re.compile(r"--?[A-Za-z]")
 
 

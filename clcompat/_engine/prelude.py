@@ -4,10 +4,9 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection, Iterator, Sequence
-from fnmatch import filter as matching
 
 from .._catalogue.profile import DeviceProfile
-from .._catalogue.workaround import Text
+from .._catalogue.workaround import Names, Text
 from . import device_macros
 from .plan import Refusal
 from .source import SourceFile
@@ -31,7 +30,7 @@ def sections(file: SourceFile, used: Collection[str]) -> Iterator[tuple[int, int
     if ends[0]:
         yield 0, ends[0]
     for mark, end in zip(marks, ends[1:], strict=True):
-        if any(name in used or ("*" in name and matching(used, name)) for name in mark[1].split()):
+        if Names(tuple(mark[1].split())).among(used):
             yield mark.end(), end
 
 

@@ -9,9 +9,10 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Collection, Mapping, Sequence
 
-from . import conditions
+from . import conditions, limits
 from .includes import TARGET, Budget, Headers, guard
-from .macros import Expander, Macro, Malformed, read_definition
+from .macros import Expander, Macro, Malformed, TooLarge, read_definition
+from .plan import Refusal
 from .source import SourceFile
 from .tokens import Token, lines, spell, written
 
@@ -69,11 +70,18 @@ class _Run:
         return {name for name in names if not _QUERY.match(name)}
 
     def read(self, file: SourceFile, chain: list[SourceFile]) -> None:
-        if file not in self.files:
-            self.files[file], self._guards[file] = list(lines(file)), guard(file)
-        elif self._guards[file] == "once" or self._guards[file] in self._macros:
+        guarded = self._guards.get(file, "")
+        if guarded == "once" or guarded in self._macros:
             return
         self._budget.spend(file, chain)
+        if self._budget.size > limits.PARSED_BYTES:
+            # Includes that may never end must not reach the driver, even with nothing to rewrite.
+            raise (Refusal if self._headers.recursive else TooLarge)(
+                f"{file.name}: with its includes the program is over {limits.PARSED_BYTES >> 20} "
+                "MiB, too much to parse. Add include guards, or pass large tables in a buffer."
+            )
+        if file not in self.files:
+            self.files[file], self._guards[file] = list(lines(file)), guard(file)
         branches: list[bool | None] = []  # live, not yet taken, or None when over
         code: list[Token] = []
         for line in self.files[file]:

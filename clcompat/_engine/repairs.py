@@ -16,6 +16,8 @@ from .plan import Compiler, Outcome, Request
 from .sourcemap import Output
 
 OPTIONS_REJECTED = "the driver rejected the build options"
+IN_DRIVER_HEADER = "an error is in the driver's own header"
+ALL_DROPPED = "every kernel is in a branch that the preprocessor drops"
 NO_KERNELS = "the driver built a program without its kernels"
 
 
@@ -69,6 +71,8 @@ def _compile(draft: Draft) -> Attempt:
         return Attempt(draft, output, outcome, logs, list(_hidden_faults(draft, outcome)))
     faults = [item for log in logs for item in log]
     faults += [Diagnostic("", OPTIONS_REJECTED)] if outcome.options_rejected else []
+    if any(it.level == "error" and it.place and it.place.foreign for it in faults):
+        faults.append(Diagnostic("", IN_DRIVER_HEADER))
     return Attempt(draft, output, outcome, logs, faults or [Diagnostic("", "the build failed")])
 
 
@@ -80,6 +84,8 @@ def _hidden_faults(draft: Draft, outcome: Outcome) -> Iterator[Diagnostic]:
         syntax = draft.try_expanded() and parse(draft)
         if syntax and any(function.is_kernel and function.body for function in syntax.functions):
             yield Diagnostic("", NO_KERNELS)
+        elif draft.catalogue.repair and any(_jobs(draft, [Diagnostic("", ALL_DROPPED)])):
+            yield Diagnostic("", ALL_DROPPED)
     for workaround in draft.catalogue.active if draft.catalogue.repair else ():
         if not workaround.binary or workaround.id in draft.performed:
             continue

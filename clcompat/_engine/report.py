@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import difflib
+import re
 from collections.abc import Iterator
 
 from .._catalogue.profile import describe
@@ -11,6 +12,8 @@ from .diagnostics import Diagnostic, decode_safely, write_log
 from .draft import Draft
 from .options import Option
 from .repairs import NO_KERNELS, Attempt
+
+_SYNTAX_ERROR = re.compile("expected|extraneous")
 
 
 def logs(attempt: Attempt) -> list[str]:
@@ -40,6 +43,8 @@ def failure(attempt: Attempt) -> str:
     draft = attempt.draft
     parts = list(_option_faults(attempt))
     each = [_worth_reading(attempt, log) for log in attempt.logs]
+    if unpaired := _unpaired_bracket(attempt):
+        parts.append(str(unpaired))
     for index, log in enumerate(each):
         if log and write_log(log) not in map(write_log, each[:index]):
             ordered = sorted(log, key=lambda item: item.level != "error")
@@ -51,6 +56,21 @@ def failure(attempt: Attempt) -> str:
     trailer = [f"(options: {' '.join(draft.words)})"]
     trailer += [f"(workarounds applied: {', '.join(draft.reasons)})"] if draft.reasons else []
     return decode_safely("\n\n".join([*parts, "\n".join(trailer)]))
+
+
+def _unpaired_bracket(attempt: Attempt) -> Diagnostic | None:
+    """No rewrite can read such a program, so errors that we would have repaired may come first."""
+    from .syntax import Syntax, Unpaired
+
+    try:
+        if attempt.errors and not _SYNTAX_ERROR.match(attempt.errors[0].message):
+            Syntax(attempt.draft.try_expanded() or [])
+    except Unpaired as error:
+        problem = f"expected a partner for this {error.bracket.text!r}"
+        return Diagnostic("error", problem, error.bracket.place)
+    except RecursionError:
+        pass
+    return None
 
 
 def _advice(attempt: Attempt) -> Iterator[str]:

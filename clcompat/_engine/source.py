@@ -27,6 +27,12 @@ def encode(text: str) -> bytes:
     return text.encode("utf-8", "surrogateescape")
 
 
+def check_size(name: str, size: int) -> None:
+    if size > limits.SOURCE_BYTES:
+        limit = limits.SOURCE_BYTES >> 20
+        raise Refusal(f"{name}: larger than {limit} MiB. Pass large tables in a buffer.")
+
+
 def quote(text: str) -> str:
     """A C string literal."""
     return '"' + re.sub(r'[\\"\0-\x1f]|(?<=\?)\?', lambda c: f"\\{ord(c[0]):03o}", text) + '"'
@@ -64,9 +70,7 @@ class SourceFile:
         ours: bool = False,
         lines: tuple[int, ...] = (),
     ) -> None:
-        if len(text) > limits.SOURCE_BYTES:
-            limit = limits.SOURCE_BYTES >> 20
-            raise Refusal(f"{name}: larger than {limit} MiB. Pass large tables in a buffer.")
+        check_size(name, len(text))
         self.name = name
         # A byte-order mark is an error once anything precedes it; drivers stop reading at a NUL.
         text = text.removeprefix("\ufeff").partition("\0")[0]

@@ -40,6 +40,11 @@ _CLOSERS = {"(": ")", "[": "]", "{": "}"}
 Role = Literal["global", "local", "parameter", "field", "typedef", "enumerator", "function"]
 
 
+class Unpaired(Malformed):
+    def __init__(self, bracket: Token) -> None:
+        self.bracket = bracket
+
+
 @dataclass(eq=False)
 class Declaration:
     """Specifiers, and the names declared with them."""
@@ -120,7 +125,7 @@ class Function:
 
 
 class Syntax:
-    """Raises Malformed if brackets do not pair."""
+    """Raises Unpaired if brackets do not pair."""
 
     def __init__(self, tokens: Sequence[Token]) -> None:
         self.tokens: list[Token] = []
@@ -151,11 +156,11 @@ class Syntax:
                 open_.append(index)
             elif text in (")", "]", "}"):
                 if not open_ or _CLOSERS[self.texts[open_[-1]]] != text:
-                    raise Malformed
+                    raise Unpaired(self.tokens[open_[-1] if open_ else index])
                 partner[index] = open_.pop()
                 partner[partner[index]] = index
         if open_:
-            raise Malformed
+            raise Unpaired(self.tokens[open_[-1]])
         return partner
 
     def skip(self, index: int) -> int:

@@ -77,7 +77,7 @@ class Builder:
 
     @cached_property
     def toolchain(self) -> Toolchain:
-        return Toolchain(self.context, self.devices, self.entry.before)
+        return Toolchain(self.context, self.devices, self.entry.before, self.entry.unless)
 
     def build(self, source: str, options: Options, cache_dir: Any, into: Any = None) -> Result:
         """`into` is a program of the driver's to build, if it has the text that we settle on."""
@@ -137,13 +137,15 @@ class Builder:
             self.settings.digest,
         )
         if known := outcomes.recall(folder, key, request.source):
+            guards.set_up_driver(known.guards)
             if known.binaries and (loaded := self.toolchain.load(known.binaries, known.words)).ok:
                 return Result(replace(known, binaries=()), loaded.program, from_binary=True)
             if not known.binaries and (built := compiler(known.plan.source, known.words)).ok:
                 return Result(known, cast(Answer, built).program)
         result, answer, lasting = self._work_out(request, compiler, self.settings.catalogue)
         if answer and lasting and not result.error:
-            binaries = answer.binaries() if use_binaries and result.recipe.storable else ()
+            loadable = "no-binaries" not in result.recipe.guards
+            binaries = answer.binaries() if use_binaries and loadable else ()
             recipe = replace(result.recipe, binaries=binaries if all(binaries) else ())
             outcomes.remember(folder, key, request.source, recipe)
         return result
@@ -175,8 +177,9 @@ class Builder:
             report.logs(attempt),
             draft.warnings,
             draft.headers.seen,
-            storable="no-binaries" not in draft.guards,
+            sorted(draft.guards),
         )
+        guards.set_up_driver(recipe.guards)
         error = None
         if attempt.faults:
             cause = (answer.error.code, answer.error.routine) if answer.error else ()

@@ -43,9 +43,11 @@ class Toolchain:
     context: pyopencl.Context
     devices: Sequence[pyopencl.Device]
     before: str = ""  # makes a healthy compiler show another's fault
+    unless: str = ""  # text in a source that cures it
 
     def program(self, source: str) -> Any:
-        return native._Program(self.context, as_bytes(self.before + source) or b"\n")
+        before = "" if self.unless and self.unless in source else self.before
+        return native._Program(self.context, as_bytes(before + source) or b"\n")
 
     def build(self, source: str, options: Sequence[str]) -> Answer:
         return self.finish(self.program(source), options)

@@ -28,6 +28,7 @@ class Entry:
     counts_queues: bool
     profiles: dict[int, DeviceProfile] = field(default_factory=dict)
     before: str = ""  # see simulate()
+    unless: str = ""
 
     def profile(self, device: pyopencl.Device) -> DeviceProfile:
         if device.int_ptr not in self.profiles:
@@ -73,11 +74,13 @@ def own_settings(context: pyopencl.Context) -> Settings:
     return (entry and entry.settings) or project_settings()
 
 
-def simulate(context: pyopencl.Context, profile: DeviceProfile, before: str = "") -> None:
-    """Take the devices for another driver's, and have the compiler read `before` first."""
+def simulate(
+    context: pyopencl.Context, profile: DeviceProfile, before: str = "", unless: str = ""
+) -> None:
+    """Take the devices for another driver's. Put `before` ahead of each source without `unless`."""
     entry = track(context)
     entry.profiles = {device.int_ptr: profile for device in context.devices}
-    entry.before = before
+    entry.before, entry.unless = before, unless
 
 
 def _sweep() -> None:

@@ -1,4 +1,4 @@
-"""Refusing, on the host, what would crash a driver."""
+"""What is done on the host to keep a driver from crashing or miscompiling."""
 
 from __future__ import annotations
 
@@ -52,6 +52,12 @@ def check_binaries(
         if any(name in bytes(binary) for name in names for binary in binaries):
             message = f"{workaround.symptom} Build this program from its source. [{workaround.id}]"
             raise opencl_error(message, pyopencl.status_code.INVALID_BINARY)
+
+
+def set_up_driver(guards: Sequence[str]) -> None:
+    """PoCL reads this when a kernel is first launched, and has no build option for it."""
+    if "no-rematerialisation" in guards:
+        os.environ.setdefault("POCL_PREGION_VALUE_REMAT", "0")
 
 
 @cache

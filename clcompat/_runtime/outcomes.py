@@ -23,7 +23,7 @@ class Recipe:
     logs: Sequence[str]  # for each device
     warnings: Sequence[str] = ()
     headers: Mapping[str, str] = field(default_factory=dict)  # each path tried, and its hash
-    storable: bool = True  # whether the driver can load a binary of this program
+    guards: Sequence[str] = ()
     binaries: Sequence[bytes] = ()
 
 
@@ -51,7 +51,7 @@ def remember(folder: str, key: str, source: str, recipe: Recipe) -> None:
     plan = recipe.plan
     head = [
         [None if plan.source == source else plan.source, plan.options, plan._reasons],
-        [recipe.words, recipe.logs, recipe.warnings, recipe.headers, recipe.storable],
+        [recipe.words, recipe.logs, recipe.warnings, recipe.headers, recipe.guards],
         [len(binary) for binary in recipe.binaries],
     ]
     store.write(folder, key, b"".join([json.dumps(head).encode(), b"\n", *recipe.binaries]))
@@ -63,11 +63,11 @@ def recall(folder: str, key: str, source: str) -> Recipe | None:
     if content is None:
         return None
     start = content.index(b"\n") + 1
-    (text, options, reasons), (words, logs, warnings, headers, storable), sizes = json.loads(
+    (text, options, reasons), (words, logs, warnings, headers, guards), sizes = json.loads(
         content[:start].decode()
     )
     if headers and _edited(headers):
         return None
     binaries = [content[start : (start := start + size)] for size in sizes]
     plan = Plan(source if text is None else text, tuple(options), reasons)
-    return Recipe(plan, words, logs, warnings, headers, storable, binaries)
+    return Recipe(plan, words, logs, warnings, headers, guards, binaries)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import os
 import re
 import tempfile
 import warnings
@@ -10,6 +11,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
+from unittest import mock
 
 import numpy as np
 import pyopencl
@@ -28,6 +30,7 @@ _KEYS = (
     *(
         "kernel",
         "only_with",
+"or_error", "not_on",
         "edited_files",
         "quiet",
         "reload",
@@ -42,12 +45,14 @@ def read(path: Path) -> Case:
     table = read_table(path)
     table.allow(*_KEYS)
     table.required("source")
-    table.table("simulate").allow("profile", "driver_version", "before", "error")
+    table.table("simulate").allow("profile", "driver_version", "before", "unless", "error")
     return table.data
 
 
 def applies(device: pyopencl.Device, case: Case) -> bool:
-    """Whether the device has the extension or feature that the case cannot do without."""
+    """Whether the device has what the case cannot do without, and is not excused from it."""
+    if case.get("not_on") == device.platform.name:
+        return False
     return "only_with" not in case or bool(
         offers(DeviceProfile.from_device(device), case["only_with"])
     )
@@ -65,14 +70,16 @@ def judge(
     entry = contexts.track(context, settings)
     if simulated and "simulate" in case:
         changes = dict(case["simulate"])
-        profile, before = recorded_profiles()[changes.pop("profile")], changes.pop("before", "")
+        profile = recorded_profiles()[changes.pop("profile")]
+        before, unless = changes.pop("before", ""), changes.pop("unless", "")
         case = {**case, "error": changes.pop("error", case.get("error"))}
         if profile.extensions is None:
             changes["extensions"] = frozenset(device.extensions.split())
-        contexts.simulate(context, replace(profile, **changes), before)
+        contexts.simulate(context, replace(profile, **changes), before, unless)
     with (
         tempfile.TemporaryDirectory() as folder,
         contextlib.chdir(folder),
+        mock.patch.dict(os.environ),  # a guard may set a driver's variable
         warnings.catch_warnings(record=True) as caught,
     ):
         warnings.simplefilter("always")
@@ -97,8 +104,11 @@ def _verdict(context: Any, entry: contexts.Entry, settings: Settings, case: Case
             return "built, but must be refused"
         out = _run(context, program, case)
     except pyopencl.Error as error:
+        if "or_error" in case and re.search(case["or_error"], str(error)):
+            return ""
         if refusal is None:
-            return "failed: " + str(error).partition("\n")[0][-200:]
+            line = str(error).partition("\n")[0]
+            return re.sub(r"^clBuildProgram failed: \w+ - ", "build failed: ", line)[:300]
         return "" if re.search(refusal, str(error)) else f"the error does not match {refusal!r}"
     want = float(bool(offers(profile, case["listed"]))) if "listed" in case else case["want"]
     return "" if np.allclose(out, want, rtol=1e-5) else f"wrong result: {out[:8].tolist()}"

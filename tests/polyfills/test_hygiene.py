@@ -23,16 +23,20 @@ IDS = [
 
 # Each call counts its argument's evaluations in n.
 EVERYTHING = """
+float eight(void) {
+    int ctz = 8, amd_bfe = 0, work_group_reduce_add = 0, atomic_fetch_add = 0;
+    float mix = 0;
+    return ctz + amd_bfe + work_group_reduce_add + atomic_fetch_add + mix;
+}
 __kernel void k(__global float *out) {
-    int n = 0, ctz = 8, amd_bfe = 0xF0, work_group_reduce_add = 1, atomic_fetch_add = 2;
-    float mix = 0.5f;
+    int n = 0;
     __global float *own = out + 6 * get_global_linear_id();
-    own[0] = mix((float2)(n++, 0), (float2){4, 4}, mix).s0;
-    own[1] = ctz(ctz * n++);
-    own[2] = amd_bfe(amd_bfe, 2 + n++, 5);
-    own[3] = work_group_reduce_add(work_group_reduce_add * n++);
+    own[0] = mix((float2)(n++, 0), (float2){4, 4}, 0.5f).s0;
+    own[1] = ctz((int)eight() * n++);
+    own[2] = amd_bfe(0xF0, 2 + n++, 5);
+    own[3] = work_group_reduce_add(n++);
     work_group_barrier(CLK_LOCAL_MEM_FENCE);
-    atomic_fetch_add((volatile __global atomic_float *)own + n++, atomic_fetch_add);
+    atomic_fetch_add((volatile __global atomic_float *)own + n++, 2);
     own[5] = n;
 }
 """

@@ -2,6 +2,7 @@
 
 There a literal such as 0.5 is a float. So we cast to float each operand that is a double only
 because of such literals, and leave alone those that hold a double which the user declared.
+Likewise for size_t, which has 32 bits on some drivers.
 """
 
 from __future__ import annotations
@@ -12,16 +13,18 @@ from dataclasses import dataclass
 
 from .. import expressions, probes
 from ..conditions import PRECEDENCE
+from ..diagnostics import read_log
 from ..draft import Draft, Job
 from ..edits import Edits
 from ..probes import Type
 from ..syntax import Syntax
 from ..tokens import Token, written
-from .editing import edit, expand
+from .editing import edit
 
 _DOUBLE_LITERAL = re.compile(r"(?i)(\d*\.\d*(e[+-]?\d+)?|\d+e[+-]?\d+|0x[\da-f.]+p[+-]?\d+)")
 _DOUBLE_MACRO = re.compile(r"M_(?!\w*_[FH]$)[A-Z0-9_]+|HUGE_VAL")
 _DOUBLE = Type("double")
+_GIVES_SIZE = re.compile(r"get_(global|local|group|num|enqueued)_\w+|sizeof")
 # For built-ins with parameters of mixed types: how many, from the first, are floating-point.
 _FLOATING = dict.fromkeys(("ldexp", "pown", "rootn", "vstore_half"), 1)
 
@@ -30,11 +33,16 @@ _FLOATING = dict.fromkeys(("ldexp", "pown", "rootn", "vstore_half"), 1)
 class _Operand:
     span: range
     type: Type | None
-    without_fp64: Type | None
+    narrowed: Type | None
 
     @property
     def literal_double(self) -> bool:
-        return self.type == _DOUBLE and self.without_fp64 not in (None, _DOUBLE)
+        return self.type == _DOUBLE and self.narrowed not in (None, _DOUBLE)
+
+    @property
+    def size(self) -> bool:
+        """Whether it has 64 bits only because size_t has."""
+        return self.type == Type("ulong") and self.narrowed == Type("uint")
 
     @property
     def real_double(self) -> bool:
@@ -46,12 +54,21 @@ class _Operand:
 
 
 def resolve_overloads(draft: Draft, job: Job) -> bool:
-    if expand(draft):
-        return True
+    diagnostics = job.diagnostics
+    tokens = draft.expanded()
+    if tokens and draft.compiler and not any(item.token for item in diagnostics):
+        # Only a compile of the expanded program tells which use of a macro is at fault.
+        output = draft.render(tokens)
+        diagnostics = [
+            item
+            for log in draft.compiler(output.text, draft.words).logs
+            for item in read_log(log, output)
+            if any(pattern.search(item.message) for pattern in job.workaround.diagnostics)
+        ]
 
     def change(syntax: Syntax, edits: Edits) -> None:
         index_of = {token: index for index, token in enumerate(syntax.tokens)}
-        blamed = {index_of[it.token] for it in job.diagnostics if it.token in index_of}
+        blamed = {index_of[it.token] for it in diagnostics if it.token in index_of}
         sites = {index: spans for index in sorted(blamed) if all(spans := _operands(syntax, index))}
         sites = {index: spans for index, spans in sites.items() if spans}
         questions = [
@@ -64,6 +81,9 @@ def resolve_overloads(draft: Draft, job: Job) -> bool:
                 _resolve_call(draft, syntax, edits, index, operands)
             else:
                 _cast(edits, "float", [it for it in operands if it.literal_double])
+                for vector in (it.type for it in operands if it.type and it.type.width > 1):
+                    if vector.base in ("int", "uint"):
+                        _cast(edits, vector.base, [it for it in operands if it.size])
 
     return edit(draft, change)
 
@@ -81,12 +101,18 @@ def _operands(syntax: Syntax, index: int) -> list[range]:
 
 
 def _both_forms(syntax: Syntax, span: range) -> list[list[Token]]:
-    """An expression as written, and as a driver without doubles reads it."""
+    """An expression as written, and as a driver without doubles and with 32-bit sizes reads it."""
     tokens = syntax.tokens[span.start : span.stop]
     narrowed = []
-    for token in tokens:
+    for index, token in zip(span, tokens, strict=True):
+        variable = syntax.lookup(index)
+        sized = variable and variable.declaration.base_type == "size_t" and not variable.stars
         if token.kind == "number" and _DOUBLE_LITERAL.fullmatch(token.text):
             narrowed.append(token.respelled(token.text + "f"))
+        elif token.text == "size_t":
+            narrowed.append(token.respelled("uint"))
+        elif sized or _GIVES_SIZE.fullmatch(token.text):
+            narrowed += [*written("(uint)", token), token]
         else:
             narrowed += written("1.0f", token) if _DOUBLE_MACRO.fullmatch(token.text) else [token]
     return [tokens, narrowed]

@@ -1,4 +1,4 @@
-"""Rewrites that add or remove a keyword of a declaration."""
+"""Rewrites that add, remove or respell a word of a declaration."""
 
 from __future__ import annotations
 
@@ -9,6 +9,10 @@ from ..edits import Edits
 from ..syntax import ACCESS, INLINE, Function, Syntax
 from .editing import edit
 
+_SIZE_TYPES = {
+    f"{name}_t": f"__{name.upper()}_TYPE__" for name in ("size", "ptrdiff", "intptr", "uintptr")
+}
+
 
 def drop_access_qualifiers(draft: Draft, job: Job) -> bool:
     def change(syntax: Syntax, edits: Edits) -> None:
@@ -17,6 +21,20 @@ def drop_access_qualifiers(draft: Draft, job: Job) -> bool:
             if "pipe" not in declaration.words and not re.match(r"image\d", declaration.base_type):
                 span = range(declaration.start, variable.end)
                 edits.remove(index for index in span if syntax.texts[index] in ACCESS)
+
+    return edit(draft, change)
+
+
+def plain_size_arguments(draft: Draft, job: Job) -> bool:
+    """Spell a kernel's size_t argument as the integer type that it is on this device."""
+
+    def change(syntax: Syntax, edits: Edits) -> None:
+        for function in syntax.functions:
+            for parameter in function.parameters if function.is_kernel else ():
+                declaration = parameter.declaration
+                plain = _SIZE_TYPES.get(declaration.base_type)
+                if plain and declaration.type_at and not parameter.stars + parameter.dimensions:
+                    edits.rename(declaration.type_at, plain)
 
     return edit(draft, change)
 

@@ -62,14 +62,12 @@ def _detached(syntax: Syntax, span: Sequence[int], floor: int) -> list[Token]:
     copy: list[Token] = []
     for index in span:
         token, used = syntax.tokens[index], syntax.lookup(index)
-        if (
-            not used
-            or not used.owner
-            or used.at < floor
-            or used.at == index
-            or _lives_forever(used)
-        ):
+        if _is_tag_from(syntax, index, floor):
+            raise Unsound(token, f"define the type {token.text!r} before the function.")
+        if not used or used.at < floor or used.at == index or _lives_forever(used):
             copy.append(token.respelled(token.text))
+        elif used.role == "typedef" and not used.stars + used.dimensions:
+            copy += _detached(syntax, _specifiers(syntax, used, "typedef"), floor)
         elif _is_const(used) and used.initialiser and not used.dimensions:
             value = _detached(syntax, used.initialiser, floor)
             cast = written(f"(({used.declaration.base_type})(", token)
@@ -77,6 +75,12 @@ def _detached(syntax: Syntax, span: Sequence[int], floor: int) -> list[Token]:
         else:
             raise Unsound(token, f"a declaration cannot be moved away from {token.text!r}.")
     return copy
+
+
+def _is_tag_from(syntax: Syntax, index: int, floor: int) -> bool:
+    """Whether this names a struct or union whose members are declared after `floor`."""
+    fields = syntax.fields.get(f"{syntax.texts[index - 1]} {syntax.texts[index]}")
+    return bool(fields and fields[0].at >= floor and syntax.texts[index + 1] != "{")
 
 
 def _specifiers(syntax: Syntax, variable: Variable, *dropped: str) -> list[int]:
@@ -126,6 +130,16 @@ def constant_globals(draft: Draft, job: Job) -> bool:
                     edits.before(declaration.start, "__constant")
             done.add(declaration)
 
+    def give_zeros(syntax: Syntax, edits: Edits) -> None:
+        constants = [it for it in syntax.variables if it.role == "global"]
+        valued = {variable.name for variable in constants if variable.initialiser}
+        for variable in constants:
+            declaration = variable.declaration
+            bare = variable.name not in valued and "extern" not in declaration.words
+            if bare and variable.name and _own_space(syntax, variable) == "constant":
+                members = declaration.base_type in syntax.fields and not variable.stars
+                edits.after(variable.end - 1, "= {}" if members or variable.dimensions else "= 0")
+
     def lift_one(syntax: Syntax, edits: Edits) -> None:
         for function in syntax.functions:
             for variable in function.locals:
@@ -138,7 +152,8 @@ def constant_globals(draft: Draft, job: Job) -> bool:
     changed = False
     while edit(draft, lift_one):
         changed = True
-    return edit(draft, in_place) or changed
+    changed |= edit(draft, in_place)
+    return edit(draft, give_zeros) or changed
 
 
 def _lift(syntax: Syntax, edits: Edits, function: Function, variable: Variable) -> None:

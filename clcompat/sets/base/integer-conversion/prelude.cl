@@ -1,6 +1,3 @@
-// On rusticl 22 the error yields to nothing milder.
-#ifdef CLCOMPAT_DRIVER_RUSTICL
+// Older clang lowers an error to a warning only by way of "ignored".
 #pragma clang diagnostic ignored "-Wint-conversion"
-#else
 #pragma clang diagnostic warning "-Wint-conversion"
-#endif

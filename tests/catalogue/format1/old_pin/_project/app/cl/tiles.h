@@ -1,0 +1,2 @@
+#include "gain.h"
+#define AREA (TILE * GAIN)

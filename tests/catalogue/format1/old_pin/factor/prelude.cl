@@ -1,0 +1,1 @@
+#define CLCOMPAT_FACTOR 2

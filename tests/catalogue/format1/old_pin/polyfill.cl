@@ -1,0 +1,1 @@
+#define CLCOMPAT_FUNCTION static inline
