@@ -30,7 +30,8 @@ _KEYS = (
     *(
         "kernel",
         "only_with",
-"or_error", "not_on",
+        "or_error",
+        "not_on",
         "edited_files",
         "quiet",
         "reload",

@@ -12,7 +12,12 @@ _MODULES = {
     "build_options": ("language-version", "options-to-source", "inline-includes", "header-digest"),
     "extensions": ("driver-macros", "extension-macros", "drop-pragmas"),
     "names": ("own-macros", "own-names", "keep-kernel-names"),
-    "qualifiers": ("drop-access-qualifiers", "plain-size-arguments", "static-inline", "static-sampler-helpers"),
+    "qualifiers": (
+        "drop-access-qualifiers",
+        "plain-size-arguments",
+        "static-inline",
+        "static-sampler-helpers",
+    ),
     "storage": ("constant-globals", "hoist-locals", "pass-scratch", "mutable-globals"),
     "pointers": ("specialise-pointers", "avoid-generic-pointers"),
     "overloads": ("resolve-overloads",),
