@@ -54,6 +54,12 @@ def seconds(text: str) -> float:
     return min(float(text), _LONGEST_SECONDS)
 
 
+def count(text: str) -> int:
+    if int(text) < 1:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a positive number")
+    return int(text)
+
+
 def add_build_options(parser: argparse.ArgumentParser) -> None:
     for flag, read, value, text in (
         ("--options", _parsed, "TEXT", "build options, as the program passes them to build()"),

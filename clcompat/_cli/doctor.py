@@ -55,6 +55,8 @@ The report has the devices' profiles and the verdicts, and no personal paths.
 Exit status: 1 if there is no device, or for any "no rule matches", "does not help" or "does harm";
 otherwise 0."""
 _REPORT = "clcompat-report.json"
+# What an earlier run left in a cache could hide a fault, or show one that is gone.
+_CACHES = ("CLCOMPAT_CACHE_DIR", "XDG_CACHE_HOME", "POCL_CACHE_DIR", "CUDA_CACHE_PATH")
 _PATH = re.compile(r"""(?<![\w.:/\\])(?:[A-Za-z]:|~)?(?:[/\\]+[^\s/\\:'"]+)+[/\\]""")
 
 
@@ -72,6 +74,8 @@ def register(subparsers: Subparsers) -> None:
     parser.add_argument("ids", nargs="*", metavar="ID", help="only these workarounds")
     text = f"where to write the report (default: {_REPORT}, or with --json nowhere)"
     parser.add_argument("--report", metavar="FILE", help=text)
+    text = "how many processes use a device at once (default: 1)"
+    parser.add_argument("--jobs", type=arguments.count, default=1, metavar="N", help=text)
     arguments.add_device(parser)
     arguments.add_timeout(parser)
     arguments.add_json(parser)
@@ -93,8 +97,8 @@ def run(args: argparse.Namespace) -> int:
     chosen = targets.choose(found, args.device) if found else []
     workarounds = {name: catalogue.known[name] for name in sorted(args.ids or catalogue.known)}
     with tempfile.TemporaryDirectory(prefix="clcompat-") as cache:
-        os.environ["CLCOMPAT_CACHE_DIR"] = cache
-        results = progress.on_each(chosen, workarounds, _examine, args.timeout)
+        os.environ.update({name: os.path.join(cache, name) for name in _CACHES})
+        results = progress.on_each(chosen, workarounds, _examine, args.timeout, args.jobs)
     report = {
         "clcompat": __version__,
         "pyopencl": pyopencl.VERSION_TEXT,

@@ -7,6 +7,7 @@ import shutil
 import sys
 import threading
 import time
+from collections import deque
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
@@ -47,22 +48,28 @@ def on_each(
     items: Mapping[str, T],
     step: Callable[[Worker, Target, T], R],
     seconds: float,
+    jobs: int = 1,
 ) -> list[dict[str, R]]:
-    """For each target, the step's result for each item."""
+    """For each target, the step's result for each item, from this many processes a target."""
     progress, abandoned = _Progress(len(targets) * len(items)), threading.Event()
+    waiting = [deque(items) for _ in targets]
+    results: list[dict[str, R]] = [{} for _ in targets]
 
-    def work(target: Target) -> dict[str, R]:
-        results = {}
+    def work(index: int) -> None:
+        target = targets[index]
         with Worker(seconds, target.icd) as worker:
-            for name, item in items.items():
-                if not abandoned.is_set():
-                    progress.begin(f"{name} on {target}")
-                    results[name] = step(worker, target, item)
-        return results
+            while not abandoned.is_set():
+                try:
+                    name = waiting[index].popleft()
+                except IndexError:
+                    return
+                progress.begin(f"{name} on {target}")
+                results[index][name] = step(worker, target, items[name])
 
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
+    with ThreadPoolExecutor(max(jobs, os.cpu_count() or 1)) as pool:
         try:
-            return list(pool.map(work, targets))
+            list(pool.map(work, [*range(len(targets))] * min(jobs, len(items))))
         finally:
             abandoned.set()
             progress.overwrite("")
+    return [{name: column[name] for name in items} for column in results]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import uuid
 import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -78,4 +79,6 @@ def judge(address: Address, file: Path, config: Mapping[str, Any]) -> str | None
     from .._runtime import reproducer
 
     device, case = _device(address), reproducer.read(file)
+    # NVIDIA answers from its cache, with no log, for a text that it has seen in another trial.
+    case = {**case, "source": f"{case['source']}\n// {uuid.uuid4()}\n"}
     return reproducer.judge(device, case, config) if reproducer.applies(device, case) else None
