@@ -34,7 +34,7 @@ def test_enable_forces_one_where_its_rule_misses_but_only_on_use(project):
 
 def test_enabling_a_lossy_one_leaves_alone_the_devices_that_do_not_need_it(project):
     configure(project, 'enable = ["demote-double"]')
-    assert "double" not in plan(DOUBLE, device="apple-m1").source
+    assert "double" not in plan(DOUBLE, device="apple-m1-pro").source
     assert plan(DOUBLE).source == DOUBLE
 
 
@@ -78,7 +78,7 @@ def test_a_replacement_keeps_our_rule_and_trigger(project):
 def test_a_replacement_with_a_rule_leaves_our_text_on_other_devices(project):
     text = '[[prelude]]\nreplaces = "m-pi"\ntext = "#define M_PI 3"\nwhen = { driver = "apple" }'
     configure(project, text)
-    assert "#define M_PI 3\n" in plan(PI, device="apple-m1").source
+    assert "#define M_PI 3\n" in plan(PI, device="apple-m1-pro").source
     assert "3.14" in plan(PI, device="amd-catalyst-14.9").source
 
 
@@ -153,7 +153,7 @@ def test_bisecting_enables_one_on_top_of_nothing(project, monkeypatch):
     configure(project, 'prelude = [{ options = ["-DA"] }]')
     monkeypatch.setenv("CLCOMPAT_DISABLE", "all")
     monkeypatch.setenv("CLCOMPAT_ENABLE", "mix")
-    assert plan(MIX + PI, device="apple-m1").applied == ("mix",)
+    assert plan(MIX + PI, device="apple-m1-pro").applied == ("mix",)
 
 
 @pytest.mark.parametrize("variable", ["CLCOMPAT_DISABLE", "CLCOMPAT_ENABLE"])

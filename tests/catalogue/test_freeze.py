@@ -91,7 +91,7 @@ def test_the_package_is_the_bundled_set_under_a_new_name_and_has_no_code(project
 
 
 def test_a_pin_alone_does_what_the_project_did(site, project, freeze, monkeypatch, tmp_path):
-    devices = ["apple-nvidia-2014", "apple-m1", "amd-catalyst-14.9", "nvidia-580"]
+    devices = ["apple-nvidia-2014", "apple-m1-pro", "amd-catalyst-14.9", "nvidia-580"]
     write(project, PROJECT)
     monkeypatch.chdir(project / "app")
     before = [code(plan(SOURCE, device=device)) for device in devices]
@@ -159,7 +159,7 @@ def test_the_frozen_copy_stays_where_the_edited_one_does_not_match(project, pinn
     pinned('prelude = [{ options = ["-DA=1"] }]')
     edited = 'prelude = [{ options = ["-DA=2"], when = { driver = "nvidia" } }]'
     write(project, {"clcompat.toml": edited})
-    assert (plan().options, plan(device="apple-m1").options) == (("-DA=2",), ("-DA=1",))
+    assert (plan().options, plan(device="apple-m1-pro").options) == (("-DA=2",), ("-DA=1",))
 
 
 @pytest.mark.parametrize("new", ["#define B 2", "int b = A;", "real g(real x) { return A; }"])

@@ -44,7 +44,7 @@ def test_an_extension_adds_to_the_bundled_set_and_follows_what_it_extends(site):
     site.add("a_team", 'extends = ["Company>=1"]', [workaround("team")])
     site.add("company", 'extends = "base"', [workaround("company")])
     assert names() == ["base", "company", "a-team"]
-    assert plan("int f() { return M_PI; }", device="apple-m1").applied == (
+    assert plan("int f() { return M_PI; }", device="apple-m1-pro").applied == (
         "m-pi",
         "company",
         "team",
@@ -64,7 +64,7 @@ def test_a_stand_in_takes_the_bundled_sets_place_and_never_warns_of_its_age(site
     site.add("extras", 'extends = "base==2020.1"')
     write(project, {"clcompat.toml": 'require = ["base==2020.1", "pin~=1.0"]'})
     assert names() == ["pin", "extras"]
-    assert plan("int f() { return M_PI; }", device="apple-m1").applied == ("only",)
+    assert plan("int f() { return M_PI; }", device="apple-m1-pro").applied == ("only",)
 
 
 def test_require_names_what_was_wanted_and_what_was_found(site, project):
