@@ -19,15 +19,16 @@ _CONFIG = str(Path(__file__).with_name("cache-binaries.toml"))
 
 def _runs(cl: Any) -> Iterator[Sample]:
     """Each process after the first gets the stored binary."""
-    queue = cl.CommandQueue(cl.create_some_context(interactive=False))
+    context = cl.create_some_context(interactive=False)
+    queue = cl.CommandQueue(context)
     if cl.__name__ == "clcompat":
-        cl.configure(queue.context, _CONFIG)
+        cl.configure(context, _CONFIG)
     source = sources.sized(1000)
     # Dropped before the next, so that PoCL cannot reuse what it holds in memory.
-    cl.Program(queue.context, source).build()
-    kernel = cl.Program(queue.context, source).build().smooth_0
+    cl.Program(context, source).build()
+    kernel = cl.Program(context, source).build().smooth_0
     host = np.ones(2**20, np.float32)
-    given, out = (cl.Buffer(queue.context, cl.mem_flags.COPY_HOST_PTR, hostbuf=host) for _ in "ab")
+    given, out = (cl.Buffer(context, cl.mem_flags.COPY_HOST_PTR, hostbuf=host) for _ in "ab")
     size = np.int32(host.size)
     while True:
         yield {"run": seconds(lambda: kernel(queue, host.shape, (256,), given, out, size).wait())}

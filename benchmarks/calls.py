@@ -15,10 +15,11 @@ _CALLS = 20
 
 
 def _calls(cl: Any) -> Iterator[Sample]:
-    queue = cl.CommandQueue(cl.create_some_context(interactive=False))
+    context = cl.create_some_context(interactive=False)
+    queue = cl.CommandQueue(context)
     host = np.ones(256, np.float32)
     array = import_module(f"{cl.__name__}.array").to_device(queue, host)
-    kernel = cl.Program(queue.context, sources.read("increment")).build().increment
+    kernel = cl.Program(context, sources.read("increment")).build().increment
 
     def each(call: Callable[[], object]) -> float:
         return seconds(lambda: ([call() for _ in range(_CALLS)], queue.finish())) / _CALLS

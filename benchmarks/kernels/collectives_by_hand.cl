@@ -1,5 +1,6 @@
 // The textbook forms, for one dimension and a power-of-two GROUP that the compiler knows.
 #define SCRATCH __local uint slots[GROUP];
+#define BEFORE_REUSE barrier(CLK_LOCAL_MEM_FENCE);
 #define BY_HAND __attribute__((always_inline)) uint
 
 #define TREE(NAME, COMBINE) \
