@@ -113,7 +113,7 @@ def _files(names: Sequence[str]) -> Iterator[str]:
     for name in names:
         if not Path(name).is_dir():
             yield name
-        elif below := sorted(path for path in Path(name).rglob("*.cl") if path.is_file()):
+        elif below := sorted(path for path in Path(name).rglob("*.[cC][lL]") if path.is_file()):
             yield from map(str, below)
         else:
             raise ConfigError(f"{name}: has no .cl file. Name the files, if they end otherwise.")

@@ -51,7 +51,7 @@ def register(subparsers: Subparsers) -> None:
     parser = arguments.add_command(subparsers, "show", summary, _DETAILS)
     parser.add_argument("file", metavar="FILE")
     arguments.add_build_options(parser)
-    text = "a device in `clcompat devices --recorded`, or the output of `clcompat devices --json`"
+    text = "a device in `clcompat devices --recorded`, or a file from `devices --json` or `doctor`"
     parser.add_argument("--target", metavar="NAME|FILE", help=text)
     arguments.add_device(parser)
     text = "write one standalone source, for a host in another language"

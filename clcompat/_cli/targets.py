@@ -78,7 +78,7 @@ def recorded() -> list[Target]:
 
 
 def named(name: str) -> list[Target]:
-    """A recorded device, or those in a file that `clcompat devices --json` wrote."""
+    """A recorded device, or those in a file that `devices --json` or `doctor` wrote."""
     if name in recorded_profiles():
         return [Target(name, recorded_profiles()[name])]
     cure = "Write one with `clcompat devices --json`."
@@ -91,6 +91,8 @@ def named(name: str) -> list[Target]:
         ) from None
     except (ValueError, RecursionError) as error:
         raise ConfigError(f"{name}: not valid JSON: {error}. {cure}") from None
+    if isinstance(content, dict) and "devices" in content:  # a report of doctor's or check's
+        content = content["devices"]
     records = content if isinstance(content, list) else [content]
     try:
         found = [

@@ -37,7 +37,7 @@ class _Explanation:
 def register(subparsers: Subparsers) -> None:
     summary = "explain a driver's message, or a workaround"
     parser = arguments.add_command(subparsers, "why", summary, _DETAILS)
-    text = "a message, a whole log or a workaround's id; - reads standard input"
+    text = "a message, a whole log, or the name of a workaround or a rule; - reads standard input"
     parser.add_argument("text", nargs="+", metavar="TEXT", help=text)
     arguments.add_json(parser)
     parser.set_defaults(run=run)
@@ -65,24 +65,32 @@ def run(args: argparse.Namespace) -> int:
 
 def _explanations(catalogue: Catalogue, text: str) -> Iterator[_Explanation]:
     told: set[str] = set()
+    advised = False
     for advice in catalogue.advice:
         if advice.explains(text) or text in (advice.id, *advice.workarounds):
+            advised = True
             known = [catalogue.known[it] for it in advice.workarounds if it in catalogue.known]
             told.update(advice.workarounds)
             symptoms = {it.id: _symptom(catalogue, it) for it in known}
             yield _Explanation(advice.id, advice.text, symptoms, list(advice.sources))
     for workaround in catalogue.known.values():
-        if workaround.id not in told and (text == workaround.id or _repairs(workaround, text)):
+        meant = text == workaround.id or _repairs(workaround, text, advised)
+        if meant and workaround.id not in told:
             sources = [evidence.source for evidence in workaround.evidence if evidence.source]
             symptoms = {workaround.id: _symptom(catalogue, workaround)}
             yield _Explanation(workaround.id, "", symptoms, sources)
 
 
-def _repairs(workaround: Workaround, text: str) -> bool:
-    """Whether the text is one of its diagnostics, about a name that it provides."""
-    names = workaround.trigger.names
+def _repairs(workaround: Workaround, text: str, advised: bool) -> bool:
+    """Whether the text is one of its diagnostics.
+
+    A repair is tried on many errors that it does not cure. So one about a name counts only if the
+    workaround provides that name, and any other only where there is no advice.
+    """
     return any(
-        not (names and found.groupdict().get("name")) or names.among([found["name"]])
+        workaround.trigger.names.among([name])
+        if (name := found.groupdict().get("name"))
+        else not advised
         for pattern in workaround.diagnostics
         for found in pattern.finditer(text)
     )

@@ -30,7 +30,8 @@ _REVEAL = """\
 #pragma clang attribute pop
 #define always_inline unused
 #define __always_inline__ __unused__"""
-_NOT_KERNELS = (".pyc", ".so", ".npy", ".npz")
+_NOT_KERNELS = (".pyc", ".so", ".npy", ".npz", ".toml", ".zip", "entry_points.txt")
+_REMEMBERED = 1000  # files, of those that the program opened last
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,7 @@ class Instrumenter:
     def __init__(self, folder: Folder) -> None:
         self.kernels: dict[tuple[int, str], Signature] = {}  # by program address and name
         self._folder = folder
-        self._opened: deque[str] = deque(maxlen=100)
+        self._opened: deque[str] = deque(maxlen=_REMEMBERED)
         sys.addaudithook(self._notice)
 
     def _notice(self, event: str, arguments: tuple[Any, ...]) -> None:
