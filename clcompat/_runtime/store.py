@@ -20,14 +20,17 @@ _LEDGER = "ledger"  # has a byte for each block written, so that no write has to
 
 
 @cache
-def _default_folder() -> str:
+def _beside_pyopencls(_xdg_cache_home: str | None) -> str:
+    """So that whoever moves, keeps or deletes pyopencl's cache does the same to ours."""
     import platformdirs
 
-    return platformdirs.user_cache_dir("clcompat", appauthor=False)
+    return os.path.join(platformdirs.user_cache_dir("pyopencl", "pyopencl"), "clcompat")
 
 
 def default_folder() -> str:
-    return os.environ.get("CLCOMPAT_CACHE_DIR") or _default_folder()
+    return os.environ.get("CLCOMPAT_CACHE_DIR") or _beside_pyopencls(
+        os.environ.get("XDG_CACHE_HOME")
+    )
 
 
 def limit() -> int:

@@ -208,6 +208,13 @@ def test_an_entry_that_would_push_out_the_rest_is_not_stored(tmp_path, monkeypat
     assert entries(tmp_path) == [tmp_path / key(1)]
 
 
+def test_the_store_moves_with_the_cache_of_pyopencl(tmp_path, monkeypatch):
+    monkeypatch.delenv("CLCOMPAT_CACHE_DIR")
+    for home in (tmp_path / "first", tmp_path / "second"):
+        monkeypatch.setenv("XDG_CACHE_HOME", str(home))
+        assert store.default_folder() == str(home / "pyopencl/clcompat")
+
+
 def test_the_command_shows_the_store_and_clears_only_our_files(tmp_path, monkeypatch, capsys):
     monkeypatch.setenv("CLCOMPAT_CACHE_DIR", str(tmp_path))
     (tmp_path / "thesis.txt").write_text("mine")
