@@ -12,6 +12,8 @@ _NOT_WORD = str.maketrans({code: " " for code in range(128) if not re.match(r"\w
 _NOT_CODE = re.compile(rf"#[ \t]*(?:pragma[ \t]+OPENCL|include[ \t]*<).*|{LITERAL}")
 _NOT_A_TYPE = {"return", "else", "do", "case", "goto", "sizeof", "defined", "ifdef", "ifndef"}
 _NOT_A_TYPE |= {"if", "elif", "undef"}
+_MACRO = re.compile(r"^[ \t]*+#[ \t]*+define[ \t]++\w++(?:\(([^)\n]*+)\))?(.*)", re.MULTILINE)
+_PASTING = re.compile(r"\b\w++(?:\s*+##\s*+\w++)++")
 _POINTER_TYPE = re.compile(r"(?:(?:u?char|u?short|u?int|u?long|half|float|double)\d*|void|\w+_t)")
 
 
@@ -39,8 +41,36 @@ class Usage:
         return self.pastes and any(
             any(name[:cut] in words for cut in range(3, len(name)))
             and any(name[cut:] in words for cut in range(3, len(name)))
+            and self._may_join(name)
             for name in names
         )
+
+    @cached_property
+    def _pastings(self) -> set[tuple[str, ...]]:
+        """For each chain of ##, the fixed text before, between and after its parameters."""
+        found = set()
+        for listed, body in _MACRO.findall(self.code):
+            if "##" in body:
+                parameters = {*listed.translate(_NOT_WORD).split(), "__VA_ARGS__"}
+                for chain in _PASTING.findall(body):
+                    parts = chain.translate(_NOT_WORD).split()
+                    shape = "".join(" " if part in parameters else part for part in parts)
+                    found.add(tuple(shape.split(" ")))
+        return found
+
+    def _may_join(self, name: str) -> bool:
+        """Whether a chain of ## fits the name. Finding out for certain takes a compile."""
+        waiting, seen = [name], {name}
+        for word in waiting:
+            for fixed in self._pastings:
+                if not (word.startswith(fixed[0]) and word.endswith(fixed[-1])):
+                    continue
+                argument = word.removeprefix(fixed[0]).removesuffix(fixed[-1])
+                if len(fixed) > 2 or not argument or argument in self.words:
+                    return True
+                waiting += {argument} - seen  # it may have been pasted itself
+                seen.add(argument)
+        return False
 
     def defines(self, name: str) -> bool:
         """Whether the name follows #define or something like a type."""

@@ -29,6 +29,7 @@ SOURCES = {
     "line directives": ("", '#line 7 "f"\n', ""),
     "pragmas": ("", "#pragma OPENCL ", ""),
     "definitions": ("", "#define A 1\n", ""),
+    "pastings": ("#define A(a) exp ", "a ## ", "2"),
     "sum": ("int f() { return ", "1 + ", "1; }"),
     "statements": ("void f(int i) {", "i++;", "}"),
     "declarations": ("", "int a;", ""),
