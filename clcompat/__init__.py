@@ -1,7 +1,6 @@
 """pyopencl, with workarounds for the faults of OpenCL drivers: `import clcompat as cl`."""
 
-from typing import TYPE_CHECKING as _TYPE_CHECKING
-from typing import Any as _Any
+import typing as _typing
 
 import pyopencl as _pyopencl
 
@@ -18,7 +17,7 @@ __version__ = "0.1.0"
 
 _hook.attach()
 
-if _TYPE_CHECKING:
+if _typing.TYPE_CHECKING:
     from pyopencl import *  # noqa: F403
 
     from ._catalogue.profile import DeviceProfile as DeviceProfile
@@ -35,7 +34,7 @@ else:
     _OURS = ["ConfigError", "configure", "explain", "install", "prepare", "uninstall", *_LAZY]
     __all__ = [*_theirs, *_OURS]
 
-    def __getattr__(name: str) -> _Any:
+    def __getattr__(name: str) -> _typing.Any:
         if name in _LAZY:
             from importlib import import_module
 

@@ -131,7 +131,7 @@ class Builder:
         key = outcomes.key(
             as_bytes(request.source),
             (request.options, request.host_options, request.name, request.headers),
-            (request.separate, request.link_log, use_binaries, self.entry.before),
+            (request.separate, request.link_log, use_binaries, self.entry.disguise),
             [profile._digest for profile in self.profiles],
             [os.environ.get(name) for name in _DRIVER_VARIABLES],
             self.settings.digest,

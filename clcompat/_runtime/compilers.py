@@ -11,6 +11,7 @@ from typing import Any
 import pyopencl
 
 from .._engine.plan import Outcome
+from . import linker
 from .errors import native
 
 _STATUS = pyopencl.status_code
@@ -76,11 +77,8 @@ class Toolchain:
         return self._answer(program, error)
 
     def link(self, units: Sequence[Any], options: Sequence[str]) -> Answer:
-        try:
-            words = as_bytes(" ".join(options))
-            return self._answer(native._Program.link(self.context, units, words, self.devices))
-        except pyopencl.Error as error:
-            return self._answer(error.args[0]._program(), error.with_traceback(None))
+        words = as_bytes(" ".join(options))
+        return self._answer(*linker.link(self.context, self.devices, words, units))
 
     def _answer(
         self, program: Any, error: pyopencl.Error | None = None, empty: bool = False

@@ -29,6 +29,7 @@ class Entry:
     profiles: dict[int, DeviceProfile] = field(default_factory=dict)
     before: str = ""  # see simulate()
     unless: str = ""
+    disguise: tuple[str, ...] = ()  # keeps a simulation's builds apart from any other's
 
     def profile(self, device: pyopencl.Device) -> DeviceProfile:
         if device.int_ptr not in self.profiles:
@@ -81,6 +82,7 @@ def simulate(
     entry = track(context)
     entry.profiles = {device.int_ptr: profile for device in context.devices}
     entry.before, entry.unless = before, unless
+    entry.disguise = (before, unless, *(it.platform.version + it.name for it in context.devices))
 
 
 def _sweep() -> None:

@@ -14,8 +14,8 @@ _NEEDED = (
     *("Program.__init__", "Program.build", "Program.compile", "Program._get_prg"),
     *("Program.get_info", "Program.get_build_info", "link_program", "compiler_output"),
     *("_DEFAULT_BUILD_OPTIONS", "_DEFAULT_INCLUDE_OPTIONS", "_PLAT_BUILD_OPTIONS"),
-    *("_PYOPENCL_NO_CACHE", "_cl._ErrorRecord._program", "_cl._Program._build"),
-    *("_cl._Program.compile", "_cl._Program.link"),
+    *("_PYOPENCL_NO_CACHE", "_cl._ErrorRecord", "_cl._Program._build"),
+    *("_cl._Program.compile", "_cl._Program.from_int_ptr"),
 )
 
 

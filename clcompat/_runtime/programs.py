@@ -18,12 +18,17 @@ from .._catalogue.settings import Settings
 from .._engine.plan import Plan
 from .building import Builder, Options, Result
 from .contexts import Entry
+from .errors import opencl_error
 from .outcomes import Recipe
 
 logger = logging.getLogger("clcompat")
 
 Governing = tuple[Entry, Settings]
 Devices = Sequence[pyopencl.Device] | None
+
+_SILENT_LINKER = (
+    "the driver gave no reason. Usually a function is defined in none of the programs, or in two."
+)
 
 
 @dataclass(frozen=True)
@@ -120,6 +125,8 @@ def link(governing: Governing, context: Any, programs: Any, options: Any, device
                 units[index], plans[index], repaired = again.program, again.recipe.plan, True
         result = builder.link(units, options) if repaired else result
     if result.error:
+        if not any(result.recipe.logs):  # as on PoCL
+            raise opencl_error(_SILENT_LINKER, result.error.code, "clLinkProgram")
         raise result.error
     own = result.recipe.plan
     reasons = {k: why for plan in [*plans, own] if plan for k, why in plan._reasons.items()}

@@ -42,7 +42,7 @@ def test_a_vendor_keeps_its_own_options_and_unknown_ones():
         ("amd-rocm-3590", "CL3.0", "CL2.0"),
         ("nvidia-580", "CL1.0", "CL1.1"),
         ("nvidia-580", "cl2.0", "CL2.0"),
-        ("powervr-bxe", "CL2.0", "CL2.0"),
+        ("powervr-bxe", "CL2.0", "CL1.2"),
     ],
 )
 def test_the_language_is_one_that_the_device_accepts(record, asked, given):

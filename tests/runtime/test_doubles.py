@@ -41,6 +41,7 @@ def test_a_missing_m_pi_is_as_wide_as_the_device_allows(queue, extensions, size)
 
 @pytest.mark.drivers("pocl3", "oclgrind")
 def test_m_pi_and_mix_are_repaired_on_a_driver_that_no_rule_knows(queue):
-    broken = '#undef M_PI\n#undef mix\n#define mix(...) _Pragma("GCC error \\"could not find __gpu_mix\\"") 0\n'
+    error = r'_Pragma("GCC error \"could not find __gpu_mix\"")'
+    broken = f"#undef M_PI\n#undef mix\n#define mix(...) {error} 0\n"
     play(queue, "powervr-bxe", broken)
     assert compute(queue, kernel("mix(0.f, (float)M_PI, 0.5f)")) == pytest.approx(1.5707964)

@@ -5,6 +5,10 @@ import clcompat
 from .kernels import compute, kernel, play, result
 
 
+def with_crlf(text):
+    return text.replace("\n", "\r\n")
+
+
 def failure(queue, source, options=""):
     program = clcompat.Program(queue.context, source)
     with pytest.raises(clcompat.RuntimeError) as caught:
@@ -12,7 +16,7 @@ def failure(queue, source, options=""):
     return str(caught.value), program.get_build_info(queue.device, clcompat.program_build_info.LOG)
 
 
-@pytest.mark.parametrize("convert", [str, str.encode, lambda text: text.replace("\n", "\r\n")])
+@pytest.mark.parametrize("convert", [str, str.encode, with_crlf])
 @pytest.mark.parametrize("before", ["\n", "const int a = 1;\n"])
 def test_an_error_is_at_the_users_line_and_column(queue, convert, before):
     message, log = failure(queue, convert(kernel("ctz(8) + gian", before)))

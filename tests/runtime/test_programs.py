@@ -100,11 +100,13 @@ def test_units_with_headers_compile_and_link(queue):
     assert "access-qualifier" in clcompat.explain(program).applied
 
 
-@pytest.mark.drivers("intel", "pocl3", "pocl7")
-def test_a_failed_link_names_what_is_missing(queue):
+@pytest.mark.drivers("intel", "pocl3", "pocl7", "rusticl", "nvidia")  # Oclgrind links anything
+def test_a_failed_link_says_why_and_does_no_harm(queue):
     unit = clcompat.Program(queue.context, kernel("absent()", "float absent(void);\n")).compile()
-    with pytest.raises(clcompat.Error, match="absent"):
-        clcompat.link_program(queue.context, [unit])
+    for _ in range(3):
+        with pytest.raises(clcompat.Error, match=r"absent|defined in none"):
+            clcompat.link_program(queue.context, [unit])
+    assert compute(queue, kernel("1")) == 1
 
 
 MULTI_DEVICE = """
