@@ -6,6 +6,7 @@ import os
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +15,7 @@ from .mirror import Mirror
 from .option_paths import with_paths
 from .overrides import Prelude, read_preludes
 from .sets import BUNDLED, GROUP, WorkaroundSet, content_of, files_below, requirements
-from .table import ConfigError, Table
+from .table import ConfigError, Table, read_table
 from .toml_writer import assignments
 
 PROJECT = "_project"  # no workaround is looked for in a folder whose name starts like this
@@ -93,16 +94,21 @@ def _fold(
     preludes = read_preludes(project, catalogue.drivers)
     named: list[Path] = []
 
-    def relocated(path: str) -> str:
+    def relocated(folder: Path, path: str) -> str:
         if os.path.isabs(path):
             return path
-        named.append(project.folder / path.replace("\\", "/"))
+        named.append(folder / path.replace("\\", "/"))
         return mirror.relative(named[-1])
 
     tables = [_frozen(prelude, mirror) for prelude in preludes]
     for table, prelude in zip(tables, preludes, strict=True):
         if prelude.options:
-            table["options"] = with_paths(prelude.table.strings("options"), relocated)
+            given = prelude.table.strings("options")
+            table["options"] = with_paths(given, partial(relocated, project.folder))
+    own = own_workarounds(project, catalogue.lists, catalogue.drivers)
+    for workaround in own:
+        action = read_table(workaround.file).table("action")
+        with_paths(action.strings("add_options"), partial(relocated, action.folder))
     search = [path for path in named if path.is_dir()]
     for path in named:
         (mirror.add_headers if path in search else mirror.add_header)(path, search)
@@ -114,7 +120,6 @@ def _fold(
     if "workarounds" in project.data:
         keys["workarounds"] = mirror.relative(project.path("workarounds"))
         mirror.add_folder(project.path("workarounds"))
-        own = own_workarounds(project, catalogue.lists, catalogue.drivers)
         texts += [workaround.action.prelude for workaround in own]
     for text in filter(None, texts):
         if text.name == project.file:

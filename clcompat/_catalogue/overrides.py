@@ -6,11 +6,11 @@ import os
 import posixpath
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cached_property
 from pathlib import Path
 
 from . import outline
-from .option_paths import with_paths
+from .option_paths import read_options, with_paths
 from .profile import DeviceProfile
 from .rule import Rule, first_match, read_rules
 from .table import ConfigError, Table, read_text
@@ -72,13 +72,12 @@ def read_preludes(layer: Table, drivers: Collection[str], owner: str = "") -> li
             raise table.error("text", "cannot stand beside file. Keep one of them.")
         if not table.data.keys() & {"file", "text", "options"}:
             raise table.error("file", "is missing. Give file, text or options.")
-        if table.data.get("when") == []:
-            raise table.error("when", "holds no rule. Add one, or remove it for all devices.")
         name = f"{label}:prelude[{number}]"
         text = _file_text(table) if "file" in table.data else _inline_text(table, name, places)
         when = read_rules(table, "when", drivers) or (Rule(),)
         replaces = table.required("replaces") if "replaces" in table.data else ""
-        preludes.append(Prelude(name, text, _options(table), when, replaces, table))
+        options = read_options(table, "options")
+        preludes.append(Prelude(name, text, options, when, replaces, table))
     return preludes
 
 
@@ -99,21 +98,6 @@ def _inline_text(table: Table, name: str, places: list[tuple[str, tuple[int, ...
     if index is None:
         return Text(name, body, table.folder)
     return Text(table.file, body, table.folder, lines=places.pop(index)[1])
-
-
-def _options(table: Table) -> tuple[str, ...]:
-    options = table.strings("options")
-    if options and not options[0].lstrip(" \"'").startswith("-"):
-        problem = f'{options[0]!r} is not a build option. Write one like "-DTILE=8".'
-        raise table.error("options", problem)
-    return with_paths(options, partial(_located, table))
-
-
-def _located(table: Table, path: str) -> str:
-    # An absolute one may be for a driver that this machine lacks.
-    if os.path.isabs(path):
-        return path
-    return os.path.abspath(replace(table, data={"options": path}).path("options"))
 
 
 def without_restated(

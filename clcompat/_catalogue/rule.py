@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -12,6 +13,9 @@ from .table import Table, suggest
 
 if TYPE_CHECKING:
     from packaging.specifiers import SpecifierSet
+
+_CAPABILITY = re.compile(r"(cl|cles|__opencl_c)_\w+")
+_DEVICE_TYPES = ("CPU", "GPU", "ACCELERATOR", "CUSTOM")
 
 
 @dataclass(frozen=True)
@@ -48,6 +52,8 @@ def _within(version: str, specifier: SpecifierSet) -> bool:
 
 
 def read_rules(table: Table, key: str, known_drivers: Collection[str]) -> tuple[Rule, ...]:
+    if key == "when" and table.data.get(key) == []:
+        raise table.error(key, "holds no rule. Add one, or write when = {} for all devices.")
     return tuple(_read_rule(rule, known_drivers) for rule in table.tables(key))
 
 
@@ -60,6 +66,7 @@ def _read_rule(table: Table, known_drivers: Collection[str]) -> Rule:
     for name in table.strings("driver"):
         if name not in known_drivers:
             raise table.error("driver", f"{name!r} is unknown. {suggest(name, known_drivers)}")
+    _check_possible(table)
     wording = ", ".join(
         f"{key} {(' or ' if key == 'driver' else ' and ').join(table.strings(key))}"
         for key in table.data
@@ -74,6 +81,22 @@ def _read_rule(table: Table, known_drivers: Collection[str]) -> Rule:
         table.strings("lacks"),
         drivers.read_clues(table),
     )
+
+
+def _check_possible(table: Table) -> None:
+    """A slip here would leave the rule false, or true, on every device."""
+    for key in ("has", "lacks"):
+        for name in table.strings(key):
+            if not _CAPABILITY.fullmatch(name):
+                cure = 'Give full names, as in ["cl_khr_fp64", "__opencl_c_pipes"].'
+                raise table.error(key, f"{name!r} is not an extension or a feature. {cure}")
+    for key, pattern in drivers.read_clues(table):
+        if key == "device_type" and not any(map(pattern.search, _DEVICE_TYPES)):
+            cure = suggest(pattern.pattern, _DEVICE_TYPES)
+            raise table.error(key, f"{pattern.pattern!r} matches no type of device. {cure}")
+    for key in drivers.IDENTITY:
+        if len(table.strings(key)) > 1:
+            raise table.error(key, 'takes one pattern. For a choice, write "this|that".')
 
 
 def _specifier(table: Table, key: str) -> SpecifierSet | None:

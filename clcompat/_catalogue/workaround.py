@@ -9,8 +9,9 @@ from fnmatch import translate
 from functools import cached_property
 from pathlib import Path
 
+from .option_paths import read_options
 from .rule import Rule, read_rules
-from .table import Table, read_table, read_text
+from .table import ConfigError, Table, read_table, read_text
 
 # The engine functions that format 1 can name.
 REWRITES = (
@@ -39,6 +40,9 @@ REWRITES = (
 DETECTORS = ("doubles", "mutable-globals")
 GUARDS = ("no-binaries", "no-gl-sharing", "no-rematerialisation")
 EVIDENCE = ("reproduced", "simulated", "reported")
+
+SECTION = re.compile(r"^//@(.*)\n", re.MULTILINE)
+_NAME_OR_GLOB = re.compile(r"(?:[\w*?]|\[[^\]]+\])+")
 
 Patterns = tuple[re.Pattern[str], ...]
 
@@ -156,6 +160,7 @@ def _read(table: Table, drivers: Collection[str], ours: bool) -> Workaround:
     name = table.required("id")
     if not re.fullmatch(r"[A-Za-z0-9][\w.-]*", name) or name == "all":
         raise table.error("id", f"{name!r} cannot be an id. Use letters, digits and hyphens.")
+    _check_takes_effect(table)
     is_rule = "when" in table.data or not ("diagnostics" in table.data or "binary" in table.data)
     return Workaround(
         id=name,
@@ -174,11 +179,49 @@ def _read(table: Table, drivers: Collection[str], ours: bool) -> Workaround:
     )
 
 
+def _check_takes_effect(table: Table) -> None:
+    """Some keys mean nothing without another, or beside one."""
+    action = table.table("action")
+    if "binary" in table.data and "when" not in table.data:
+        raise table.error("binary", "needs a rule. Add when, to say whose binaries are searched.")
+    if "language" in action.data and "diagnostics" not in table.data:
+        raise action.error("language", "acts only as a repair. Add diagnostics, or remove it.")
+    if "quirks" in action.data and action.text("rewrite") != "language-version":
+        raise action.error("quirks", 'needs rewrite = "language-version". Add that, or remove it.')
+    for sole, allowed in (("filter_log", ()), ("refuse", ("guard",))):
+        for key in action.data if sole in action.data else ():
+            if key not in (sole, *allowed):
+                raise action.error(key, f"does nothing beside {sole}. Give it its own workaround.")
+    for key in ("trigger", "diagnostics", "needs") if "filter_log" in action.data else ():
+        if key in table.data:
+            raise table.error(key, "does nothing for a filter_log. Remove it.")
+
+
+def _read_names(table: Table, key: str) -> Names:
+    for name in table.strings(key):
+        if not _NAME_OR_GLOB.fullmatch(name):
+            cure = 'List identifiers or globs, as in ["lerp", "atomic_*"].'
+            raise table.error(key, f"{name!r} is not a name. {cure}")
+    return Names(table.strings(key))
+
+
+def _read_prelude(path: Path, label: str) -> Text:
+    body = read_text(path)
+    for mark in SECTION.finditer(body):
+        if not all(map(_NAME_OR_GLOB.fullmatch, mark[1].split() or [""])):
+            line = body.count("\n", 0, mark.start()) + 1
+            raise ConfigError(
+                f"{path}: line {line}: //@ starts a section, and takes names with spaces between. "
+                "For a comment, write // @."
+            )
+    return Text(label or str(path), body, path.parent, ours=bool(label))
+
+
 def _read_trigger(table: Table) -> Trigger:
     names = ("names", "declares", "defines")
     patterns = ("options", "without_options", "patterns", "without_patterns")
     table.allow(*names, *patterns, "detector")
-    used, declared, defined = (Names(table.strings(key)) for key in names)
+    used, declared, defined = (_read_names(table, key) for key in names)
     options, no_options, code, no_code = (table.patterns(key) for key in patterns)
     detector = table.choice("detector", DETECTORS)
     return Trigger(used, declared, defined, options, no_options, code, no_code, detector)
@@ -192,10 +235,7 @@ def _read_action(parent: Table, drivers: Collection[str], label: str) -> Action:
     )
     if not table.data:
         raise parent.error("action", 'is missing. Add [action] with, say, prelude = "prelude.cl".')
-    prelude = None
-    if "prelude" in table.data:
-        path = table.path("prelude")
-        prelude = Text(label or str(path), read_text(path), path.parent, ours=bool(label))
+    prelude = _read_prelude(table.path("prelude"), label) if "prelude" in table.data else None
     language = table.text("language")
     if language and not re.fullmatch(r"core|listed|1\.2|__opencl_c_\w+", language):
         raise table.error("language", 'must be "core", "listed", "1.2" or an __opencl_c_ feature.')
@@ -204,7 +244,7 @@ def _read_action(parent: Table, drivers: Collection[str], label: str) -> Action:
         rewrite=table.choice("rewrite", REWRITES),
         language=language,
         quirks=tuple(_read_quirk(item, drivers) for item in table.tables("quirks")),
-        add_options=table.strings("add_options"),
+        add_options=read_options(table, "add_options"),
         drop_options=table.patterns("drop_options"),
         filter_log=table.patterns("filter_log"),
         guard=table.choice("guard", GUARDS),

@@ -6,12 +6,11 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 
 from .._catalogue.profile import DeviceProfile
-from .._catalogue.workaround import Names, Text
+from .._catalogue.workaround import SECTION, Names, Text
 from . import device_macros
 from .plan import Refusal
 from .source import SourceFile
 
-_SECTION = re.compile(r"^//@(.*)\n", re.MULTILINE)
 _HAS = "CLCOMPAT_HAS_"
 _OUR_MACRO = re.compile(r"\bCLCOMPAT_\w+")
 
@@ -25,7 +24,7 @@ def source_file(text: Text) -> SourceFile:
 
 def sections(file: SourceFile, used: Collection[str]) -> Iterator[tuple[int, int]]:
     """The stretches to emit: the head, and each `//@ name ...` section that a used name selects."""
-    marks = list(_SECTION.finditer(file.text))
+    marks = list(SECTION.finditer(file.text))
     ends = [*(mark.start() for mark in marks), len(file.text)]
     if ends[0]:
         yield 0, ends[0]

@@ -220,6 +220,10 @@ def test_require_passes_for_the_bundled_set(project):
                 ('version = "3"', "version", "not a version specifier"),
                 ('version = ""', "version", "is empty"),
                 ("version = 3", "version", "must be a string"),
+                ('lacks = "fp64"', "lacks", "is not an extension or a feature"),
+                ('has = "cl_khr_fp64, cl_khr_fp16"', "has", "is not an extension or a feature"),
+                ('device_type = "GPUs"', "device_type", "Did you mean 'GPU'?"),
+                ('device_name = ["GeForce", "Quadro"]', "device_name", "this|that"),
                 ('device_name = "("', "device_name", "not a regular expression"),
                 ('os = "a{99999999999999999999}"', "os", "not a regular expression"),
             ]
@@ -256,6 +260,9 @@ def test_a_malformed_option_names_its_prelude(project):
         ('replaces = "ctzz"', "", "replaces: .*Did you mean 'ctz'"),
         ('diagnostics = ["("]', "", "diagnostics: .*not a regular expression"),
         ('diagnostics = ["@undeclard"]', "", "diagnostics: .*Did you mean 'undeclared'"),
+        ("when = []", "", "when: holds no rule"),
+        ('binary = ["x"]', "", "binary: needs a rule"),
+        ('[trigger]\nnames = "lerp, slerp"', "", "trigger.names: .*is not a name"),
         ('[trigger]\nname = ["x"]', "", "trigger.name: .*Did you mean 'names'"),
     ],
 )
@@ -267,6 +274,34 @@ def test_a_mistake_in_a_workaround_names_its_file_and_the_key(project, first, se
     write(project / "w", files)
     configure(project, 'workarounds = "w"')
     with pytest.raises(cl.ConfigError, match=rf"[ab]/workaround\.toml: {message}"):
+        plan()
+
+
+@pytest.mark.parametrize(
+    ("lines", "message"),
+    [
+        ('action.language = "core"', "action.language: acts only as a repair"),
+        ("action.quirks = []", "action.quirks: needs rewrite"),
+        ('action = { filter_log = "x", warn = "y" }', "action.warn: does nothing beside"),
+        ('action = { refuse = "x", add_options = "-w" }', "action.add_options: does nothing"),
+        ('action.filter_log = "x"\ntrigger.names = "y"', "trigger: does nothing"),
+        ('action.add_options = "TILE=8"', "action.add_options: .*not a build option"),
+        ('action.add_options = "-Igone"', "action.add_options: .*gone does not exist"),
+    ],
+)
+def test_a_key_that_could_have_no_effect_is_an_error(project, lines, message):
+    write(project, {"w/a/workaround.toml": f'id = "a"\nsymptom = "A fault."\n{lines}'})
+    configure(project, 'workarounds = "w"')
+    with pytest.raises(cl.ConfigError, match=rf"a/workaround\.toml: {message}"):
+        plan()
+
+
+@pytest.mark.parametrize("mark", ["//@{", "//@ lerp, slerp", "//@"])
+def test_a_section_that_no_name_could_select_is_an_error(project, mark):
+    toml = 'id = "a"\nsymptom = "A fault."\naction.prelude = "a.cl"'
+    write(project, {"w/a/workaround.toml": toml, "w/a/a.cl": f"int a;\n{mark}\nint b;\n"})
+    configure(project, 'workarounds = "w"')
+    with pytest.raises(cl.ConfigError, match=r"a\.cl: line 2: //@ starts a section"):
         plan()
 
 

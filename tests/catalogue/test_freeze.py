@@ -3,6 +3,7 @@
 import re
 import shutil
 import tomllib
+from pathlib import Path
 
 import pytest
 
@@ -132,6 +133,15 @@ def test_an_include_folder_brings_its_headers_and_nothing_else(project, pinned, 
     copied = contents(project / "pin" / PACKAGE / "_project")
     assert sorted(map(str, copied)) == ["a.h", "empty/.keep"]
     assert len(project_settings().catalogue.preludes) == 1
+
+
+def test_a_workarounds_include_folder_travels(project, pinned):
+    files = {"w/a/workaround.toml": workaround("a", option="-I../../inc"), "inc/b.h": "int b;"}
+    pinned('workarounds = "w"', **files)
+    (project / "clcompat.toml").unlink()
+    shutil.rmtree(project / "inc")
+    flag, folder = plan().options
+    assert (flag, Path(folder, "b.h").read_text()) == ("-I", "int b;")
 
 
 def test_a_header_that_cannot_travel_is_named(project, freeze):
