@@ -175,8 +175,8 @@ class Draft:
             if file.text:
                 output.add(file)
         for file, start, end in parts:
-            if "include" in file.text and (start, end) == (0, len(file.text)):
-                output.add_with_includes(file)
+            if "include" in file.text[start:end]:
+                output.add_with_includes(file, span=(start, end))
             else:
                 output.add(file, start, end)
 

@@ -63,9 +63,14 @@ def _unpaired_bracket(attempt: Attempt) -> Diagnostic | None:
     from .syntax import Syntax, Unpaired
 
     try:
-        if attempt.errors and not _SYNTAX_ERROR.match(attempt.errors[0].message):
+        if attempt.errors:
             Syntax(attempt.draft.try_expanded() or [])
     except Unpaired as error:
+        first = attempt.errors[0]
+        # A bracket that a prelude leaves open makes the compiler blame the program after it.
+        in_prelude = error.bracket.file in attempt.draft.project
+        if _SYNTAX_ERROR.match(first.message) and not in_prelude:
+            return None
         problem = f"expected a partner for this {error.bracket.text!r}"
         return Diagnostic("error", problem, error.bracket.place)
     except RecursionError:

@@ -66,7 +66,11 @@ class Output:
         self._write(text if ended else text + "\n" * (1 + text.rstrip().endswith("\\")))
 
     def add_with_includes(
-        self, file: SourceFile, chain: Sequence[SourceFile] = (), certain: bool = True
+        self,
+        file: SourceFile,
+        chain: Sequence[SourceFile] = (),
+        certain: bool = True,
+        span: tuple[int, int] | None = None,
     ) -> None:
         """Write headers in place of their #include lines, and leave conditionals as they are."""
         guarded = guard(file) if chain else ""
@@ -77,8 +81,9 @@ class Output:
         if guarded == "once":
             number = self._headers.files.index(file)
             self._write(f"#ifndef CLCOMPAT_ONCE_{number}\n#define CLCOMPAT_ONCE_{number}\n")
-        done, depth = 0, -(guarded not in ("", "once"))
-        for item in file.directives:
+        done, end = span or (0, len(file.text))
+        depth = -(guarded not in ("", "once"))
+        for item in [it for it in file.directives if done <= it.start < end]:
             depth += item.name.startswith("if") - (item.name == "endif")
             if item.name == "include" and (header := self._headers.included(item, file)):
                 self.add(file, done, item.start)
@@ -90,8 +95,8 @@ class Output:
             elif item.name in ("else", "elif", "endif") and done:
                 # A #line in a branch that is dropped is dropped with it.
                 self.add(file, done, item.end)
-                done = min(item.end + 1, len(file.text))
-        self.add(file, done)
+                done = min(item.end + 1, end)
+        self.add(file, done, end)
         self._write("#endif\n" if guarded == "once" else "")
 
     def add_tokens(self, tokens: Iterable[Token]) -> None:

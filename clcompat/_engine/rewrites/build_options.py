@@ -15,7 +15,7 @@ from ..options import Option
 def _set_language(draft: Draft, version: str) -> bool:
     wanted = Option(f"-cl-std=CL{version}")
     old = [item for item in draft.options if item.flag.lower().startswith("-cl-std=")]
-    if old[-1:] == [wanted]:
+    if set(old) == {wanted}:  # of two, PoCL takes the first and other drivers the last
         return False
     draft.options = [item for item in draft.options if item not in old]
     draft.options.insert(sum(not item.host for item in draft.options), wanted)
