@@ -28,7 +28,7 @@ def _chosen(config):
 
 
 def _missing(config):
-    return [name for name in _chosen(config) if not DRIVERS[name].icd.exists()]
+    return [name for name in _chosen(config) if not DRIVERS[name].installed]
 
 
 def pytest_configure(config):

@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 from importlib.util import find_spec
 from pathlib import Path
 
+from clcompat._runtime import guards
+
 FIVE = ("pocl3", "pocl7", "intel", "rusticl", "oclgrind")
 
 _WHEELS = Path(find_spec("pyopencl").origin).parent / ".libs"
@@ -19,6 +21,10 @@ class Driver:
     name: str
     icd: Path
     extra: dict = field(default_factory=dict)
+
+    @property
+    def installed(self):
+        return self.icd.exists() and not (self.name == "pocl3" and guards.linker_lacks())
 
     @property
     def env(self):

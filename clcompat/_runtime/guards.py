@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from .._catalogue.workaround import Workaround
 
 _GL_PROPERTIES = range(0x2008, 0x200D)  # builds of pyopencl without OpenGL have no names for them
+_LINKED = {"libc.so": ["/usr/lib*", "/usr/lib/*-linux-gnu"], "libgcc.a": ["/usr/lib*/gcc/*/*"]}
 
 
 def _guarding(
@@ -63,17 +64,24 @@ def set_up_driver(guards: Sequence[str]) -> None:
 @cache
 def check_linker(platform: pyopencl.Platform) -> None:
     """The PoCL of the wheel runs the system's linker, and aborts the process if that fails."""
-    import glob
-    import shutil
-
-    if "PoCL 3.0" not in platform.version or not glob.glob(
-        os.path.join(glob.escape(os.path.dirname(pyopencl.__file__)), ".libs", "pocl.icd")
-    ):
-        return
-    if not shutil.which("ld"):
+    icd = os.path.join(os.path.dirname(pyopencl.__file__), ".libs", "pocl.icd")
+    if "PoCL 3.0" in platform.version and os.path.exists(icd) and (lack := linker_lacks()):
         raise opencl_error(
-            "PoCL needs a linker, and there is no ld on PATH. Install binutils and the C "
-            "library's development files. Debian and Ubuntu: apt install binutils libc6-dev gcc. "
+            f"PoCL needs a linker and the C library's development files, and there is no {lack}. "
+            "Debian and Ubuntu: apt install binutils libc6-dev gcc. "
             "Fedora: dnf install binutils glibc-devel gcc.",
             pyopencl.status_code.LINKER_NOT_AVAILABLE,
         )
+
+
+def linker_lacks() -> str:
+    import glob
+    import shutil
+
+    if not shutil.which("ld"):
+        return "ld on PATH"
+    if "LIBRARY_PATH" not in os.environ:  # with it, they may be anywhere
+        for name, folders in _LINKED.items():
+            if not any(glob.glob(f"{folder}/{name}") for folder in folders):
+                return name
+    return ""

@@ -26,19 +26,9 @@ from .errors import native
 Case = Mapping[str, Any]
 
 _KEYS = (
-    *("source", "options", "files", "global", "local", "want", "listed", "error", "needs"),
-    *(
-        "kernel",
-        "only_with",
-        "or_error",
-        "not_on",
-        "edited_files",
-        "quiet",
-        "reload",
-        "gl_sharing",
-        "fails_on",
-        "simulate",
-    ),
+    *("source", "link_with", "options", "files", "edited_files", "kernel", "global", "local"),
+    *("want", "listed", "error", "or_error", "needs", "only_with", "not_on", "quiet", "reload"),
+    *("gl_sharing", "fails_on", "simulate"),
 )
 
 
@@ -125,6 +115,9 @@ def _build(context: Any, case: Case, files: str) -> Any:
         if isinstance(given, str)
         else [option.replace("{dir}", here) for option in given]
     )
+    if "link_with" in case:
+        units = [pyopencl.Program(context, case[key]) for key in ("source", "link_with")]
+        return pyopencl.link_program(context, [unit.compile(options) for unit in units])
     return pyopencl.Program(context, case["source"]).build(options)
 
 

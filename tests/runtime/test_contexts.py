@@ -9,6 +9,7 @@ import pytest
 import clcompat
 import clcompat.array
 from clcompat._catalogue.recorded import recorded_profiles
+from clcompat._runtime import guards
 
 from .kernels import NEEDS_REPAIR, compute
 
@@ -123,3 +124,12 @@ def test_without_a_linker_the_error_says_what_to_install(driver):
     process = driver.run([example], env={"PATH": Path(sys.executable).parent})
     assert process.returncode == 1
     assert "apt install binutils" in process.stderr.splitlines()[-1]
+
+
+@pytest.mark.drivers("pocl3")
+def test_without_the_libraries_to_link_the_error_says_what_to_install(queue, monkeypatch):
+    monkeypatch.delenv("LIBRARY_PATH", raising=False)
+    monkeypatch.setitem(guards._LINKED, "libgcc.a", [])
+    guards.check_linker.cache_clear()
+    with pytest.raises(clcompat.Error, match=r"no libgcc\.a\. .* apt install binutils"):
+        compute(queue, NEEDS_REPAIR)
