@@ -28,7 +28,7 @@ Case = Mapping[str, Any]
 _KEYS = (
     *("source", "link_with", "options", "files", "edited_files", "kernel", "global", "local"),
     *("want", "listed", "error", "or_error", "needs", "only_with", "not_on", "quiet", "reload"),
-    *("gl_sharing", "fails_on", "simulate"),
+    *("gl_sharing", "hidden_by", "fails_on", "simulate"),
 )
 
 
