@@ -80,7 +80,7 @@ def search_folders() -> list[Path]:
     working: list[Path] = []
     with suppress(FileNotFoundError):
         working = _upwards(Path.cwd())
-    script = getattr(sys.modules.get("__main__"), "__file__", None)
+    script = _main_script()
     if not script or script.startswith("<"):
         return working
     above = _upwards(Path(script).resolve().parent)
@@ -94,8 +94,23 @@ def search_folders() -> list[Path]:
         if folder.name in ("site-packages", "dist-packages") or (index < 2 and folder in tools):
             # What an installed program brings with it still comes first.
             return [*above[:index], *working, *above[index:]]
-    in_standard_library = Path(os.__file__).resolve().parent in above
-    return working if in_standard_library else above
+    return working if _in_standard_library(script) else above
+
+
+def _main_script() -> str:
+    # A worker of multiprocessing first runs the script under the second name.
+    files = (getattr(sys.modules.get(it), "__file__", None) for it in ("__main__", "__mp_main__"))
+    script = next(filter(None, files), "")
+    # cProfile and its kin stay the main module, and name the script that they run only here.
+    named = "".join(sys.argv[:1])
+    if named != script and named.endswith(".py") and script and _in_standard_library(script):
+        return named
+    return script
+
+
+def _in_standard_library(script: str) -> bool:
+    path, library = Path(script).resolve(), Path(os.__file__).resolve().parent
+    return path.is_relative_to(library) and not path.is_relative_to(library / "site-packages")
 
 
 def _upwards(folder: Path) -> list[Path]:

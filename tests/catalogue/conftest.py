@@ -15,6 +15,7 @@ def project(tmp_path, monkeypatch):
     folder.mkdir()
     monkeypatch.chdir(folder)
     monkeypatch.setitem(sys.modules, "__main__", types.ModuleType("__main__"))
+    monkeypatch.delitem(sys.modules, "__mp_main__", raising=False)
     return folder
 
 

@@ -2,6 +2,7 @@
 
 import os
 import site as python_site
+import subprocess
 import sys
 from pathlib import Path
 
@@ -81,6 +82,20 @@ def test_a_tool_takes_the_working_directorys(project, launcher):
     write(project, {"clcompat.toml": config("A")})
     run_as(launcher)
     assert plan().options == ("-DA",)
+
+
+@pytest.mark.parametrize("runner", [[], ["-m", "cProfile", "-o", os.devnull]])
+def test_a_scripts_workers_and_its_profiler_take_the_scripts(project, runner):
+    script = """
+import multiprocessing, sys, clcompat as cl
+print(*cl.prepare("", "", cl.DeviceProfile()).options, flush=True)
+if __name__ == "__main__" and "cProfile" not in sys.orig_argv:
+    multiprocessing.get_context("spawn").Process().start()
+"""
+    files = {"clcompat.toml": config("CWD"), "app/clcompat.toml": config("A")}
+    write(project, {**files, "app/main.py": script})
+    printed = subprocess.check_output([sys.executable, *runner, "app/main.py"], text=True)
+    assert printed.split() == ["-DA"] * (1 if runner else 2)
 
 
 def test_an_installed_program_takes_the_one_in_its_package(project):
