@@ -79,6 +79,22 @@ def test_a_librarys_context_does_not_affect_the_applications(queue, monkeypatch,
     assert [compute(it, "A * GAIN", before=DEFAULT) for it in (library, application)] == [20, 10]
 
 
+@pytest.mark.drivers("pocl3")
+def test_a_rule_that_matches_one_of_two_devices_needs_a_program_for_each(driver, folder):
+    script = """
+import clcompat as cl
+context = cl.Context(cl.get_platforms()[0].get_devices())
+for devices in [*([it] for it in sorted(context.devices, key=lambda it: it.name)), None]:
+    program = cl.Program(context, "kernel void k() {}").build(devices=devices)
+    print("-DA" in cl.explain(program).options)
+"""
+    text = 'prelude = [{ options = ["-DA"], when = { device_name = "^basic" } }]'
+    write(folder, {"clcompat.toml": text, "main.py": script})
+    process = driver.run([folder / "main.py"], env={"POCL_DEVICES": "basic pthread"})
+    assert process.stdout.split() == ["True", "False"]
+    assert "clcompat.toml: prelude[1].when: matches basic" in process.stderr
+
+
 @pytest.mark.drivers("oclgrind")
 def test_require_fails_at_the_first_context(queue, monkeypatch, folder):
     with pytest.raises(cl.ConfigError, match="require: wanted base<2000, found base 20"):
