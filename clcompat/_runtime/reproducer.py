@@ -19,7 +19,7 @@ import pyopencl
 from .._catalogue.profile import DeviceProfile, offers
 from .._catalogue.recorded import recorded_profiles
 from .._catalogue.settings import Settings, project_settings
-from .._catalogue.table import read_table
+from .._catalogue.table import Table, read_table
 from . import contexts, guards
 from .errors import native
 
@@ -36,8 +36,36 @@ def read(path: Path) -> Case:
     table = read_table(path)
     table.allow(*_KEYS)
     table.required("source")
-    table.table("simulate").allow("profile", "driver_version", "before", "unless", "error")
+    simulate = table.table("simulate")
+    simulate.allow("profile", "driver_version", "before", "unless", "error")
+    for key in ("link_with", "kernel", "listed", "needs", "only_with", "not_on"):
+        table.text(key)
+    for key in ("options", "fails_on", "hidden_by"):
+        table.strings(key)
+    for key in ("quiet", "reload", "gl_sharing"):
+        table.get(key, bool, False)
+    for part, key in ((table, "error"), (table, "or_error"), (simulate, "error")):
+        part.text(key)
+        part.patterns(key)
+    for files in (table.table("files"), table.table("edited_files")):
+        for name in files.data:
+            files.text(name)
+    _check_numbers(table)
     return table.data
+
+
+def _check_numbers(table: Table) -> None:
+    case = table.data
+    for key in ("global", "local"):
+        size = case.get(key, [8])
+        if not (isinstance(size, list) and size and all(type(n) is int and n > 0 for n in size)):
+            raise table.error(key, f"must be a list of sizes, such as [8], not {size!r}.")
+    if "want" not in case and ("listed" in case or ("error" in case and "needs" not in case)):
+        return
+    want, count = case.get("want"), int(np.prod(case.get("global", [8])))
+    values = want if isinstance(want, list) else [want]
+    if len(values) not in (1, count) or not all(type(it) in (int, float) for it in values):
+        raise table.error("want", f"must be one number, or {count}: one for each work-item.")
 
 
 def applies(device: pyopencl.Device, case: Case) -> bool:
