@@ -158,7 +158,7 @@ def _examine(worker: Worker, target: Target, workaround: Workaround) -> _Result:
     others = sorted(project_settings().catalogue.known.keys() - {name, *workaround.needs})
     if (bare := fault([*others, name])) and not fault(others):
         return _Result(WORKS, bare, note="another workaround hides the fault too")
-    return _Result(NOT_NEEDED)
+    return _Result(NOT_NEEDED, note="the reproducer needs other workarounds here" if bare else "")
 
 
 def _untestable(workaround: Workaround) -> str:

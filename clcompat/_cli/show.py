@@ -36,6 +36,7 @@ lacks, and the repairs that the installed drivers call for. A host in any langua
 
 Exit status: 0, or 1 if the program is refused or does not build."""
 _NO_REPAIRS = "Repairs are not included: they follow from a real compiler's errors."
+_NO_EXTENSIONS = "The record lacks the device's extensions, so no rule about them matches."
 
 
 @dataclass(frozen=True)
@@ -173,6 +174,7 @@ def _as_text(kernel: Kernel, shown: _Shown, args: argparse.Namespace) -> str:
     else:
         title = f"{args.file}, as the compiler gets it on {devices}."
     lines = [title, *([] if shown.built else [_NO_REPAIRS])]
+    lines += [_NO_EXTENSIONS] * any(it.profile.extensions is None for it in shown.devices)
     lines += [f"Options: {' '.join(plan.options) or 'none'}", *str(plan).split("\n")]
     # Neither a line break nor a closing backslash in a name may reach past the comment.
     head = "".join("// " + " ".join(line.split()).rstrip("\\/ ") + "\n" for line in lines)

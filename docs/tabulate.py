@@ -1,0 +1,147 @@
+"""Rewrites the tables in docs/workarounds.md from docs/reports/ and the bundled set:
+
+python -m docs.tabulate
+"""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from clcompat._catalogue.catalogue import assemble
+from clcompat._catalogue.sets import BUNDLED, WorkaroundSet
+from clcompat._catalogue.workaround import Evidence, Workaround
+from clcompat._cli import doctor
+from clcompat._runtime import reproducer
+
+PAGE = Path(__file__).with_name("workarounds.md")
+REPORTS = Path(__file__).with_name("reports")
+
+Device = dict[str, Any]  # as a report has it
+
+_NAMES = {"pocl": "PoCL", "intel-cpu": "Intel CPU", "nvidia": "NVIDIA", "oclgrind": "Oclgrind"}
+_CELLS = {
+    doctor.WORKS: "works",
+    doctor.NOT_NEEDED: "-",
+    doctor.NO_RULE: "**no rule**",
+    doctor.NO_HELP: "**no help**",
+    doctor.HARMS: "**harm**",
+    doctor.NOT_TESTED: "n/a",
+    None: "?",
+}
+_SEEN = (doctor.WORKS, doctor.NO_RULE, doctor.NO_HELP, doctor.HARMS)
+_SLOT = re.compile(r"(<!-- table: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
+
+
+def page(text: str, reports: Path = REPORTS) -> str:
+    """The text, with each table between its markers written anew."""
+    known = assemble([WorkaroundSet(BUNDLED)]).known
+    workarounds = [known[name] for name in sorted(known)]
+    devices = list(_devices(reports))
+    tables = {
+        "drivers": _drivers(devices),
+        "measured": _measured(workarounds, devices),
+        "simulated": _simulated(workarounds, devices),
+        "reported": _reported(workarounds, devices),
+    }
+    if rest := [it for it in workarounds if f"| `{it.id}` |" not in "".join(tables.values())]:
+        tables["measured"] += "No report shows a need for these, and no other table has them:\n"
+        rows = [[f"`{it.id}`", _plain(it.symptom)] for it in rest]
+        tables["measured"] += _table(["Workaround", "Fault"], rows)
+    return _SLOT.sub(lambda slot: slot[1] + tables[slot[2]] + slot[3], text)
+
+
+def _devices(reports: Path) -> Iterator[Device]:
+    for file in sorted(reports.glob("*.json")):
+        report = json.loads(file.read_bytes())
+        for device in report["devices"]:
+            yield {**device, "file": file.name, "set": report["sets"][0]["version"]}
+
+
+def _drivers(devices: Sequence[Device]) -> str:
+    rows = []
+    for device in devices:
+        counts = Counter(result["verdict"] for result in device["results"].values())
+        verdicts = ", ".join(f"{counts[it]} {it}" for it in _CELLS if counts[it])
+        link = f"[{_head(device)}](reports/{device['file']})"
+        rows.append([link, _plain(device["device_name"]), device["set"], verdicts])
+    return _table(["Driver and report", "Device", "Set", "Verdicts"], rows)
+
+
+def _measured(workarounds: Sequence[Workaround], devices: Sequence[Device]) -> str:
+    rows = [
+        [f"`{it.id}`", *(_cell(it, device) for device in devices), _plain(it.symptom)]
+        for it in workarounds
+        if _is_seen(it, devices)
+    ]
+    return _table(["Workaround", *map(_head, devices), "Fault"], rows)
+
+
+def _simulated(workarounds: Sequence[Workaround], devices: Sequence[Device]) -> str:
+    rows = []
+    for workaround in workarounds:
+        case = reproducer.read(workaround.file.with_name("reproducer.toml"))
+        if "simulate" in case:
+            row = [f"`{workaround.id}`", f"`{case['simulate']['profile']}`"]
+            seen = "yes" if _is_seen(workaround, devices) else "no"
+            rows.append([*row, seen, _plain(workaround.symptom)])
+    return _table(["Workaround", "Simulated device", "Also measured", "Fault"], rows)
+
+
+def _reported(workarounds: Sequence[Workaround], devices: Sequence[Device]) -> str:
+    rows = []
+    for workaround in workarounds:
+        sources = [_source(it) for it in workaround.evidence if it.kind == "reported"]
+        if sources:
+            seen = "yes" if _is_seen(workaround, devices) else "no"
+            rows.append([f"`{workaround.id}`", _where(workaround), seen, "; ".join(sources)])
+    return _table(["Workaround", "Applies to", "Also measured", "Sources"], rows)
+
+
+def _head(device: Device) -> str:
+    version = ".".join(device["version"].split(".")[:2])
+    return f"{_NAMES.get(device['driver'], device['driver'])} {version}"
+
+
+def _verdict(workaround: Workaround, device: Device) -> str | None:
+    return device["results"].get(workaround.id, {}).get("verdict")
+
+
+def _is_seen(workaround: Workaround, devices: Sequence[Device]) -> bool:
+    return any(_verdict(workaround, device) in _SEEN for device in devices)
+
+
+def _cell(workaround: Workaround, device: Device) -> str:
+    verdict = _verdict(workaround, device)
+    return "refuses" if verdict == doctor.WORKS and workaround.action.refuse else _CELLS[verdict]
+
+
+def _where(workaround: Workaround) -> str:
+    places = [_plain(rule.wording) for rule in workaround.when]
+    is_repair = workaround.diagnostics or workaround.binary
+    return "; ".join(places + (["as a repair, anywhere"] if is_repair else []))
+
+
+def _source(evidence: Evidence) -> str:
+    if not evidence.source.startswith("https://"):
+        return _plain(evidence.source)
+    label = re.sub(r"^https://(github\.com/)?", "", evidence.source)
+    return f"[{re.sub(r'/(issues|pull)/', '#', label)}]({evidence.source})"
+
+
+def _plain(text: str) -> str:
+    """So that Markdown shows it as it is, and keeps its `code`."""
+    parts = " ".join(text.split()).split("`")
+    parts[::2] = [re.sub(r"[*<\\\[]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", it) for it in parts[::2]]
+    return "`".join(parts).replace("|", r"\|")
+
+
+def _table(heads: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    lines = [heads, ["---"] * len(heads), *rows]
+    return "\n" + "".join(f"| {' | '.join(line)} |\n" for line in lines) + "\n"
+
+
+if __name__ == "__main__":
+    PAGE.write_text(page(PAGE.read_text(encoding="utf-8")), encoding="utf-8")

@@ -1,0 +1,106 @@
+import pytest
+
+on_oclgrind = pytest.mark.drivers("oclgrind")
+
+POOL = """
+import multiprocessing, sys
+
+def work(size):
+    import numpy as np, pyopencl as cl, pyopencl.array
+    queue = cl.CommandQueue(cl.create_some_context(interactive=False))
+    out = cl.array.zeros(queue, 2, np.int32)
+    source = "const int n = 7; kernel void k(global int *out) { out[get_global_id(0)] = n; }"
+    cl.Program(queue.context, source).build().k(queue, (size,), None, out.data)
+    return out.get().tolist()
+
+if __name__ == "__main__":
+    with multiprocessing.get_context("spawn").Pool(1) as pool:
+        print(pool.map(work, [int(sys.argv[1])]), sys.argv[2:])
+"""
+
+# Each line that ends in a rule's name must be reported under it, and no other line.
+FAULTS = '''
+import numpy as np, pyopencl as cl, pyopencl.array
+queue = cl.CommandQueue(cl.create_some_context(interactive=False))
+program = cl.Program(queue.context, """
+#define HALVE(a, b) ((a) / (b))
+int rest(int a, int b) { return a % b; }  // zero-divisor
+kernel void race(global int *out, int zero) {
+    out[0] = get_global_id(0);  // data-race
+}
+kernel void diverge(global int *out, int zero) {
+    if (get_local_id(0)) barrier(CLK_LOCAL_MEM_FENCE);  // divergence
+}
+kernel void reach(global int *out, int zero) {
+    int unused = out[(int)get_global_id(0) - 1];  // invalid-access
+    int own[2];
+    own[zero + 2] = ctz(8);  // invalid-access
+}
+kernel void divide(global int *out, int zero) {
+    int i = get_global_id(0);
+    out[i] = HALVE(4, zero) + rest(i, zero);  // zero-divisor
+    out[i] /= zero;  // zero-divisor
+    out[i] = ((int2)(4) / (int2)(1, zero)).x;  // zero-divisor
+    out[i] = isinf(1.0f / zero) + (zero && 4 / zero) + (zero ? 4 % zero : 0);
+}
+kernel void wide(global ulong *out, int zero) {}  // dtype-mismatch
+kernel void real(global int *out, float zero) {}  // dtype-mismatch
+kernel void unsigned_too(global uint *out, uint zero) {}
+""").build()
+for kernel in program.all_kernels():
+    kernel(queue, (4,), (4,), cl.array.zeros(queue, 4, np.int32).data, np.int32(0))
+queue.finish()
+'''
+
+CORRECT = """
+import numpy as np, pyopencl as cl, pyopencl.array
+queue = cl.CommandQueue(cl.create_some_context(interactive=False))
+numbers = cl.array.arange(queue, 10, dtype=np.int32)
+print(cl.array.sum(numbers).get(), (numbers.astype(np.complex64) / 2).get()[3])
+"""
+
+
+@on_oclgrind
+@pytest.mark.parametrize("program", [["pool.py"], ["-m", "pool"]], ids=["script", "module"])
+def test_a_spawned_worker_gets_the_workarounds(clcompat, folder, program):
+    (folder / "pool.py").write_text(POOL)
+    ran = clcompat("run", *program, 2, "--json", "--options", "a b")
+    assert (ran.status, ran.out) == (0, "[[7, 7]] ['--json', '--options', 'a b']\n")
+
+
+@on_oclgrind
+def test_a_spawned_worker_is_sanitized(clcompat, folder):
+    (folder / "pool.py").write_text(POOL)
+    ran = clcompat("run", "--sanitize", "pool.py", 3)
+    assert ran.status == 1
+    assert "pool.py:8:" in ran.out and "out-of-bounds write" in ran.out
+
+
+@on_oclgrind
+def test_each_kind_of_fault_is_found_at_its_line(clcompat, folder):
+    (folder / "faults.py").write_text(FAULTS)
+    ran = clcompat("run", "--sanitize", "--json", "faults.py")
+    lines = enumerate(FAULTS.split("\n"), 1)
+    wanted = {("faults.py", number, it.split("// ")[1]) for number, it in lines if "// " in it}
+    assert (ran.status, ran.json["program_status"]) == (1, 0)
+    assert {(it["file"], it["line"], it["rule"]) for it in ran.json["findings"]} == wanted
+
+
+@pytest.mark.drivers("pocl3")
+def test_a_correct_program_has_no_findings_whichever_driver_was_chosen(clcompat, folder):
+    (folder / "correct.py").write_text(CORRECT)
+    ran = clcompat("run", "--sanitize", "correct.py", env={"PYOPENCL_CTX": "portable"})
+    assert (ran.status, ran.out) == (0, "45 (1.5+0j)\nclcompat: 0 findings\n")
+
+
+def test_the_program_s_status_and_its_own_sitecustomize_are_kept(without_drivers, folder):
+    (folder / "site").mkdir()
+    (folder / "site/sitecustomize.py").write_text("STATUS = 7")
+    (folder / "app.py").write_text("import sitecustomize; raise SystemExit(sitecustomize.STATUS)")
+    assert without_drivers("run", "app.py", env={"PYTHONPATH": folder / "site"}).status == 7
+
+
+def test_a_program_that_hangs_is_stopped(without_drivers, folder):
+    (folder / "app.py").write_text("import signal; signal.pause()")
+    ran = without_drivers("run", "--timeout", 0.2, "app.py")
+    assert ran.status == 1 and "stopped after 0.2 s" in ran.err

@@ -1,0 +1,73 @@
+import io
+
+import pytest
+
+from clcompat._catalogue.settings import project_settings
+from clcompat._engine.lints import RULES
+
+MESSAGES = {
+    "clFinish failed: INVALID_COMMAND_QUEUE": "out-of-bounds",
+    "error: Double type is not supported on this platform.": "no-doubles",
+    "error: call to '__cl_pow' is ambiguous": "double-literals",
+    "Cannot downconvert and widen scalar type 'double' to vector type": "double-literals",
+    "error: '__local' can only appear in __kernel functions at function scope": "local-variables",
+    "error: OpenCL does not support the '__generic' type qualifier": "generic-pointers",
+    "error: use of undeclared identifier 'get_sub_group_size'": "default-language",
+    "Undefined external function: addI": "bare-inline",
+    "Function k is a kernel, so overriding noinline attribute.": "chatter",
+    "error: access qualifier can only be used for pipe and image type": "access-qualifier",
+    "CL_INVALID_COMPILER_OPTIONS": "build-options",
+    "redeclaration of 'atom_add' must have the 'overloadable' attribute": "named-like-a-built-in",
+    "createKernel: newComputePipelineState failed": "apple-failure-without-detail",
+    "CL_INVALID_WORK_GROUP_SIZE": "work-group-size",
+    "error: unknown target CPU 'generic'": "pocl-unknown-cpu",
+    "incompatible pointer to integer conversion": "warnings-now-errors",
+    'error: identifier "M_PI" is undefined': "m-pi",
+    "error: use of undeclared\n  identifier \u2018M_PI\u2019": "m-pi",
+    "program scope variable must reside in constant address space": "program-scope-constant",
+    "error: call to 'atom_max' is ambiguous": "no-64-bit-atomics",
+    "fatal error: 'inc_vendor.h' file not found": "header-not-found",
+    "887A0004 The specified device interface or feature level is not supported": "openclon12",
+    "error: call to 'min' is ambiguous": "mixed-integer-overloads",
+    "error: a type qualifier is not allowed": "const-image",
+    "NumConstRegsError: # of constant registers must be < 2.": "adreno-constant-registers",
+    "Rusticl warning: Patched Mesa libclc not detected.": "rusticl-libclc",
+    "error: no matching function for call to 'read_imagef'": "no-images",
+    "Unresolved symbol: amd_bitalign": "amd-built-ins",
+    "implicit declaration of function 'atom_add' is invalid in OpenCL": "atom-prefix",
+    "use of undeclared identifier 'NULL'": "null",
+    "could not find __gpu_mix": "mix",
+    'Xlib: extension "NV-GLX" missing on display ":0"': "gl-sharing",
+    "(213:0) : error : syntax error at 'inline'": "vivante-inline-position",
+    "use of undeclared identifier 'ctz'": "ctz",
+    "non-void function 'f' should return a value": "missing-return",
+}
+
+
+@pytest.mark.parametrize("message", MESSAGES)
+def test_a_driver_s_message_gets_its_explanation_and_no_other(here, message):
+    assert [it["id"] for it in here("why", message, "--json").json] == [MESSAGES[message]]
+
+
+@pytest.mark.parametrize(
+    "name", [*RULES, "invalid-access", "data-race", "divergence", "dtype-mismatch", "ctz"]
+)
+def test_a_rule_or_a_workaround_is_explained_by_name(here, name):
+    assert here("why", name).status == 0
+
+
+@pytest.mark.parametrize("message", ["hello", "use of undeclared identifier 'totl'"])
+def test_nothing_is_made_up_for_an_unknown_message(here, message):
+    ran = here("why", message)
+    assert ran.status == 1 and "Nothing is known" in ran.out
+
+
+def test_a_whole_log_comes_from_standard_input(here, monkeypatch):
+    log = b"\xff noise\r\ncould not find __gpu_mix\r\nUnhandled signal in divisionErrorHandler()"
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(log)))
+    assert {it["id"] for it in here("why", "-", "--json").json} == {"mix", "division-by-zero"}
+
+
+def test_advice_names_only_workarounds_that_exist():
+    catalogue = project_settings().catalogue
+    assert {name for it in catalogue.advice for name in it.workarounds} <= set(catalogue.known)
