@@ -136,11 +136,13 @@ def _portable(kernel: Kernel, chosen: Sequence[Target], args: argparse.Namespace
         if not attempt:
             return _Shown(plan, chosen, False)
         on_all(plan.source, plan.options)
-        where = ", ".join(target.label for target in failing)
-        failure = failing and report.failure(attempt).replace("(on unknown)", "")
-        return _Shown(
-            plan, chosen, True, f"It does not build on {where}:\n{failure}" if failing else ""
-        )
+    if not failing:
+        return _Shown(plan, chosen, True)
+    lines = [f"It does not build on {', '.join(target.label for target in failing)}:"]
+    lines += [it for it in report.failure(attempt).split("\n") if it not in ("", "(on unknown)")]
+    if any(option.startswith("-cl-std") for option in plan.options):
+        lines.append("No one -cl-std suits every driver. Try without: polyfills need none.")
+    return _Shown(plan, chosen, True, "\n".join(lines))
 
 
 def _compile(worker: Worker, target: Target, source: str, options: Sequence[str]) -> Outcome:

@@ -75,6 +75,13 @@ def test_plain_pyopencl_runs_a_portable_source_with_no_headers_or_options(clcomp
     assert driver.output(["-c", PLAIN_HOST]).strip() == "[43.0, 44.0, 45.0, 46.0]"
 
 
+@pytest.mark.drivers("pocl7")
+def test_a_portable_source_that_a_driver_rejects_gives_status_1(clcompat):
+    ran = clcompat("show", "bits.cl", "--portable", "--options", "-cl-std=CL2.0")
+    assert ran.status == 1
+    assert "does not build on 0:0 pocl 7" in ran.err and "Try without" in ran.err
+
+
 def test_a_portable_source_is_refused_if_a_header_is_missing(here, folder):
     (folder / "k.cl").write_text(SCATTERED)
     ran = here("show", "k.cl", "--portable", "--target", "nvidia-580", "-o", "one.cl")
