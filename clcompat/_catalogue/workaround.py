@@ -24,6 +24,7 @@ REWRITES = (
     "own-macros",
     "own-names",
     "keep-kernel-names",
+    "expand-macros",
     "drop-pragmas",
     "drop-access-qualifiers",
     "plain-size-arguments",

@@ -27,8 +27,8 @@ def facts(
 ) -> dict[str, str | None]:
     """What each macro expands to. Empty if the compiler is not clang, and does not answer."""
     asked = ["__LINE__", *questions]
-    lines = [preludes, "#define CLCOMPAT_TEXT(...) #__VA_ARGS__"]
-    lines.append("#define CLCOMPAT_VALUE(...) CLCOMPAT_TEXT(__VA_ARGS__)")
+    lines = [preludes, "#define CLCOMPAT_TEXT(REST...) #REST"]
+    lines.append("#define CLCOMPAT_VALUE(REST...) CLCOMPAT_TEXT(REST)")
     for number, question in enumerate(asked):
         name, is_query, _ = question.partition("(")
         answer = f'#pragma GCC error "clcompat answer {number} [" CLCOMPAT_VALUE({name}) "]!"'
@@ -49,6 +49,12 @@ def facts(
 
 def _answers(log: str) -> list[tuple[str, str]]:
     return _ANSWER.findall("\n".join(line for line in log.splitlines() if "#pragma" not in line))
+
+
+def promotes_warnings(compiler: Compiler, options: Sequence[str]) -> bool:
+    # It fails either way, since a driver may answer a build that succeeds from its cache.
+    logs = compiler("#warning clcompat asks\n#error\n", options).logs
+    return any(re.search(r"error: (.*: )?clcompat asks", log) for log in logs)
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from .._catalogue.catalogue import Catalogue
 from .._catalogue.workaround import Workaround
-from . import limits, rules, triggers
+from . import limits, probes, rules, triggers
 from .actions import language_wanted, perform
 from .diagnostics import Diagnostic, read_log
 from .draft import Draft, Job, Unsound
@@ -18,6 +18,7 @@ from .sourcemap import Output
 OPTIONS_REJECTED = "the driver rejected the build options"
 IN_DRIVER_HEADER = "an error is in the driver's own header"
 ALL_DROPPED = "every kernel is in a branch that the preprocessor drops"
+WARNINGS_PROMOTED = "the driver takes warnings for errors, unasked"
 NO_KERNELS = "the driver built a program without its kernels"
 
 
@@ -49,6 +50,8 @@ def repair(draft: Draft) -> Attempt:
     if draft.request.link_log:
         _apply(draft, read_log(draft.request.link_log, Output(draft.headers)))
     attempt = _compile(draft)
+    if attempt.errors and draft.catalogue.repair and _demote_warnings(draft):
+        attempt = _compile(draft)  # first, so that no other repair takes a warning for its cause
     tried: set[str] = set()
     for _ in range(limits.ROUNDS if draft.catalogue.repair else 0):
         if not attempt.faults:
@@ -74,6 +77,17 @@ def _compile(draft: Draft) -> Attempt:
     if any(it.level == "error" and it.place and it.place.foreign for it in faults):
         faults.append(Diagnostic("", IN_DRIVER_HEADER))
     return Attempt(draft, output, outcome, logs, faults or [Diagnostic("", "the build failed")])
+
+
+def _demote_warnings(draft: Draft) -> bool:
+    assert draft.compiler
+    suspected = [Diagnostic("", WARNINGS_PROMOTED)]
+    return (
+        bool(draft.request.source)
+        and any(_jobs(draft, suspected))
+        and probes.promotes_warnings(draft.compiler, draft.words)
+        and _apply(draft, suspected)
+    )
 
 
 def _hidden_faults(draft: Draft, outcome: Outcome) -> Iterator[Diagnostic]:

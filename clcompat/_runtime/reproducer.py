@@ -6,6 +6,7 @@ import contextlib
 import os
 import re
 import tempfile
+import uuid
 import warnings
 from collections.abc import Mapping
 from dataclasses import replace
@@ -28,7 +29,7 @@ Case = Mapping[str, Any]
 _KEYS = (
     *("source", "link_with", "options", "files", "edited_files", "kernel", "global", "local"),
     *("want", "listed", "error", "or_error", "needs", "only_with", "not_on", "quiet", "reload"),
-    *("gl_sharing", "hidden_by", "fails_on", "simulate"),
+    *("gl_sharing", "earlier_options", "hidden_by", "fails_on", "simulate"),
 )
 
 
@@ -114,6 +115,9 @@ def _verdict(context: Any, entry: contexts.Entry, settings: Settings, case: Case
     try:
         if case.get("gl_sharing"):
             guards.check_gl_sharing(settings, [profile])
+        if "earlier_options" in case:
+            fresh = f"__kernel void k{uuid.uuid4().hex}(void) {{}}"  # so that no cache answers
+            pyopencl.Program(context, fresh).build(case["earlier_options"], cache_dir=False)
         program = _build(context, case, "files")
         if "edited_files" in case:
             program = _build(context, case, "edited_files")

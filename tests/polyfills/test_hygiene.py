@@ -1,5 +1,6 @@
 """What every polyfill owes the program around it."""
 
+import re
 import warnings
 from pathlib import Path
 
@@ -69,6 +70,13 @@ def test_two_units_with_the_same_polyfills_link(queue, options):
     clcompat.Kernel(program, "k")(own_queue, (1,), None, buffer)
     clcompat.enqueue_copy(own_queue, out, buffer)
     assert out[0] == 4
+
+
+def test_no_prelude_has_the_kind_of_variadic_macro_that_nvidia_rejects():
+    preludes = list(Path(clcompat.__file__).parent.glob("sets/base/**/*.cl"))
+    unnamed = re.compile(r"#define \w+\(([\w, ]*, *)?\.\.\.\)")
+    assert preludes
+    assert [path for path in preludes if unnamed.search(path.read_text())] == []
 
 
 UNDER_OCLGRIND = """

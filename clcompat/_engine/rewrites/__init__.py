@@ -11,7 +11,7 @@ from ..draft import Draft, Job
 _MODULES = {
     "build_options": ("language-version", "options-to-source", "inline-includes", "header-digest"),
     "extensions": ("driver-macros", "extension-macros", "drop-pragmas"),
-    "names": ("own-macros", "own-names", "keep-kernel-names"),
+    "names": ("own-macros", "own-names", "keep-kernel-names", "expand-macros"),
     "qualifiers": (
         "drop-access-qualifiers",
         "plain-size-arguments",

@@ -16,6 +16,10 @@ _OWN = "clcompat_own_"
 _RANK = ("half", "float", "double")
 
 
+def expand_macros(draft: Draft, job: Job) -> bool:
+    return expand(draft)
+
+
 def own_macros(draft: Draft, job: Job) -> bool:
     """Once we have expanded the user's macros, none is left to clash with the driver's."""
     twice = {token.text for token in draft.expanded() or () if token.kind == "directive"}

@@ -9,10 +9,11 @@
 #define CLCOMPAT_FUNCTION \
     CLCOMPAT_INTERNAL __attribute__((__overloadable__, __unused__, __always_inline__))
 
+// Variadic macros name their REST: NVIDIA rejects a bare `...` before OpenCL C 3.0.
 // DEFINE(width, ...) for each vector width. The scalar's width is empty.
-#define CLCOMPAT_VECTORS(DEFINE, ...) DEFINE(2, __VA_ARGS__) DEFINE(3, __VA_ARGS__) \
-    DEFINE(4, __VA_ARGS__) DEFINE(8, __VA_ARGS__) DEFINE(16, __VA_ARGS__)
-#define CLCOMPAT_WIDTHS(DEFINE, ...) DEFINE(, __VA_ARGS__) CLCOMPAT_VECTORS(DEFINE, __VA_ARGS__)
+#define CLCOMPAT_VECTORS(DEFINE, REST...) DEFINE(2, REST) DEFINE(3, REST) \
+    DEFINE(4, REST) DEFINE(8, REST) DEFINE(16, REST)
+#define CLCOMPAT_WIDTHS(DEFINE, REST...) DEFINE(, REST) CLCOMPAT_VECTORS(DEFINE, REST)
 
 #define CLCOMPAT_LOCAL_INDEX(x, y, z) (((z) * get_local_size(1) + (y)) * get_local_size(0) + (x))
 #define CLCOMPAT_LOCAL_ID CLCOMPAT_LOCAL_INDEX(get_local_id(0), get_local_id(1), get_local_id(2))

@@ -10,7 +10,7 @@ CLCOMPAT_FUNCTION uint clcompat_amd_pack(float4 clcompat_a) {
     return clcompat_bytes[0] | clcompat_bytes[1] | clcompat_bytes[2] | clcompat_bytes[3];
 }
 #undef amd_pack
-#define amd_pack(...) clcompat_amd_pack(__VA_ARGS__)
+#define amd_pack(REST...) clcompat_amd_pack(REST)
 
 //@ amd_unpack[0-3]
 #define CLCOMPAT_UNPACK(N, NAME, SHIFT) \
@@ -20,19 +20,19 @@ CLCOMPAT_FUNCTION uint clcompat_amd_pack(float4 clcompat_a) {
 //@ amd_unpack0
 CLCOMPAT_WIDTHS(CLCOMPAT_UNPACK, clcompat_amd_unpack0, 0)
 #undef amd_unpack0
-#define amd_unpack0(...) clcompat_amd_unpack0(__VA_ARGS__)
+#define amd_unpack0(REST...) clcompat_amd_unpack0(REST)
 //@ amd_unpack1
 CLCOMPAT_WIDTHS(CLCOMPAT_UNPACK, clcompat_amd_unpack1, 8)
 #undef amd_unpack1
-#define amd_unpack1(...) clcompat_amd_unpack1(__VA_ARGS__)
+#define amd_unpack1(REST...) clcompat_amd_unpack1(REST)
 //@ amd_unpack2
 CLCOMPAT_WIDTHS(CLCOMPAT_UNPACK, clcompat_amd_unpack2, 16)
 #undef amd_unpack2
-#define amd_unpack2(...) clcompat_amd_unpack2(__VA_ARGS__)
+#define amd_unpack2(REST...) clcompat_amd_unpack2(REST)
 //@ amd_unpack3
 CLCOMPAT_WIDTHS(CLCOMPAT_UNPACK, clcompat_amd_unpack3, 24)
 #undef amd_unpack3
-#define amd_unpack3(...) clcompat_amd_unpack3(__VA_ARGS__)
+#define amd_unpack3(REST...) clcompat_amd_unpack3(REST)
 
 //@ amd_bitalign amd_bytealign
 // Two steps, since a shift by 32 would wrap to none.
@@ -41,11 +41,11 @@ CLCOMPAT_WIDTHS(CLCOMPAT_UNPACK, clcompat_amd_unpack3, 24)
 //@ amd_bitalign
 CLCOMPAT_WIDTHS(CLCOMPAT_ALIGN, clcompat_amd_bitalign, clcompat_c & 31u)
 #undef amd_bitalign
-#define amd_bitalign(...) clcompat_amd_bitalign(__VA_ARGS__)
+#define amd_bitalign(REST...) clcompat_amd_bitalign(REST)
 //@ amd_bytealign
 CLCOMPAT_WIDTHS(CLCOMPAT_ALIGN, clcompat_amd_bytealign, (clcompat_c & 3u) * 8u)
 #undef amd_bytealign
-#define amd_bytealign(...) clcompat_amd_bytealign(__VA_ARGS__)
+#define amd_bytealign(REST...) clcompat_amd_bytealign(REST)
 
 //@ amd_lerp
 // Averages all four bytes at once: the shared bits, half the others, and c's bit on an odd sum.
@@ -53,7 +53,7 @@ CLCOMPAT_WIDTHS(CLCOMPAT_AMD_UINT, clcompat_amd_lerp,
     (clcompat_a & clcompat_b) + ((clcompat_a ^ clcompat_b) >> 1 & 0x7f7f7f7fu)
     + ((clcompat_a ^ clcompat_b) & clcompat_c & 0x01010101u))
 #undef amd_lerp
-#define amd_lerp(...) clcompat_amd_lerp(__VA_ARGS__)
+#define amd_lerp(REST...) clcompat_amd_lerp(REST)
 
 //@ amd_sad* amd_msad amd_qsad amd_mqsad
 #define CLCOMPAT_GAP(SHIFT, MASK) abs_diff(clcompat_a >> SHIFT & MASK, clcompat_b >> SHIFT & MASK)
@@ -69,27 +69,27 @@ CLCOMPAT_WIDTHS(CLCOMPAT_AMD_UINT, clcompat_amd_msad,
     clcompat_c + CLCOMPAT_OVER_BYTES(CLCOMPAT_MASKED_GAP))
 //@ amd_sad
 #undef amd_sad
-#define amd_sad(...) clcompat_amd_sad(__VA_ARGS__)
+#define amd_sad(REST...) clcompat_amd_sad(REST)
 //@ amd_msad
 #undef amd_msad
-#define amd_msad(...) clcompat_amd_msad(__VA_ARGS__)
+#define amd_msad(REST...) clcompat_amd_msad(REST)
 
 //@ amd_sadhi
 CLCOMPAT_WIDTHS(CLCOMPAT_AMD_UINT, clcompat_amd_sadhi,
     clcompat_c + (CLCOMPAT_OVER_BYTES(CLCOMPAT_BYTE_GAP) << 16))
 #undef amd_sadhi
-#define amd_sadhi(...) clcompat_amd_sadhi(__VA_ARGS__)
+#define amd_sadhi(REST...) clcompat_amd_sadhi(REST)
 
 //@ amd_sadw
 CLCOMPAT_WIDTHS(CLCOMPAT_AMD_UINT, clcompat_amd_sadw,
     clcompat_c + CLCOMPAT_GAP(0, 65535u) + CLCOMPAT_GAP(16, 65535u))
 #undef amd_sadw
-#define amd_sadw(...) clcompat_amd_sadw(__VA_ARGS__)
+#define amd_sadw(REST...) clcompat_amd_sadw(REST)
 
 //@ amd_sadd
 CLCOMPAT_WIDTHS(CLCOMPAT_AMD_UINT, clcompat_amd_sadd, clcompat_c + abs_diff(clcompat_a, clcompat_b))
 #undef amd_sadd
-#define amd_sadd(...) clcompat_amd_sadd(__VA_ARGS__)
+#define amd_sadd(REST...) clcompat_amd_sadd(REST)
 
 //@ amd_sad4
 // Lane by lane. The extension's text pairs every lane of a with the first of b, taken for a slip.
@@ -99,7 +99,7 @@ CLCOMPAT_AMD(uint, clcompat_amd_sad4, uint4, uint4, uint) {
     return clcompat_c + clcompat_sums[0] + clcompat_sums[1] + clcompat_sums[2] + clcompat_sums[3];
 }
 #undef amd_sad4
-#define amd_sad4(...) clcompat_amd_sad4(__VA_ARGS__)
+#define amd_sad4(REST...) clcompat_amd_sad4(REST)
 
 //@ amd_qsad amd_mqsad
 #define CLCOMPAT_QUARTER(N, SAD, I) \
@@ -113,11 +113,11 @@ CLCOMPAT_AMD(uint, clcompat_amd_sad4, uint4, uint4, uint) {
 //@ amd_qsad
 CLCOMPAT_WIDTHS(CLCOMPAT_QUAD, clcompat_amd_qsad, clcompat_amd_sad)
 #undef amd_qsad
-#define amd_qsad(...) clcompat_amd_qsad(__VA_ARGS__)
+#define amd_qsad(REST...) clcompat_amd_qsad(REST)
 //@ amd_mqsad
 CLCOMPAT_WIDTHS(CLCOMPAT_QUAD, clcompat_amd_mqsad, clcompat_amd_msad)
 #undef amd_mqsad
-#define amd_mqsad(...) clcompat_amd_mqsad(__VA_ARGS__)
+#define amd_mqsad(REST...) clcompat_amd_mqsad(REST)
 
 //@ amd_bfm
 #define CLCOMPAT_BFM(N, T) \
@@ -126,7 +126,7 @@ CLCOMPAT_WIDTHS(CLCOMPAT_QUAD, clcompat_amd_mqsad, clcompat_amd_msad)
     }
 CLCOMPAT_WIDTHS(CLCOMPAT_BFM, uint)
 #undef amd_bfm
-#define amd_bfm(...) clcompat_amd_bfm(__VA_ARGS__)
+#define amd_bfm(REST...) clcompat_amd_bfm(REST)
 
 //@ amd_bfe
 // b is the field's offset and c its width. (field ^ top bit) - top bit extends the sign.
@@ -141,7 +141,7 @@ CLCOMPAT_WIDTHS(CLCOMPAT_BFM, uint)
     }
 CLCOMPAT_WIDTHS(CLCOMPAT_BFE, clcompat_amd_bfe)
 #undef amd_bfe
-#define amd_bfe(...) clcompat_amd_bfe(__VA_ARGS__)
+#define amd_bfe(REST...) clcompat_amd_bfe(REST)
 
 //@ amd_min3 amd_max3 amd_median3
 #define CLCOMPAT_PICK(N, NAME, PICK) \
@@ -152,15 +152,15 @@ CLCOMPAT_WIDTHS(CLCOMPAT_BFE, clcompat_amd_bfe)
 #define CLCOMPAT_LEAST(MIN, MAX) MIN(MIN(clcompat_a, clcompat_b), clcompat_c)
 CLCOMPAT_WIDTHS(CLCOMPAT_PICK, clcompat_amd_min3, CLCOMPAT_LEAST)
 #undef amd_min3
-#define amd_min3(...) clcompat_amd_min3(__VA_ARGS__)
+#define amd_min3(REST...) clcompat_amd_min3(REST)
 //@ amd_max3
 #define CLCOMPAT_GREATEST(MIN, MAX) MAX(MAX(clcompat_a, clcompat_b), clcompat_c)
 CLCOMPAT_WIDTHS(CLCOMPAT_PICK, clcompat_amd_max3, CLCOMPAT_GREATEST)
 #undef amd_max3
-#define amd_max3(...) clcompat_amd_max3(__VA_ARGS__)
+#define amd_max3(REST...) clcompat_amd_max3(REST)
 //@ amd_median3
 #define CLCOMPAT_MIDDLE(MIN, MAX) \
     MAX(MIN(clcompat_a, clcompat_b), MIN(MAX(clcompat_a, clcompat_b), clcompat_c))
 CLCOMPAT_WIDTHS(CLCOMPAT_PICK, clcompat_amd_median3, CLCOMPAT_MIDDLE)
 #undef amd_median3
-#define amd_median3(...) clcompat_amd_median3(__VA_ARGS__)
+#define amd_median3(REST...) clcompat_amd_median3(REST)

@@ -11,4 +11,4 @@ CLCOMPAT_WIDTHS(CLCOMPAT_CTZ, short, ushort, 16)
 CLCOMPAT_WIDTHS(CLCOMPAT_CTZ, int, uint, 32)
 CLCOMPAT_WIDTHS(CLCOMPAT_CTZ, long, ulong, 64)
 #undef ctz
-#define ctz(...) clcompat_ctz(__VA_ARGS__)
+#define ctz(REST...) clcompat_ctz(REST)

@@ -6,7 +6,7 @@
 #define CLCOMPAT_MIX(T) CLCOMPAT_MIX_BY(T, T) CLCOMPAT_VECTORS(CLCOMPAT_MIX_VECTOR, T)
 CLCOMPAT_MIX(float)
 #undef mix
-#define mix(...) clcompat_mix(__VA_ARGS__)
+#define mix(REST...) clcompat_mix(REST)
 
 //@ double double[0-9]*
 // Only on use: with an old compiler the pragma turns the program's literals into doubles.

@@ -10,7 +10,7 @@ CLCOMPAT_FUNCTION void clcompat_work_group_barrier(uint clcompat_flags, int clco
     if (clcompat_wide) CLCOMPAT_DEVICE_FENCE();
 }
 #undef work_group_barrier
-#define work_group_barrier(...) clcompat_work_group_barrier(__VA_ARGS__)
+#define work_group_barrier(REST...) clcompat_work_group_barrier(REST)
 
 //@ CLK_IMAGE_MEM_FENCE
 #ifndef CLK_IMAGE_MEM_FENCE

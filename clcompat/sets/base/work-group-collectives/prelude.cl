@@ -68,11 +68,11 @@ typedef ulong clcompat_scratch_t;
 #if __OPENCL_C_VERSION__ < 120
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 #endif
-#define CLCOMPAT_GROUP_DOUBLE(...) __VA_ARGS__
+#define CLCOMPAT_GROUP_DOUBLE(REST...) REST
 #else
-#define CLCOMPAT_GROUP_DOUBLE(...)
+#define CLCOMPAT_GROUP_DOUBLE(REST...)
 #endif
-#define CLCOMPAT_GROUP_HALF(...)
+#define CLCOMPAT_GROUP_HALF(REST...)
 
 #define CLCOMPAT_FOLDS(NAME, INTEGER, REAL, OF_INT, OF_UINT, OF_LONG, OF_ULONG, OF_REAL) \
     CLCOMPAT_FOLD(NAME, INTEGER, int, OF_INT) CLCOMPAT_FOLD(NAME, INTEGER, uint, OF_UINT) \
@@ -85,7 +85,7 @@ typedef ulong clcompat_scratch_t;
 #ifdef CLCOMPAT_HAS_cl_khr_fp16
 #pragma OPENCL EXTENSION cl_khr_fp16 : enable
 #undef CLCOMPAT_GROUP_HALF
-#define CLCOMPAT_GROUP_HALF(...) __VA_ARGS__
+#define CLCOMPAT_GROUP_HALF(REST...) REST
 #endif
 
 //@ work_group_*_add
@@ -100,48 +100,48 @@ CLCOMPAT_FOLDS(clcompat_work_group_max, max, fmax, INT_MIN, 0, LONG_MIN, 0, -INF
 
 //@ work_group_reduce_add
 #undef work_group_reduce_add
-#define work_group_reduce_add(...) \
-    clcompat_work_group_add(clcompat_scratch, CLCOMPAT_GROUP_SIZE, __VA_ARGS__)
+#define work_group_reduce_add(REST...) \
+    clcompat_work_group_add(clcompat_scratch, CLCOMPAT_GROUP_SIZE, REST)
 
 //@ work_group_reduce_min
 #undef work_group_reduce_min
-#define work_group_reduce_min(...) \
-    clcompat_work_group_min(clcompat_scratch, CLCOMPAT_GROUP_SIZE, __VA_ARGS__)
+#define work_group_reduce_min(REST...) \
+    clcompat_work_group_min(clcompat_scratch, CLCOMPAT_GROUP_SIZE, REST)
 
 //@ work_group_reduce_max
 #undef work_group_reduce_max
-#define work_group_reduce_max(...) \
-    clcompat_work_group_max(clcompat_scratch, CLCOMPAT_GROUP_SIZE, __VA_ARGS__)
+#define work_group_reduce_max(REST...) \
+    clcompat_work_group_max(clcompat_scratch, CLCOMPAT_GROUP_SIZE, REST)
 
 //@ work_group_scan_inclusive_add
 #undef work_group_scan_inclusive_add
-#define work_group_scan_inclusive_add(...) \
-    clcompat_work_group_add(clcompat_scratch, CLCOMPAT_LOCAL_ID + 1, __VA_ARGS__)
+#define work_group_scan_inclusive_add(REST...) \
+    clcompat_work_group_add(clcompat_scratch, CLCOMPAT_LOCAL_ID + 1, REST)
 
 //@ work_group_scan_inclusive_min
 #undef work_group_scan_inclusive_min
-#define work_group_scan_inclusive_min(...) \
-    clcompat_work_group_min(clcompat_scratch, CLCOMPAT_LOCAL_ID + 1, __VA_ARGS__)
+#define work_group_scan_inclusive_min(REST...) \
+    clcompat_work_group_min(clcompat_scratch, CLCOMPAT_LOCAL_ID + 1, REST)
 
 //@ work_group_scan_inclusive_max
 #undef work_group_scan_inclusive_max
-#define work_group_scan_inclusive_max(...) \
-    clcompat_work_group_max(clcompat_scratch, CLCOMPAT_LOCAL_ID + 1, __VA_ARGS__)
+#define work_group_scan_inclusive_max(REST...) \
+    clcompat_work_group_max(clcompat_scratch, CLCOMPAT_LOCAL_ID + 1, REST)
 
 //@ work_group_scan_exclusive_add
 #undef work_group_scan_exclusive_add
-#define work_group_scan_exclusive_add(...) \
-    clcompat_work_group_add(clcompat_scratch, CLCOMPAT_LOCAL_ID, __VA_ARGS__)
+#define work_group_scan_exclusive_add(REST...) \
+    clcompat_work_group_add(clcompat_scratch, CLCOMPAT_LOCAL_ID, REST)
 
 //@ work_group_scan_exclusive_min
 #undef work_group_scan_exclusive_min
-#define work_group_scan_exclusive_min(...) \
-    clcompat_work_group_min(clcompat_scratch, CLCOMPAT_LOCAL_ID, __VA_ARGS__)
+#define work_group_scan_exclusive_min(REST...) \
+    clcompat_work_group_min(clcompat_scratch, CLCOMPAT_LOCAL_ID, REST)
 
 //@ work_group_scan_exclusive_max
 #undef work_group_scan_exclusive_max
-#define work_group_scan_exclusive_max(...) \
-    clcompat_work_group_max(clcompat_scratch, CLCOMPAT_LOCAL_ID, __VA_ARGS__)
+#define work_group_scan_exclusive_max(REST...) \
+    clcompat_work_group_max(clcompat_scratch, CLCOMPAT_LOCAL_ID, REST)
 
 //@ work_group_any work_group_all
 CLCOMPAT_FUNCTION int clcompat_work_group_or(
@@ -162,7 +162,7 @@ CLCOMPAT_FUNCTION int clcompat_work_group_any(
     return clcompat_work_group_or(clcompat_scratch, clcompat_predicate != 0);
 }
 #undef work_group_any
-#define work_group_any(...) clcompat_work_group_any(clcompat_scratch, __VA_ARGS__)
+#define work_group_any(REST...) clcompat_work_group_any(clcompat_scratch, REST)
 
 //@ work_group_all
 CLCOMPAT_FUNCTION int clcompat_work_group_all(
@@ -170,12 +170,12 @@ CLCOMPAT_FUNCTION int clcompat_work_group_all(
     return !clcompat_work_group_or(clcompat_scratch, clcompat_predicate == 0);
 }
 #undef work_group_all
-#define work_group_all(...) clcompat_work_group_all(clcompat_scratch, __VA_ARGS__)
+#define work_group_all(REST...) clcompat_work_group_all(clcompat_scratch, REST)
 
 //@ work_group_broadcast
-#define CLCOMPAT_BROADCAST_FROM(T, INDEX, ...) \
+#define CLCOMPAT_BROADCAST_FROM(T, INDEX, REST...) \
     CLCOMPAT_FUNCTION T clcompat_work_group_broadcast( \
-        __local clcompat_scratch_t *clcompat_scratch, T clcompat_value, __VA_ARGS__) { \
+        __local clcompat_scratch_t *clcompat_scratch, T clcompat_value, REST) { \
         CLCOMPAT_SLOTS(T); \
         if (CLCOMPAT_LOCAL_ID == INDEX) clcompat_slots[0] = clcompat_value; \
         barrier(CLK_LOCAL_MEM_FENCE); \
@@ -194,4 +194,4 @@ CLCOMPAT_BROADCAST(float)
 CLCOMPAT_GROUP_DOUBLE(CLCOMPAT_BROADCAST(double))
 CLCOMPAT_GROUP_HALF(CLCOMPAT_BROADCAST(half))
 #undef work_group_broadcast
-#define work_group_broadcast(...) clcompat_work_group_broadcast(clcompat_scratch, __VA_ARGS__)
+#define work_group_broadcast(REST...) clcompat_work_group_broadcast(clcompat_scratch, REST)

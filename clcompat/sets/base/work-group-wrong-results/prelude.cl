@@ -25,16 +25,16 @@
 #ifdef CLCOMPAT_HAS_cl_khr_fp64
 #define CLCOMPAT_BY_DOUBLE_KEY CLCOMPAT_BY_REAL_KEY
 #else
-#define CLCOMPAT_BY_DOUBLE_KEY(...)
+#define CLCOMPAT_BY_DOUBLE_KEY(REST...)
 #endif
 
-#define CLCOMPAT_BY_KEY(FLOAT_FLOOR, DOUBLE_FLOOR, ...) \
-    CLCOMPAT_BY_INTEGER_KEY(__VA_ARGS__, int, uint, INT_MIN) \
-    CLCOMPAT_BY_INTEGER_KEY(__VA_ARGS__, uint, uint, 0) \
-    CLCOMPAT_BY_INTEGER_KEY(__VA_ARGS__, long, ulong, LONG_MIN) \
-    CLCOMPAT_BY_INTEGER_KEY(__VA_ARGS__, ulong, ulong, 0) \
-    CLCOMPAT_BY_REAL_KEY(__VA_ARGS__, float, uint, INT_MIN, FLOAT_FLOOR) \
-    CLCOMPAT_BY_DOUBLE_KEY(__VA_ARGS__, double, ulong, LONG_MIN, DOUBLE_FLOOR)
+#define CLCOMPAT_BY_KEY(FLOAT_FLOOR, DOUBLE_FLOOR, REST...) \
+    CLCOMPAT_BY_INTEGER_KEY(REST, int, uint, INT_MIN) \
+    CLCOMPAT_BY_INTEGER_KEY(REST, uint, uint, 0) \
+    CLCOMPAT_BY_INTEGER_KEY(REST, long, ulong, LONG_MIN) \
+    CLCOMPAT_BY_INTEGER_KEY(REST, ulong, ulong, 0) \
+    CLCOMPAT_BY_REAL_KEY(REST, float, uint, INT_MIN, FLOAT_FLOOR) \
+    CLCOMPAT_BY_DOUBLE_KEY(REST, double, ulong, LONG_MIN, DOUBLE_FLOOR)
 #define CLCOMPAT_REDUCE(NAME, FLIP) CLCOMPAT_BY_KEY(0, 0, NAME, work_group_reduce_max, FLIP)
 #define CLCOMPAT_SCAN_EXCLUSIVE(NAME, FLIP) \
     CLCOMPAT_BY_KEY(0x7fffff, 0xfffffffffffff, NAME, work_group_scan_exclusive_max, FLIP)
@@ -51,7 +51,7 @@ CLCOMPAT_FUNCTION int clcompat_work_group_any(int clcompat_predicate) {
     return work_group_reduce_max((uint)(clcompat_predicate != 0));
 }
 #undef work_group_any
-#define work_group_any(...) clcompat_work_group_any(__VA_ARGS__)
+#define work_group_any(REST...) clcompat_work_group_any(REST)
 #endif
 
 //@ work_group_all
@@ -61,7 +61,7 @@ CLCOMPAT_FUNCTION int clcompat_work_group_all(int clcompat_predicate) {
     return !work_group_reduce_max((uint)(clcompat_predicate == 0));
 }
 #undef work_group_all
-#define work_group_all(...) clcompat_work_group_all(__VA_ARGS__)
+#define work_group_all(REST...) clcompat_work_group_all(REST)
 #endif
 
 // Each minimum comes before its maximum, while that name still means the built-in.
@@ -69,28 +69,28 @@ CLCOMPAT_FUNCTION int clcompat_work_group_all(int clcompat_predicate) {
 #ifdef CLCOMPAT_USE_KEYS
 CLCOMPAT_REDUCE(clcompat_work_group_reduce_min, -1)
 #undef work_group_reduce_min
-#define work_group_reduce_min(...) clcompat_work_group_reduce_min(__VA_ARGS__)
+#define work_group_reduce_min(REST...) clcompat_work_group_reduce_min(REST)
 #endif
 
 //@ work_group_reduce_max
 #ifdef CLCOMPAT_USE_KEYS
 CLCOMPAT_REDUCE(clcompat_work_group_reduce_max, 0)
 #undef work_group_reduce_max
-#define work_group_reduce_max(...) clcompat_work_group_reduce_max(__VA_ARGS__)
+#define work_group_reduce_max(REST...) clcompat_work_group_reduce_max(REST)
 #endif
 
 //@ work_group_scan_exclusive_min
 #ifdef CLCOMPAT_USE_KEYS
 CLCOMPAT_SCAN_EXCLUSIVE(clcompat_work_group_scan_exclusive_min, -1)
 #undef work_group_scan_exclusive_min
-#define work_group_scan_exclusive_min(...) clcompat_work_group_scan_exclusive_min(__VA_ARGS__)
+#define work_group_scan_exclusive_min(REST...) clcompat_work_group_scan_exclusive_min(REST)
 #endif
 
 //@ work_group_scan_exclusive_max
 #ifdef CLCOMPAT_USE_KEYS
 CLCOMPAT_SCAN_EXCLUSIVE(clcompat_work_group_scan_exclusive_max, 0)
 #undef work_group_scan_exclusive_max
-#define work_group_scan_exclusive_max(...) clcompat_work_group_scan_exclusive_max(__VA_ARGS__)
+#define work_group_scan_exclusive_max(REST...) clcompat_work_group_scan_exclusive_max(REST)
 #endif
 
 //@ half
@@ -99,6 +99,6 @@ CLCOMPAT_SCAN_EXCLUSIVE(clcompat_work_group_scan_exclusive_max, 0)
 //@ work_group_broadcast
 // Intel's compiler crashes on the broadcast of a half.
 #if defined(CLCOMPAT_OWN_COLLECTIVES) && defined(CLCOMPAT_USES_HALF) && !defined(CLCOMPAT_USE_KEYS)
-#define work_group_broadcast(value, ...) ((__typeof__(+(value)))work_group_broadcast( \
-    __builtin_choose_expr(sizeof(+(value)) == 2, (float)(value), (value)), __VA_ARGS__))
+#define work_group_broadcast(value, REST...) ((__typeof__(+(value)))work_group_broadcast( \
+    __builtin_choose_expr(sizeof(+(value)) == 2, (float)(value), (value)), REST))
 #endif
