@@ -87,7 +87,8 @@ class _Run:
         for line in self.files[file]:
             live = not branches or branches[-1] is True
             if line[0].text != "#":
-                code += (token.respelled(token.text) for token in line) if live else ()
+                if live:  # a header may be read again, and each token must stand in one place
+                    code += (token.respelled(token.text) for token in line) if chain else line
                 continue
             name, rest = line[1].text if line[1:] else "", line[2:]
             if name in ("if", "ifdef", "ifndef"):

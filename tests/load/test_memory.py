@@ -1,3 +1,4 @@
+import gc
 import json
 from pathlib import Path
 
@@ -6,6 +7,7 @@ import pytest
 import clcompat
 
 from .builds import result
+from .planning import COLLECTIVE, REWRITING, refusal
 
 CHURN = """
 import gc, json, resource, sys
@@ -48,3 +50,12 @@ def test_a_context_that_only_a_queue_uses_keeps_its_workarounds(queue):
     for _ in range(100):
         clcompat.Context([queue.device])
     assert result(queue, 7) == 7
+
+
+@pytest.mark.parametrize("collecting", [True, False])
+def test_a_rewrite_leaves_the_garbage_collector_as_it_was(monkeypatch, request, collecting):
+    monkeypatch.setenv(*next(iter(REWRITING.items())))
+    request.addfinalizer(gc.enable)
+    (gc.enable if collecting else gc.disable)()
+    assert refusal(COLLECTIVE) == ""
+    assert gc.isenabled() == collecting

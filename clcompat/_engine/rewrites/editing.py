@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import gc
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 
 from ..draft import Draft
 from ..edits import Edits
@@ -19,6 +21,17 @@ def parse(draft: Draft) -> Syntax | None:
         return None
 
 
+@contextmanager
+def _without_collecting() -> Iterator[None]:
+    """The collector would walk a large program's tokens again and again, and free none."""
+    with ExitStack() as stack:
+        if gc.isenabled():
+            gc.disable()
+            stack.callback(gc.enable)
+        yield
+
+
+@_without_collecting()
 def edit(draft: Draft, change: Callable[[Syntax, Edits], object]) -> bool:
     syntax = parse(draft)
     if syntax is None:
