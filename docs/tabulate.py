@@ -106,7 +106,8 @@ def _head(device: Device) -> str:
 
 
 def _verdict(workaround: Workaround, device: Device) -> str | None:
-    return device["results"].get(workaround.id, {}).get("verdict")
+    result: dict[str, str] = device["results"].get(workaround.id, {})
+    return result.get("verdict")
 
 
 def _is_seen(workaround: Workaround, devices: Sequence[Device]) -> bool:

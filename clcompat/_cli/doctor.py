@@ -155,6 +155,8 @@ def _examine(worker: Worker, target: Target, workaround: Workaround) -> _Result:
         return _Result(NO_RULE, off, on, f'add enable = ["{name}"] to the configuration')
     if off or on:
         return _Result(WORKS if off else HARMS, off, on)
+    if workaround.action.refuse:  # alone, it would seem to cure any fault that the others cure
+        return _Result(NOT_NEEDED)
     others = sorted(project_settings().catalogue.known.keys() - {name, *workaround.needs})
     if (bare := fault([*others, name])) and not fault(others):
         return _Result(WORKS, bare, note="another workaround hides the fault too")
