@@ -36,6 +36,7 @@ REWRITES = (
     "specialise-pointers",
     "avoid-generic-pointers",
     "resolve-overloads",
+    "narrow-long-long",
     "demote-double",
 )
 DETECTORS = ("doubles", "mutable-globals")

@@ -17,7 +17,6 @@ from .sourcemap import Output
 
 OPTIONS_REJECTED = "the driver rejected the build options"
 IN_DRIVER_HEADER = "an error is in the driver's own header"
-ALL_DROPPED = "every kernel is in a branch that the preprocessor drops"
 WARNINGS_PROMOTED = "the driver takes warnings for errors, unasked"
 NO_KERNELS = "the driver built a program without its kernels"
 
@@ -98,8 +97,6 @@ def _hidden_faults(draft: Draft, outcome: Outcome) -> Iterator[Diagnostic]:
         syntax = draft.try_expanded() and parse(draft)
         if syntax and any(function.is_kernel and function.body for function in syntax.functions):
             yield Diagnostic("", NO_KERNELS)
-        elif draft.catalogue.repair and any(_jobs(draft, [Diagnostic("", ALL_DROPPED)])):
-            yield Diagnostic("", ALL_DROPPED)
     for workaround in draft.catalogue.active if draft.catalogue.repair else ():
         if not workaround.binary or workaround.id in draft.performed:
             continue

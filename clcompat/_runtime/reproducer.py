@@ -117,7 +117,7 @@ def _verdict(context: Any, entry: contexts.Entry, settings: Settings, case: Case
             guards.check_gl_sharing(settings, [profile])
         if "earlier_options" in case:
             fresh = f"__kernel void k{uuid.uuid4().hex}(void) {{}}"  # so that no cache answers
-            pyopencl.Program(context, fresh).build(case["earlier_options"], cache_dir=False)
+            pyopencl.Program(context, fresh).build(case["earlier_options"])
         program = _build(context, case, "files")
         if "edited_files" in case:
             program = _build(context, case, "edited_files")

@@ -21,6 +21,7 @@ _MODULES = {
     "storage": ("constant-globals", "hoist-locals", "pass-scratch", "mutable-globals"),
     "pointers": ("specialise-pointers", "avoid-generic-pointers"),
     "overloads": ("resolve-overloads",),
+    "long_long": ("narrow-long-long",),
     "doubles": ("demote-double", "doubles"),
 }
 ON_OPTIONS = _MODULES["build_options"]

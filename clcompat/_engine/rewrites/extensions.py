@@ -64,13 +64,18 @@ def _image_writes(draft: Draft) -> list[str]:
 
 
 def drop_pragmas(draft: Draft, job: Job) -> bool:
-    """Remove the pragmas that the compiler complained of, except a misspelt Khronos one."""
+    """Remove the pragmas that the compiler complained of, except a misspelt Khronos one.
+
+    By rule, remove those of the extensions that the rule says the device lacks.
+    """
     unknown = " ".join(item.message for item in job.diagnostics if "unknown" in item.message)
     names = {
         name
         for name in job.names
         if not name.startswith("cl_khr_") or name not in unknown or offers(draft.profiles[0], name)
     }
+    if not job.diagnostics:
+        names |= {name for rule in job.workaround.when for name in rule.lacks}
     tokens = draft.expanded() or []
     pragma = re.compile(r"#pragma OPENCL EXTENSION (\w+)")
     kept = [t for t in tokens if not ((found := pragma.match(t.text)) and found[1] in names)]
