@@ -45,8 +45,13 @@ MESSAGES = {
 
 
 @pytest.mark.parametrize("message", MESSAGES)
-def test_a_driver_s_message_gets_its_explanation_and_no_other(here, message):
-    assert [it["id"] for it in here("why", message, "--json").json] == [MESSAGES[message]]
+def test_a_driver_s_message_gets_its_explanation_first(here, message):
+    assert here("why", message, "--json").json[0]["id"] == MESSAGES[message]
+
+
+def test_repairs_that_would_only_be_tried_are_not_named(here):
+    found = here("why", "error: call to 'min' is ambiguous", "--json").json
+    assert [it["id"] for it in found] == ["mixed-integer-overloads"]
 
 
 @pytest.mark.parametrize(
