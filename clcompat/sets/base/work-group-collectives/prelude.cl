@@ -13,8 +13,12 @@ typedef ulong clcompat_scratch_t;
 #define CLCOMPAT_SLOTS(T) \
     typedef T __attribute__((__may_alias__)) clcompat_slot_t; \
     __local clcompat_slot_t *clcompat_slots = (__local clcompat_slot_t *)clcompat_scratch
+#ifdef CLCOMPAT_DRIVER_INTEL_CPU // where a volatile read makes a broadcast a third slower
+#define CLCOMPAT_READ(INDEX) clcompat_slots[INDEX]
+#else
 // PoCL 7.1 repeats a plain read after a later barrier, when the slot may hold something else.
 #define CLCOMPAT_READ(INDEX) ((volatile __local clcompat_slot_t *)clcompat_slots)[INDEX]
+#endif
 #define CLCOMPAT_GROUP_SIZE (get_local_size(0) * get_local_size(1) * get_local_size(2))
 
 // Odd, so that neighbouring work-items use different memory banks.
