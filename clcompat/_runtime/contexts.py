@@ -18,7 +18,9 @@ if TYPE_CHECKING:
     from .._catalogue.profile import DeviceProfile
     from .._engine.repairs import Attempt
 
-_INTEL_BACKLOG = 32
+# The reference count of a context need not include its queues. On Intel and NVIDIA it does not.
+_COUNTING_QUEUES = ("Portable Computing Language", "Oclgrind", "rusticl")
+_CPU_BACKLOG = 32
 
 
 @dataclass
@@ -26,6 +28,7 @@ class Entry:
     handle: pyopencl.Context  # retained, so that no other context can get its address
     settings: Settings | None  # None for a context of pyopencl's, which is ours while installed
     counts_queues: bool
+    is_light: bool  # an idle context on a GPU holds hundreds of megabytes
     profiles: dict[int, DeviceProfile] = field(default_factory=dict)
     before: str = ""  # see simulate()
     unless: str = ""
@@ -57,10 +60,16 @@ def track(context: pyopencl.Context, settings: Settings | None = None) -> Entry:
         if entry is None:
             _sweep()
             handle = native.Context.from_int_ptr(context.int_ptr, True)
-            is_intel = context.devices[0].platform.name.startswith("Intel")
-            entry = state.entries[context.int_ptr] = Entry(handle, None, not is_intel)
+            device = context.devices[0]
+            counts_queues = device.platform.name in _COUNTING_QUEUES
+            is_light = device.type == pyopencl.device_type.CPU
+            entry = state.entries[context.int_ptr] = Entry(handle, None, counts_queues, is_light)
         entry.settings = settings or entry.settings
         return entry
+
+
+def forget(context: pyopencl.Context) -> None:
+    state.entries.pop(context.int_ptr, None)
 
 
 def governing(context: pyopencl.Context) -> tuple[Entry, Settings] | None:
@@ -92,14 +101,15 @@ def _sweep() -> None:
     idle = {key: it for key, it in state.entries.items() if it.handle.reference_count == 1}
     doubtful = {key for key, entry in idle.items() if not entry.counts_queues}
     # The search is slow, so it waits until it is worth it.
-    spared = _in_use() if len(doubtful) >= _INTEL_BACKLOG else doubtful
+    worth_it = len(doubtful) >= _CPU_BACKLOG or not all(idle[key].is_light for key in doubtful)
+    spared = _in_use() if worth_it else doubtful
     for key in idle.keys() - spared:
         del state.entries[key]
     state.sweep_at = len(state.entries) * 5 // 4
 
 
 def _in_use() -> set[int]:
-    """Intel's queues, buffers and kernels hold no reference to their context."""
+    """The contexts of the queues, buffers and kernels that Python holds."""
     users = (native.CommandQueue, native.MemoryObjectHolder, native.Kernel)
     found = set()
     for item in gc.get_objects():

@@ -10,6 +10,7 @@ import uuid
 import warnings
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import Any
 from unittest import mock
@@ -86,7 +87,8 @@ def judge(
     With `simulated`, the device plays the driver of the case's [simulate] table.
     """
     settings = project_settings().layered(config)
-    context = native.Context([device])
+    context = _context(device)
+    contexts.forget(context)
     entry = contexts.track(context, settings)
     if simulated and "simulate" in case:
         changes = dict(case["simulate"])
@@ -106,6 +108,12 @@ def judge(
         verdict = _verdict(context, entry, settings, case)
     noisy = any(item.category is pyopencl.CompilerWarning for item in caught)
     return verdict or ("a needless CompilerWarning" if noisy and case.get("quiet") else "")
+
+
+@cache
+def _context(device: pyopencl.Device) -> Any:
+    """On a GPU, making one takes longer than the case."""
+    return native.Context([device])
 
 
 def _verdict(context: Any, entry: contexts.Entry, settings: Settings, case: Case) -> str:

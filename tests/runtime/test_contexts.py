@@ -9,7 +9,7 @@ import pytest
 import clcompat
 import clcompat.array
 from clcompat._catalogue.recorded import recorded_profiles
-from clcompat._runtime import guards
+from clcompat._runtime import contexts, guards
 
 from .kernels import NEEDS_REPAIR, compute
 
@@ -61,17 +61,28 @@ def test_plain_contexts_are_untouched_outside_install(queue):
 
 
 def test_a_plain_context_never_inherits_the_address_of_one_of_ours(queue):
-    for _ in range(40):
+    for _ in range(40 if queue.device.type == clcompat.device_type.CPU else 3):
         clcompat.Context([queue.device])
         assert not is_repaired(pyopencl.Context([queue.device]))
 
 
 def test_a_queue_keeps_its_context_and_its_workarounds(queue):
     orphan = clcompat.CommandQueue(clcompat.Context([queue.device]))
-    for _ in range(100):
+    for _ in range(100 if queue.device.type == clcompat.device_type.CPU else 3):
         clcompat.Context([queue.device])
     gc.collect()
     assert compute(orphan, NEEDS_REPAIR) == 1
+
+
+@pytest.mark.drivers("intel")
+def test_an_idle_gpu_context_is_let_go_at_once_and_one_in_use_is_not(queue, monkeypatch):
+    monkeypatch.setattr(contexts, "state", type(contexts.state)())
+    orphan = clcompat.CommandQueue(clcompat.Context([queue.device]))
+    buffer = clcompat.Buffer(clcompat.Context([queue.device]), 0, 4)
+    for _ in range(5):
+        contexts.track(clcompat.Context([queue.device])).is_light = False
+    assert len(contexts.state.entries) == 3
+    assert is_repaired(orphan.context) and is_repaired(buffer.context)
 
 
 def test_workarounds_reach_the_kernels_that_pyopencl_generates(queue):

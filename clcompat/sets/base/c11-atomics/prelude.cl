@@ -125,9 +125,8 @@ CLCOMPAT_ATOMIC_DOUBLE(CLCOMPAT_BEFORE_2_0(typedef double atomic_double;))
 #endif
 
 //@ ATOMIC_VAR_INIT
-#ifndef ATOMIC_VAR_INIT
+#undef ATOMIC_VAR_INIT
 #define ATOMIC_VAR_INIT(value) (value)
-#endif
 
 //@ ATOMIC_FLAG_INIT
 #ifndef ATOMIC_FLAG_INIT
@@ -287,8 +286,15 @@ CLCOMPAT_ATOMIC_INTEGERS(CLCOMPAT_UPDATE, clcompat_atomic_fetch_max_explicit, at
 #define atomic_fetch_max_explicit(REST...) clcompat_atomic_fetch_max_explicit(REST)
 
 //@ atomic_flag_*
+// NVIDIA's atomic_flag is not an atomic_int.
+#if __OPENCL_C_VERSION__ >= 200
+#define CLCOMPAT_FLAG_TYPE atomic_flag
+#else
+#define CLCOMPAT_FLAG_TYPE int
+#endif
 #define CLCOMPAT_FLAG(SPACE, IN, NAME, VALUE) \
-    CLCOMPAT_EXPLICIT(bool, NAME, IN(atomic_xchg, int, VALUE), CLCOMPAT_OBJECT(SPACE, int))
+    CLCOMPAT_EXPLICIT(bool, NAME, IN(atomic_xchg, int, VALUE), \
+                      volatile SPACE CLCOMPAT_FLAG_TYPE *clcompat_object)
 CLCOMPAT_SPACES(CLCOMPAT_FLAG, clcompat_atomic_flag_test_and_set_explicit, 1)
 CLCOMPAT_SPACES(CLCOMPAT_FLAG, clcompat_atomic_flag_clear_explicit, 0)
 //@ atomic_flag_test_and_set
