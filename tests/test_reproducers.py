@@ -8,19 +8,10 @@ import clcompat
 from clcompat._catalogue.settings import project_settings
 from clcompat._runtime import reproducer
 
+from .worker import Worker
+
 BASE = Path(clcompat.__file__).parent / "sets" / "base"
 IDS = sorted(path.parent.name for path in BASE.glob("*/workaround.toml"))
-
-_OFF = """
-import pathlib, sys
-import pyopencl
-from clcompat._runtime import reproducer
-device = pyopencl.create_some_context(interactive=False).devices[0]
-print("ready", flush=True)
-case = reproducer.read(pathlib.Path(sys.argv[1], "reproducer.toml"))
-off = {"disable": [sys.argv[2], *case.get("hidden_by", [])]}
-print("verdict:", reproducer.judge(device, case, off) or "right", flush=True)
-"""
 
 
 def case_of(name):
@@ -38,15 +29,34 @@ def test_is_right_with_the_workaround_on(queue, name):
     assert reproducer.judge(queue.device, case_of(name), switched_on(name)) == ""
 
 
+def fault_with_it_off(queue, name):
+    case = case_of(name)
+    return reproducer.judge(queue.device, case, {"disable": [name, *case.get("hidden_by", [])]})
+
+
+@pytest.fixture(scope="module")
+def expendable():
+    """Workers for programs that may crash the driver."""
+    workers = {}
+    yield workers
+    for worker in workers.values():
+        worker.stop()
+
+
 @pytest.mark.parametrize(
     ("name", "driver"),
     [(name, driver) for name in IDS for driver in case_of(name)["fails_on"]],
     indirect=["driver"],
 )
-def test_shows_the_fault_with_the_workaround_off(driver, name):
-    printed = driver.run(["-c", _OFF, BASE / name, name]).stdout  # the fault may be a crash
-    assert "ready" in printed
-    assert "verdict: right" not in printed
+def test_shows_the_fault_with_the_workaround_off(driver, name, expendable):
+    if driver.name not in expendable:
+        expendable[driver.name] = Worker(driver)
+        assert expendable[driver.name].call(fault_with_it_off, {"name": "mix"}) == ("passed", "")
+    outcome, fault = expendable[driver.name].call(fault_with_it_off, {"name": name})
+    if not fault.startswith("build failed") or "-Werror" in str(case_of(name)):
+        expendable.pop(driver.name).stop()  # what happened may have spoiled the process
+    assert outcome in ("passed", "crashed"), fault
+    assert fault
 
 
 @pytest.mark.parametrize("name", [name for name in IDS if "simulate" in case_of(name)])

@@ -57,7 +57,8 @@ def _run(module, name, arguments):
         warnings.simplefilter("error")
         arguments["queue"] = clcompat.CommandQueue(clcompat.create_some_context(interactive=False))
         arguments["monkeypatch"] = monkeypatch
-        function(**{name: arguments[name] for name in inspect.signature(function).parameters})
+        wanted = inspect.signature(function).parameters
+        return function(**{name: arguments[name] for name in wanted})
 
 
 def _serve():
@@ -72,8 +73,7 @@ def _serve():
         request = pickle.load(sys.stdin.buffer)
         faulthandler.dump_traceback_later(_SECONDS_PER_TEST, exit=True)
         try:
-            _run(*request)
-            answer = "passed", ""
+            answer = "passed", _run(*request)
         except pytest.skip.Exception as skip:
             answer = "skipped", str(skip)
         except BaseException:

@@ -141,8 +141,9 @@ def _examine(worker: Worker, target: Target, workaround: Workaround) -> _Result:
             found = worker.call(tasks.judge, target.address, file, config)
         except DriverFault as error:
             return _impersonal(str(error))
-        if found and not found.startswith("build failed"):
-            worker.stop()  # a kernel that ran wrongly may have spoiled the process
+        # A kernel that ran wrongly may have spoiled the process, and NVIDIA remembers -Werror.
+        if (found and not found.startswith("build failed")) or b"-Werror" in file.read_bytes():
+            worker.stop()
         return found and _impersonal(found)
 
     off = fault([name])

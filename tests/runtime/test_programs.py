@@ -48,7 +48,7 @@ def test_a_build_can_follow_a_failed_one(queue):
 
 def test_binaries_build_without_chatter_or_foreign_options(queue):
     binaries = clcompat.Program(queue.context, NEEDS_REPAIR).build().binaries
-    program = clcompat.Program(queue.context, [queue.device], binaries).build("-cl-nv-verbose")
+    program = clcompat.Program(queue.context, [queue.device], binaries).build("-fno-bin-source")
     assert result(program, queue) == 1
 
 
@@ -94,7 +94,7 @@ def test_units_with_headers_compile_and_link(queue):
         clcompat.Program(context, text).compile("-O3", headers=[("low.h", header)])
         for text in sources
     ]
-    program = clcompat.link_program(context, units, "-cl-nv-verbose")
+    program = clcompat.link_program(context, units, "-fno-bin-source")
     assert result(program, queue) == 3
     assert units[0].source == sources[0]
     assert "access-qualifier" in clcompat.explain(program).applied
@@ -204,7 +204,7 @@ def test_cache_dir_chooses_where_binaries_go_or_that_none_do(queue, monkeypatch,
 
 
 def test_pyopencls_own_options_are_kept_and_corrected(queue, monkeypatch):
-    monkeypatch.setenv("PYOPENCL_BUILD_OPTIONS", "-DN=5 -cl-nv-verbose")
+    monkeypatch.setenv("PYOPENCL_BUILD_OPTIONS", "-DN=5 -fno-bin-source")
     source = kernel("N + cfloat_real(cfloat_new(1, 2))", "#include <pyopencl-complex.h>\n")
     assert compute(queue, source) == 6
 
