@@ -23,8 +23,9 @@ if _typing.TYPE_CHECKING:
     from ._catalogue.profile import DeviceProfile as DeviceProfile
     from ._engine.plan import Plan as Plan
 else:
-    # pyopencl.__all__ also lists OpenGL names, which most of its builds lack.
-    _theirs = [name for name in _pyopencl.__all__ if hasattr(_pyopencl, name)]
+    # pyopencl.__all__ lists OpenGL names that most builds lack, and 2024 has none.
+    _listed = getattr(_pyopencl, "__all__", [name for name in vars(_pyopencl) if name[0] != "_"])
+    _theirs = [name for name in _listed if hasattr(_pyopencl, name)]
     globals().update({name: getattr(_pyopencl, name) for name in _theirs})
     Context = _creation.Context
     create_some_context = _csc = _creation.create_some_context

@@ -7,11 +7,10 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any, cast
+from functools import partial
+from typing import Any, cast
 
 import pyopencl
-from pyopencl.characterize import has_src_build_cache
 
 from .._catalogue.settings import Settings
 from .._engine.plan import Compiler, Plan, Refusal, Request
@@ -21,10 +20,8 @@ from .contexts import Entry, state
 from .errors import opencl_error
 from .outcomes import Recipe
 
-if TYPE_CHECKING:
-    from .._catalogue.profile import DeviceProfile
-
 Options = str | Sequence[str | bytes]
+Step = Callable[[Toolchain, str, Sequence[str]], Answer]
 
 # Drivers read these, so the same source and options may compile to something else.
 _DRIVER_VARIABLES = (
@@ -33,6 +30,7 @@ _DRIVER_VARIABLES = (
     "AMD_OCL_BUILD_OPTIONS",
     "AMD_OCL_BUILD_OPTIONS_APPEND",
 )
+_WITH_CACHE = ("Portable Computing Language", "NVIDIA CUDA")
 _name = ContextVar("name", default="<source>")
 
 
@@ -64,69 +62,73 @@ class Result:
     from_binary: bool = False
 
 
-@dataclass(frozen=True)
+def _build_into(program: Any, toolchain: Toolchain, source: str, options: Sequence[str]) -> Answer:
+    if program.get_info(pyopencl.program_info.SOURCE) == source:
+        return toolchain.finish(program, options)
+    return toolchain.build(source, options)
+
+
 class Builder:
-    context: pyopencl.Context
-    devices: Sequence[pyopencl.Device]
-    entry: Entry
-    settings: Settings
+    def __init__(
+        self,
+        context: pyopencl.Context,
+        devices: Sequence[pyopencl.Device],
+        entry: Entry,
+        settings: Settings,
+    ) -> None:
+        self.context, self.devices, self.entry, self.settings = context, devices, entry, settings
+        self.platform = devices[0].platform
+        self.profiles = tuple(map(entry.profile, devices))
 
-    @cached_property
-    def profiles(self) -> tuple[DeviceProfile, ...]:
-        return tuple(map(self.entry.profile, self.devices))
-
-    @cached_property
-    def toolchain(self) -> Toolchain:
-        return Toolchain(self.context, self.devices, self.entry.before, self.entry.unless)
+    def _toolchain(self, brief: bool = False) -> Toolchain:
+        return Toolchain(self.context, self.devices, self.entry.before, self.entry.unless, brief)
 
     def build(self, source: str, options: Options, cache_dir: Any, into: Any = None) -> Result:
         """`into` is a program of the driver's to build, if it has the text that we settle on."""
-        guards.check_linker(self.devices[0].platform)
-        compiler = self.toolchain.build if into is None else partial(self._build_into, into)
+        guards.check_linker(self.platform)
+        step: Step = Toolchain.build if into is None else partial(_build_into, into)
         use_binaries = into is None and cache_dir is not False and self._stores_binaries()
         folder = os.path.join(cache_dir, "clcompat") if cache_dir else store.default_folder()
-        return self._remembering(self._request(source, options), compiler, folder, use_binaries)
+        return self._remembering(self._request(source, options), step, folder, use_binaries)
 
     def compile(
         self, source: str, options: Options, headers: Mapping[str, str], link_log: str = ""
     ) -> Result:
         request = self._request(source, options)
         request = replace(request, headers=headers, separate=True, link_log=link_log)
-        compiler = partial(self.toolchain.compile, list(headers.items()))
-        return self._remembering(request, compiler, store.default_folder(), False)
+
+        def step(toolchain: Toolchain, text: str, words: Sequence[str]) -> Answer:
+            return toolchain.compile(list(headers.items()), text, words)
+
+        return self._remembering(request, step, store.default_folder(), False)
 
     def finish(self, program: Any, options: Options, binaries: Sequence[bytes]) -> Result:
         """Build from binaries or SPIR-V, where there are only options and a log to work on."""
-        guards.check_linker(self.devices[0].platform)
+        guards.check_linker(self.platform)
         try:
             guards.check_binaries(self.settings, self.profiles, binaries)
         except pyopencl.Error as error:
             return Result(Recipe(Plan("", ()), (), ()), None, error)
-        return self._without_source(self._request("", options), self.toolchain.finish, program)
+        return self._without_source(self._request("", options), self._toolchain().finish, program)
 
     def link(self, units: Sequence[Any], options: Options) -> Result:
-        guards.check_linker(self.devices[0].platform)
-        return self._without_source(Request("", options, self.profiles), self.toolchain.link, units)
+        guards.check_linker(self.platform)
+        request = Request("", options, self.profiles)
+        return self._without_source(request, self._toolchain().link, units)
 
     def _request(self, source: str, options: Options) -> Request:
-        host = host_options(self.devices[0].platform.name)
+        host = host_options(self.platform.name)
         return Request(source, options, self.profiles, _name.get(), host)
 
     def _stores_binaries(self) -> bool:
         """Where pyopencl would, and on request also where the driver has a cache of its own."""
         if pyopencl._PYOPENCL_NO_CACHE:
             return False
-        return self.settings.cache_binaries or not has_src_build_cache(self.devices[0])
+        return self.settings.cache_binaries or self.devices[0].platform.name not in _WITH_CACHE
 
-    def _build_into(self, program: Any, source: str, options: Sequence[str]) -> Answer:
-        if program.get_info(pyopencl.program_info.SOURCE) == source:
-            return self.toolchain.finish(program, options)
-        return self.toolchain.build(source, options)
-
-    def _remembering(
-        self, request: Request, compiler: Compiler, folder: str, use_binaries: bool
-    ) -> Result:
+    def _remembering(self, request: Request, step: Step, folder: str, use_binaries: bool) -> Result:
         if state.instrument:
+            compiler = partial(step, self._toolchain())
             return self._work_out(request, compiler, self.settings.catalogue)[0]
         key = outcomes.key(
             as_bytes(request.source),
@@ -138,10 +140,12 @@ class Builder:
         )
         if known := outcomes.recall(folder, key, request.source):
             guards.set_up_driver(known.guards)
-            if known.binaries and (loaded := self.toolchain.load(known.binaries, known.words)).ok:
+            toolchain = self._toolchain(brief=True)
+            if known.binaries and (loaded := toolchain.load(known.binaries, known.words)).ok:
                 return Result(replace(known, binaries=()), loaded.program, from_binary=True)
-            if not known.binaries and (built := compiler(known.plan.source, known.words)).ok:
-                return Result(known, cast(Answer, built).program)
+            if not known.binaries and (built := step(toolchain, known.plan.source, known.words)).ok:
+                return Result(known, built.program)
+        compiler = partial(step, self._toolchain())
         result, answer, lasting = self._work_out(request, compiler, self.settings.catalogue)
         if answer and lasting and not result.error:
             loadable = "no-binaries" not in result.recipe.guards
