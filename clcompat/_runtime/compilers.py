@@ -45,6 +45,7 @@ class Toolchain:
     devices: Sequence[pyopencl.Device]
     before: str = ""  # makes a healthy compiler show another's fault
     unless: str = ""  # text in a source that cures it
+    brief: bool = False  # tell only whether a program built, for one that has built before
 
     def program(self, source: str) -> Any:
         before = "" if self.unless and self.unless in source else self.before
@@ -56,6 +57,8 @@ class Toolchain:
     def finish(self, program: Any, options: Sequence[str]) -> Answer:
         """Build a program that exists already."""
         error = _attempt(program._build, as_bytes(" ".join(options)), self.devices)
+        if self.brief:
+            return Answer(error is None, (), program=program)
         kernels = None
         if not error:
             with suppress(pyopencl.Error):  # OpenCL 1.1 has no such query

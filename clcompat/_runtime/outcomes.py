@@ -13,6 +13,8 @@ from .._catalogue.sets import folder_digest
 from .._engine.plan import Plan
 from . import store
 
+_JSON = json.JSONDecoder()
+
 
 @dataclass(frozen=True)
 class Recipe:
@@ -30,13 +32,13 @@ class Recipe:
 @cache
 def _code_digest() -> str:
     package = Path(__file__).parent.parent
-    return "".join(folder_digest(package / name) for name in ("_catalogue", "_engine", "_runtime"))
+    names = ("_catalogue", "_engine", "_runtime")
+    return "".join(folder_digest(package / name)[:16] for name in names)
 
 
 def key(source: bytes, *rest: object) -> str:
-    digest = hashlib.sha256(ascii((_code_digest(), *rest)).encode())
-    digest.update(source)
-    return digest.hexdigest()
+    content = ascii((_code_digest(), *rest)).encode() + source
+    return hashlib.blake2b(content, digest_size=32).hexdigest()
 
 
 def _edited(headers: Mapping[str, str]) -> bool:
@@ -63,9 +65,8 @@ def recall(folder: str, key: str, source: str) -> Recipe | None:
     if content is None:
         return None
     start = content.index(b"\n") + 1
-    (text, options, reasons), (words, logs, warnings, headers, guards), sizes = json.loads(
-        content[:start].decode()
-    )
+    head, _ = _JSON.raw_decode(content[:start].decode())
+    (text, options, reasons), (words, logs, warnings, headers, guards), sizes = head
     if headers and _edited(headers):
         return None
     binaries = [content[start : (start := start + size)] for size in sizes]

@@ -142,7 +142,8 @@ def _conclude(program: Any, result: Result, record: Record) -> None:
     if result.program is not None:
         program._prg = result.program
         # A copy that does not keep the context alive.
-        _recent.append(shared := replace(record, recompile=None))
+        shared = replace(record, recompile=None) if record.recompile else record
+        _recent.append(shared)
         _by_address[result.program.int_ptr] = program._clcompat_shared = shared
     elif record.source is not None:
         program._prg = None  # the kernels of an earlier build are not this one's
@@ -151,7 +152,6 @@ def _conclude(program: Any, result: Result, record: Record) -> None:
         logger.info("%s: %s", name, reason)
     if result.error:
         raise result.error
-    logger.debug("built with %d workarounds", len(recipe.plan.applied))
     for text in recipe.warnings:
         warnings.warn(text, pyopencl.CompilerWarning, stacklevel=4)
     said = [(device, log) for device, log in zip(record.devices, recipe.logs, strict=True) if log]

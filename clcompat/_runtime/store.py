@@ -42,9 +42,7 @@ def limit() -> int:
 
 
 def _checksum(key: str, content: bytes) -> bytes:
-    digest = hashlib.sha256(key.encode())
-    digest.update(content)
-    return digest.digest()
+    return hashlib.blake2b(content, digest_size=_CHECKSUM, key=key.encode()).digest()
 
 
 def read(folder: str, key: str) -> bytes | None:

@@ -90,7 +90,8 @@ def test_the_key_covers_the_sets(driver, tmp_path):
     keywords = {"cwd": tmp_path, "env": {"PYTHONPATH": ROOT}}
     assert driver.output(["-c", script], **keywords) == "5\n"
     prelude = tmp_path / "clcompat/sets/base/amd-media-ops/prelude.cl"
-    prelude.write_text(prelude.read_text().replace("clcompat_amd_max3(__VA_ARGS__)", "6"))
+    with prelude.open("a") as file:
+        file.write("//@ amd_max3\n#undef amd_max3\n#define amd_max3(a, b, c) 6\n")
     assert driver.output(["-c", script], **keywords) == "6\n"
 
 
