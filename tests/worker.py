@@ -55,6 +55,7 @@ def _run(module, name, arguments):
     function = getattr(importlib.import_module(module), name)
     with pytest.MonkeyPatch.context() as monkeypatch, warnings.catch_warnings():
         warnings.simplefilter("error")
+        warnings.filterwarnings("ignore", "pytools.persistent_dict")  # as in pyproject.toml
         arguments["queue"] = clcompat.CommandQueue(clcompat.create_some_context(interactive=False))
         arguments["monkeypatch"] = monkeypatch
         wanted = inspect.signature(function).parameters

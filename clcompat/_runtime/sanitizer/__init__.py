@@ -18,10 +18,11 @@ def attach(path: str) -> None:
     instrumenter = Instrumenter(folder)
     contexts.state.instrument = instrumenter.rebuild
     dtypes.attach(folder, instrumenter.kernels)
-    plain = pyopencl.choose_devices
+    name = "choose_devices" if hasattr(pyopencl, "choose_devices") else "create_some_context"
+    plain = getattr(pyopencl, name)
 
-    def choose_devices(*_: Any, **__: Any) -> Any:
+    def choose(*_: Any, **__: Any) -> Any:
         """The program's own choice is of a device that it no longer sees."""
         return plain(interactive=False, answers=["0"])
 
-    vars(pyopencl)["choose_devices"] = choose_devices
+    vars(pyopencl)[name] = choose
