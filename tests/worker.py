@@ -15,6 +15,7 @@ from pathlib import Path
 import pytest
 
 _SECONDS_PER_TEST = 300
+_FROM_OLD_PYOPENCL = "pytools.persistent_dict|Overwriting existing generated code"
 
 
 class Worker:
@@ -55,7 +56,7 @@ def _run(module, name, arguments):
     function = getattr(importlib.import_module(module), name)
     with pytest.MonkeyPatch.context() as monkeypatch, warnings.catch_warnings():
         warnings.simplefilter("error")
-        warnings.filterwarnings("ignore", "pytools.persistent_dict")  # as in pyproject.toml
+        warnings.filterwarnings("ignore", _FROM_OLD_PYOPENCL)
         arguments["queue"] = clcompat.CommandQueue(clcompat.create_some_context(interactive=False))
         arguments["monkeypatch"] = monkeypatch
         wanted = inspect.signature(function).parameters
