@@ -60,6 +60,9 @@ def rows(device: Any, effort: float) -> Iterator[str]:
     )
     yield table.speed_up("cache-binaries: array application, later runs", later["all"])
     first = alternate(
-        lambda: _first_launches("pyopencl"), lambda: _first_launches("clcompat"), effort, warm_up=0
+        lambda: _first_launches("pyopencl"),
+        lambda: _first_launches("clcompat"),
+        3 * effort,
+        warm_up=0,
     )
     yield table.ratio("cache-binaries: array application, first run", first["all"])

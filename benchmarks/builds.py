@@ -50,7 +50,7 @@ def rows(device: Any, effort: float) -> Iterator[str]:
     yield table.ratio("Cold build, 5 kB", cold["total"], 1.05)
     yield table.excess("Cold build, 5 kB, outside the driver", cold["host"])
     for size, most in ((5, 0.3e-3), (50, 1e-3)):
-        warm = alternate(*both(builds, sources.sized(size * 1000)), 25, 2 * effort, warm_up=2)
+        warm = alternate(*both(builds, sources.sized(size * 1000)), 10, 6 * effort, warm_up=2)
         yield table.ratio(f"Warm build, {size} kB", warm["total"])
         yield table.excess(f"Warm build, {size} kB, outside the driver", warm["host"], most)
     first, second = (_compiles_in_a_new_process(sources.read("repaired")) for _ in range(2))
