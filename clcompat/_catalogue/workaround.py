@@ -19,6 +19,7 @@ REWRITES = (
     "options-to-source",
     "inline-includes",
     "header-digest",
+    "join-options",
     "driver-macros",
     "extension-macros",
     "own-macros",
@@ -39,7 +40,7 @@ REWRITES = (
     "narrow-long-long",
     "demote-double",
 )
-DETECTORS = ("doubles", "mutable-globals")
+DETECTORS = ("doubles", "mutable-globals", "global-pointers", "separate-unit")
 GUARDS = ("no-binaries", "no-gl-sharing", "no-rematerialisation")
 EVIDENCE = ("reproduced", "simulated", "reported")
 

@@ -174,11 +174,21 @@ class Draft:
         for file in heads:
             if file.text:
                 output.add(file)
+        # A polyfill for each type must not be given one twice by -Ddouble=float.
+        given = [it.macro for it in self.moved + self.options if it.flag == "-D" and parts]
+        retyped = [name for name in dict.fromkeys(given) if name in ("double", "half", "long")]
+        for name in retyped:
+            hide = f'#pragma push_macro("{name}")\n#undef {name}\n'
+            output.add(SourceFile("<clcompat options>", hide, ours=True))
         for file, start, end in parts:
             if "include" in file.text[start:end]:
                 output.add_with_includes(file, span=(start, end))
             else:
                 output.add(file, start, end)
+        for name in retyped:
+            output.add(
+                SourceFile("<clcompat options>", f'#pragma pop_macro("{name}")\n', ours=True)
+            )
 
     def render(self, tokens: list[Token] | None = None) -> Output:
         tokens = self.tokens if tokens is None else tokens

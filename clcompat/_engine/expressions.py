@@ -71,6 +71,12 @@ def left_operand(syntax: Syntax, operator: int) -> range:
     return range(index + 1, operator)
 
 
+def operand_of_cast(syntax: Syntax, opening: int) -> range:
+    start = syntax.skip(opening)
+    rest = range(start, syntax.until(start, ";"))
+    return range(start, next((index for _, index in operators(syntax, rest)), rest.stop))
+
+
 def statement(syntax: Syntax, index: int) -> range:
     """The stretch between the semicolons or braces around a token."""
     start = end = index
@@ -81,10 +87,22 @@ def statement(syntax: Syntax, index: int) -> range:
     return range(start, end)
 
 
+def access(syntax: Syntax, use: int) -> range:
+    """The name here, with its subscripts, its members and any parentheses around it."""
+    start, stop = use, use + 1
+    while True:
+        if syntax.texts[stop] in ("[", ".", "->"):
+            stop = syntax.skip(stop) + (syntax.texts[stop] != "[")
+        elif (syntax.texts[start - 1], syntax.texts[stop]) == ("(", ")") and (
+            not syntax.is_name(start - 2) or syntax.texts[start - 2] in ("return", "else", "do")
+        ):
+            start, stop = start - 1, stop + 1
+        else:
+            return range(start, stop)
+
+
 def is_written(syntax: Syntax, use: int) -> bool:
     """Whether the name here, or an element or member of it, is assigned to or incremented."""
-    index = use + 1
-    while syntax.texts[index] in ("[", ".", "->"):
-        index = syntax.skip(index) + (syntax.texts[index] != "[")
-    around = (syntax.texts[use - 1], syntax.texts[index])
+    span = access(syntax, use)
+    around = (syntax.texts[span.start - 1], syntax.texts[span.stop])
     return "++" in around or "--" in around or PRECEDENCE.get(around[1]) == ASSIGNMENT

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from . import limits
@@ -12,6 +14,8 @@ from .tokens import Token, spell, written
 _Hidden = frozenset[str]  # the macros whose expansion a token came from
 _Item = tuple[Token, _Hidden]
 _NONE: _Hidden = frozenset()
+_SCANNED = " "  # among a token's hidden names: it was in an argument that has been expanded
+_DRIVERS = re.compile(r"(?:[A-Z]\w*[A-Z0-9]|__\w+|cl_\w+)")  # what a driver may define
 
 
 class Malformed(Exception):
@@ -51,8 +55,9 @@ def read_definition(line: list[Token]) -> tuple[str, Macro]:
 
 
 class Expander:
-    def __init__(self) -> None:
+    def __init__(self, of_driver: Callable[[str], str | None] = lambda _: None) -> None:
         self.macros: dict[str, Macro] = {}
+        self._of_driver = of_driver
         self._produced = 0
         self._counter = 0
 
@@ -98,7 +103,7 @@ class Expander:
     def _substitute(
         self, macro: Macro, arguments: dict[str, list[_Item]], at: Token, hide: _Hidden, depth: int
     ) -> list[_Item]:
-        body = macro.body
+        body = _with_options(macro, arguments) if macro.variadic else macro.body
         expanded: dict[str, list[_Item]] = {}
         result: list[_Item] = []
         paste = left_empty = False
@@ -111,16 +116,18 @@ class Expander:
                 continue
             following = body[position].text if position < len(body) else ""
             if token.text == "#" and following in arguments:
-                text = _stringified([item[0] for item in arguments[following]])
+                text = _stringified([item[0] for item in self._in_full(arguments[following])])
                 part = [(Token(text, "literal", at.file, at.offset, token.spaced), hide)]
                 position += 1
             elif token.text in arguments:
-                given = arguments[token.text]
-                if not paste and following != "##":
+                given, marks = arguments[token.text], hide
+                if paste or following == "##":
+                    given = self._in_full(given)
+                else:
                     if token.text not in expanded:
                         expanded[token.text] = self._expand(given, depth + 1)
-                    given = expanded[token.text]
-                part = [(old.respelled(old.text), hide | more) for old, more in given]
+                    given, marks = expanded[token.text], hide | {_SCANNED}
+                part = [(old.respelled(old.text), marks | more) for old, more in given]
                 if part:
                     part[0][0].spaced = token.spaced
             else:
@@ -138,6 +145,32 @@ class Expander:
         if result:
             result[0][0].spaced = at.spaced
         return result
+
+    def _in_full(self, operand: list[_Item]) -> list[_Item]:
+        """The driver's macros stay as they are, except where # or ## would see their value."""
+        items: list[_Item] = []
+        for token, hidden in operand:
+            due = _SCANNED in hidden and token.text not in self.macros
+            value = self._of_driver(token.text) if due and _DRIVERS.fullmatch(token.text) else None
+            made = [token] if value is None else written(value, token)
+            items += [(new, hidden) for new in made]
+        return items
+
+
+def _with_options(macro: Macro, arguments: dict[str, list[_Item]]) -> list[Token]:
+    """The body, with each __VA_OPT__(...) decided."""
+    wanted = bool(macro.parameters and arguments[macro.parameters[-1]])
+    body: list[Token] = []
+    depth = 0
+    for token in macro.body:
+        if depth or token.text == "__VA_OPT__":
+            before = depth
+            depth += {"__VA_OPT__": 1, "(": 1, ")": -1}.get(token.text, 0)
+            body += [token] if wanted and min(before, depth) > 1 else []
+            depth = 0 if depth == 1 and token.text == ")" else depth
+        else:
+            body.append(token)
+    return body
 
 
 def _take_arguments(pending: list[_Item], macro: Macro) -> tuple[dict[str, list[_Item]], _Hidden]:

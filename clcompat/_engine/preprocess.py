@@ -51,7 +51,7 @@ class _Run:
         self.finished = 0
         self._headers = headers
         self._facts = facts
-        self._expander = Expander()
+        self._expander = Expander(self._fact)
         self._macros = self._expander.macros
         self._undefined: set[str] = set()
         self._pushed: dict[str, list[Macro | None]] = {}
@@ -81,6 +81,8 @@ class _Run:
                 "MiB, too much to parse. Add include guards, or pass large tables in a buffer."
             )
         if file not in self.files:
+            if file.ends_in_comment:
+                raise Malformed
             self.files[file], self._guards[file] = list(lines(file)), guard(file)
         branches: list[bool | None] = []  # live, not yet taken, or None when over
         code: list[Token] = []

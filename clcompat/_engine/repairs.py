@@ -38,7 +38,9 @@ class Attempt:
 
 def build(request: Request, catalogue: Catalogue, compiler: Compiler) -> Attempt:
     """The last compile. If that failed, it is the one with the fewest errors of our making."""
-    bold = repair(rules.start(request, catalogue, compiler))
+    # Units that we took to different languages disagree on what a plain pointer is.
+    mixed = "address space" in request.link_log
+    bold = repair(rules.start(request, catalogue, compiler, cautious=mixed))
     if not bold.faults or not bold.draft.ventured:
         return bold
     cautious = repair(rules.start(request, catalogue, compiler, cautious=True))

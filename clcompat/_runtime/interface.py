@@ -51,11 +51,14 @@ def prepare(
     source: str | bytes, options: str | Sequence[str] | None, profile: DeviceProfile
 ) -> Plan:
     """What the first compile would get on such a device. Repairs need a compiler: see explain()."""
+    from .._catalogue.profile import DeviceProfile
     from .._engine import rules
     from .._engine.plan import Refusal, Request
     from .building import host_options
     from .programs import as_text
 
+    if not isinstance(profile, DeviceProfile):
+        raise TypeError("profile must be a DeviceProfile. Use its from_device() or from_dict().")
     host = host_options(profile.platform_name)
     request = Request(as_text(source), options or (), (profile,), host_options=host)
     try:

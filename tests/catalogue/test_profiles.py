@@ -79,3 +79,8 @@ def test_m_pi_is_for_one_amd_driver_and_for_devices_without_doubles():
     assert "m-pi" not in applied("amd-catalyst-14.12") | applied("nvidia-580")
     assert "m-pi" not in applied("amd-catalyst-14.9", "#define M_PI 3\nfloat x = M_PI;")
     assert "m-pi" not in applied("amd-catalyst-14.9", options="-DM_PI=3")
+
+
+def test_prepare_says_how_to_get_a_profile():
+    with pytest.raises(TypeError, match="from_dict"):
+        clcompat.prepare("", "", {"platform_name": "NVIDIA CUDA"})

@@ -23,6 +23,7 @@ def test_demotion_is_opt_in_and_warns(queue):
         "__kernel void f(double x) {}\n",
         "typedef double real;\n__kernel void f(__global real *x) {}\n",
         "typedef struct { int n; double2 v[2]; } S;\n__kernel void f(__constant S *x) {}\n",
+        "uint f(void) { double d = 1; return ((uint *)&d)[1]; }\n",
         "float f(__global char *p) { return *(__global double *)p; }\n",
     ],
 )

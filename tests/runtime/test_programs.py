@@ -100,6 +100,28 @@ def test_units_with_headers_compile_and_link(queue):
     assert "access-qualifier" in clcompat.explain(program).applied
 
 
+def link(queue, *sources):
+    units = [clcompat.Program(queue.context, source).compile() for source in sources]
+    return clcompat.link_program(queue.context, units)
+
+
+def test_units_link_although_only_one_needs_a_later_language(queue):
+    caller = kernel("(put(out), *out + ctz(8))", "void put(__global float *p); void set(float *p);")
+    caller += "void relay(void) { float x; set(&x); }"
+    callee = "void put(__global float *p) { *p = 2; } void set(float *p) { *p = 0; }"
+    assert result(link(queue, callee, caller), queue) == 5
+
+
+@pytest.mark.drivers("rusticl")
+def test_a_sampler_passed_to_another_unit_is_refused_before_the_crash(queue):
+    source = (
+        "float4 centre(__read_only image2d_t i, sampler_t s);\n"
+        "__kernel void k(__read_only image2d_t i, sampler_t s) { centre(i, s); }"
+    )
+    with pytest.raises(clcompat.Error, match=r"<source>:2:57: error: .* sampler"):
+        link(queue, source)
+
+
 @pytest.mark.drivers("intel", "pocl3", "pocl7", "rusticl", "nvidia")  # Oclgrind links anything
 def test_a_failed_link_says_why_and_does_no_harm(queue):
     unit = clcompat.Program(queue.context, kernel("absent()", "float absent(void);\n")).compile()

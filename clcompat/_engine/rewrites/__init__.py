@@ -9,7 +9,13 @@ from ..draft import Draft, Job
 
 # Most builds need none of these, so a module is imported when its turn comes.
 _MODULES = {
-    "build_options": ("language-version", "options-to-source", "inline-includes", "header-digest"),
+    "build_options": (
+        "language-version",
+        "options-to-source",
+        "inline-includes",
+        "header-digest",
+        "join-options",
+    ),
     "extensions": ("driver-macros", "extension-macros", "drop-pragmas"),
     "names": ("own-macros", "own-names", "keep-kernel-names", "expand-macros"),
     "qualifiers": (
@@ -17,8 +23,15 @@ _MODULES = {
         "plain-size-arguments",
         "static-inline",
         "static-sampler-helpers",
+        "separate-unit",
     ),
-    "storage": ("constant-globals", "hoist-locals", "pass-scratch", "mutable-globals"),
+    "storage": (
+        "constant-globals",
+        "hoist-locals",
+        "pass-scratch",
+        "mutable-globals",
+        "global-pointers",
+    ),
     "pointers": ("specialise-pointers", "avoid-generic-pointers"),
     "overloads": ("resolve-overloads",),
     "long_long": ("narrow-long-long",),

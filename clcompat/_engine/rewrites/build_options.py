@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import re
 import secrets
+from dataclasses import replace
 
 from ..._catalogue.profile import languages, offers
 from ..._catalogue.rule import first_match
@@ -114,3 +115,9 @@ def header_digest(draft: Draft, job: Job) -> bool:
     digest = secrets.token_hex(8) if unknown else hashlib.sha256(contents).hexdigest()[:16]
     draft.options.append(Option("-D", f"CLCOMPAT_HEADERS_{digest}", joined=True))
     return True
+
+
+def join_options(draft: Draft, job: Job) -> bool:
+    apart = [option for option in _triggering(draft, job) if not option.joined]
+    draft.options = [replace(it, joined=True) if it in apart else it for it in draft.options]
+    return bool(apart)

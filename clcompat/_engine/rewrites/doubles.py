@@ -6,8 +6,10 @@ import re
 
 from ..draft import Draft, Job, Unsound
 from ..edits import Edits
+from ..expressions import operand_of_cast
 from ..source import Place
 from ..syntax import Syntax
+from ..values import Values
 from .editing import edit, parse
 
 _DOUBLE = re.compile(r"(convert_|as_|atomic_)?double(2|3|4|8|16)?(_rt[enpz])?")
@@ -67,6 +69,7 @@ def _refuse_layout_changes(syntax: Syntax) -> None:
         reinterprets = re.match(r"as_(double|u?long)", text) is not None
         if text == "(" and syntax.texts[syntax.partner[index] - 1] == "*":
             cast = syntax.specifiers(index + 1, "local", index)
-            reinterprets = _holds_double(syntax, cast.base_type)
+            operand = Values(syntax).of(operand_of_cast(syntax, index))
+            reinterprets = any(_holds_double(syntax, it) for it in (cast.base_type, operand.base))
         if reinterprets and _mentions(syntax):
             raise Unsound(syntax.tokens[index], f"this may read the bytes of a double, {cure}")

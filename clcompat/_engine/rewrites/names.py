@@ -5,15 +5,14 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from .. import probes
+from .. import probes, values
 from ..draft import Draft, Job
 from ..edits import Edits
 from ..probes import Type
-from ..syntax import Function, Syntax
+from ..syntax import Function, Syntax, Variable
 from .editing import edit, expand, parse
 
 _OWN = "clcompat_own_"
-_RANK = ("half", "float", "double")
 
 
 def expand_macros(draft: Draft, job: Job) -> bool:
@@ -100,33 +99,45 @@ def _return_calls_to_built_ins(draft: Draft, names: set[str]) -> bool:
     edits = syntax.edits()
     answers = probes.types(draft, syntax, questions)
     for index, (result, *given) in zip(calls, answers, strict=True):
-        fits = any(_fits(function, given) for function in syntax.named[syntax.texts[index]])
+        declared = [it for it in syntax.named[syntax.texts[index]] if it.head.at < index]
+        fits = any(_wins(function, given, result) for function in declared)
         if not fits and (result or not draft.compiler):
             edits.rename(index, syntax.texts[index].removeprefix(_OWN))
     draft.tokens = edits.result()
     return bool(edits)
 
 
-def _fits(function: Function, given: Sequence[Type | None]) -> bool:
+def _wins(function: Function, given: Sequence[Type | None], built_in: Type | None) -> bool:
+    """Whether a compiler that sees both prefers this function to the built-in of that result."""
     if len(given) != len(function.parameters):
         return False
-    pairs = [
-        (_declared_type(parameter.declaration.base_type), argument)
-        for parameter, argument in zip(function.parameters, given, strict=True)
-        if argument and argument.is_number and not parameter.stars + parameter.dimensions
-    ]
-    if not pairs:
+    converted = []
+    for position, (parameter, argument) in enumerate(zip(function.parameters, given, strict=True)):
+        wanted = _declared_type(parameter)
+        if argument is None or argument == wanted or not (argument.is_number or wanted.is_number):
+            continue
+        if not (argument.is_number and wanted.is_number) or argument.width > 1:
+            return False
+        converted.append((position, argument, wanted))
+    if not function.has("overloadable") and all(wanted.width == 1 for *_, wanted in converted):
+        return True  # whoever wrote a plain function knew of no built-in
+    name = function.name.removeprefix(_OWN)
+    return not built_in or not any(
+        _takes_as_it_is(name, built_in, position, argument) for position, argument, _ in converted
+    )
+
+
+def _takes_as_it_is(name: str, result: Type, position: int, argument: Type) -> bool:
+    if position == 1 and name in ("ldexp", "pown", "rootn"):
+        return argument.base == "int"
+    if result.is_integer and not argument.is_integer:  # as isnan does
         return True
-    wanted, got = (_dominant(side) for side in zip(*pairs, strict=True))
-    # A plain function converts its scalar arguments; an overload competes with the built-ins.
-    converts = wanted.is_number and wanted.width == 1 and not function.has("overloadable")
-    return wanted == got or (converts and got.width == 1)
+    return argument.base.removeprefix("u") == result.base.removeprefix("u")
 
 
-def _declared_type(name: str) -> Type:
-    name = {"unsigned": "uint", "signed": "int"}.get(name, name)
-    return probes.named_type(re.sub(r"(?<=long|hort) int$|^signed ", "", name))
-
-
-def _dominant(types: Sequence[Type]) -> Type:
-    return max(types, key=lambda it: (it.width, _RANK.index(it.base) if it.base in _RANK else -1))
+def _declared_type(parameter: Variable) -> Type:
+    name = parameter.declaration.base_type
+    if parameter.stars + parameter.dimensions:
+        return Type("pointer")
+    value = values.named("int" if name.startswith("enum") else name)
+    return Type(value.base, value.width)

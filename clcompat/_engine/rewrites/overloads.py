@@ -10,6 +10,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 from .. import expressions, probes
 from ..conditions import PRECEDENCE
@@ -23,6 +24,7 @@ from .editing import edit
 
 _DOUBLE_LITERAL = re.compile(r"(?i)(\d*\.\d*(e[+-]?\d+)?|\d+e[+-]?\d+|0x[\da-f.]+p[+-]?\d+)")
 _DOUBLE_MACRO = re.compile(r"M_(?!\w*_[FH]$)[A-Z0-9_]+|HUGE_VAL")
+_DOUBLE_TYPE = re.compile(r"(convert_)?double\d*")
 _DOUBLE = Type("double")
 _GIVES_SIZE = re.compile(r"get_(global|local|group|num|enqueued)_\w+|sizeof")
 # For built-ins with parameters of mixed types: how many, from the first, are floating-point.
@@ -161,10 +163,14 @@ def _resolve_call(
 def _among_doubles(syntax: Syntax, index: int) -> bool:
     """Whether the result goes into double arithmetic, which a float result would spoil."""
     span = expressions.statement(syntax, index)
+    met = [syntax.lookup(other) for other in span]
     for other in span:
-        variable = syntax.lookup(other)
-        if (variable.declaration.base_type if variable else syntax.texts[other]) == "double":
-            return True
-    owner = next((it for it in syntax.functions if index in it.span), None)
-    returned = "return" in syntax.texts[span.start : index]
-    return bool(returned and owner and owner.head.declaration.base_type == "double")
+        if syntax.texts[other - 1] in (".", "->"):
+            members = chain.from_iterable(syntax.fields.values())
+            met += [member for member in members if member.name == syntax.texts[other]]
+        for function in syntax.named.get(syntax.texts[other], ()):
+            met += [function.head, *function.parameters]
+    if "return" in syntax.texts[span.start : index]:
+        met += [function.head for function in syntax.functions if index in function.span]
+    types = [variable.declaration.base_type for variable in met if variable]
+    return any(map(_DOUBLE_TYPE.fullmatch, [*types, *syntax.texts[span.start : span.stop]]))

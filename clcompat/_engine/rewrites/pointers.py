@@ -11,6 +11,7 @@ from .. import expressions
 from ..draft import Draft, Job, Unsound
 from ..edits import Edits
 from ..syntax import Declaration, Function, Syntax, Variable
+from ..values import Values
 from .build_options import lower_language
 from .editing import edit, expand, parse
 from .spaces import Reader, Value, is_open, one_space
@@ -33,7 +34,9 @@ def avoid_generic_pointers(draft: Draft, job: Job) -> bool:
         return False
     if not mutable_globals(draft):
         expand(draft)  # so that the program's tests of the language version stay as they were
-        return lower_language(draft)
+        lowered = lower_language(draft)
+        # A cast from an integer is no error in 1.2, where it gives a private pointer.
+        return (_casts_an_integer(syntax) and specialise_pointers(draft, job)) or lowered
     if built_ins:
         raise Unsound(
             syntax.tokens[built_ins[0]],
@@ -50,6 +53,14 @@ def _open_casts(syntax: Syntax, span: range | None = None) -> Iterator[int]:
             type_, depth = reader.cast(index)
             if depth and type_.space in ("", "generic"):
                 yield index
+
+
+def _casts_an_integer(syntax: Syntax) -> bool:
+    values = Values(syntax)
+    operands = (
+        values.of(expressions.operand_of_cast(syntax, index)) for index in _open_casts(syntax)
+    )
+    return any(operand.bits and operand.number is None for operand in operands)
 
 
 @dataclass(eq=False)
@@ -88,6 +99,11 @@ class _Specialiser:
             elif any(it.body for it in self._syntax.named[function.name]):
                 edits.remove(function.span)  # never called, so no space suits its pointers
                 edits.drop_directives(function.span[1:])
+        for name, members in self._syntax.fields.items():
+            for member in filter(is_open, members if name.startswith("union") else ()):
+                if member not in self._fields:  # its value comes in through another member
+                    at = self._syntax.tokens[member.at]
+                    raise Unsound(at, "give this pointer in a union an address space.")
         for member, space in self._fields.items():
             self._qualify(edits, member.declaration, {member: space})
         for (alias, space), name in self._aliases.items():
@@ -115,11 +131,20 @@ class _Specialiser:
                     raise Unsound(self._syntax.tokens[at], "a kernel's pointer needs __global.")
                 if function.body and (not has_open or (exported and function.name not in called)):
                     roots.append(self._copy(function, ["private"] * len(function.parameters)))
+            self._share_within_unions()
             if fields == self._fields:
                 break
         for copy in roots:  # early passes also made copies for spaces that were not yet known
             roots += {it for each in copy.callees.values() for it in each} - set(roots)
         return sorted(roots, key=lambda copy: copy.given)
+
+    def _share_within_unions(self) -> None:
+        for name, members in self._syntax.fields.items():
+            pointers = [it for it in members if it.stars] if name.startswith("union") else []
+            if any(map(is_open, pointers)):
+                known = [self._fields.get(it, it.declaration.space) for it in pointers]
+                if space := one_space(self._syntax, pointers[0].at, *known):
+                    self._fields |= dict.fromkeys(filter(is_open, pointers), space)
 
     def _copy(self, function: Function, arguments: list[str]) -> _Copy:
         pairs = list(zip(function.parameters, arguments, strict=True))
@@ -150,11 +175,11 @@ class _Specialiser:
         for index in syntax.calls(body):
             self._call(copy, reader, index)
         for index in _open_casts(syntax, body):
-            operand = reader.operand_of_cast(index)
+            operand = expressions.operand_of_cast(syntax, index)
             value = reader.value(operand)
             copy.casts[index] = value.space if value.depth else ""
             is_constant = not any(syntax.lookup(other) for other in operand)
-            if not value.depth and not is_constant and copy.name != copy.function.name:
+            if not value.depth and not is_constant:
                 raise Unsound(syntax.tokens[index], "give this cast an address space.")
 
     def _flows(self, function: Function, reader: Reader) -> Iterator[tuple[Variable, range]]:
@@ -167,6 +192,10 @@ class _Specialiser:
         for index in function.body or ():
             if syntax.texts[index] == "return":
                 yield function.head, range(index + 1, syntax.until(index, ";"))
+            elif expressions.is_cast(syntax, index) and syntax.texts[syntax.skip(index)] == "{":
+                literal = Variable(reader.cast(index)[0], "local", index, index, function)
+                braces = syntax.skip(index)
+                yield from self._initialised(literal, range(braces, syntax.skip(braces)))
             elif syntax.texts[index] == "=" and index not in declared:
                 left = expressions.left_operand(syntax, index)
                 last = left.stop - 1

@@ -13,6 +13,8 @@ from .. import expressions
 from ..draft import Unsound
 from ..syntax import Declaration, Syntax, Variable
 
+_WIDE = ("size_t", "uintptr_t", "intptr_t", "ulong", "long", "unsigned long")
+
 
 @dataclass(frozen=True)
 class Value:
@@ -87,12 +89,6 @@ class Reader:
         rest = syntax.texts[type_.specifiers_end : syntax.partner[opening]]
         return type_, rest.count("*") + rest.count("[") + (type_.alias.stars if type_.alias else 0)
 
-    def operand_of_cast(self, opening: int) -> range:
-        syntax = self._syntax
-        start = syntax.skip(opening)
-        rest = range(start, syntax.until(start, ";"))
-        return range(start, next((i for _, i in expressions.operators(syntax, rest)), rest.stop))
-
     def _unary(self, span: range) -> Value:
         syntax, text = self._syntax, self._syntax.texts[span.start]
         if text in ("&", "*", "++", "--"):
@@ -102,8 +98,7 @@ class Reader:
             type_, depth = self.cast(span.start)
             inner = self.value(range(syntax.skip(span.start), span.stop))
             if not depth:  # an address kept in an integer is still that address
-                is_wide = type_.base_type in ("size_t", "uintptr_t", "intptr_t", "ulong", "long")
-                return inner if is_wide else Value()
+                return inner if type_.base_type in _WIDE else Value()
             named = type_.space if type_.space != "generic" else ""
             return Value(named or (inner.space if inner.depth else ""), depth, type_.base_type)
         return self._postfix(span)
@@ -113,7 +108,8 @@ class Reader:
         if syntax.texts[index] == "(":
             value = self.value(range(index + 1, syntax.partner[index]))
         elif variable := syntax.lookup(index):
-            value = self.variable(variable)
+            address = self._address_in(variable, index)
+            value = self.value(address) if address else self.variable(variable)
         elif syntax.texts[index].startswith('"'):
             value = Value("constant", 1, "char")
         elif syntax.is_name(index) and syntax.texts[index + 1] == "(":
@@ -127,6 +123,16 @@ class Reader:
                 member = self.member(value, syntax.texts[index + 1])
                 value = self.variable(member, value.space) if member else Value(value.space)
         return value
+
+    def _address_in(self, variable: Variable, use: int) -> range | None:
+        """The value of an integer that may hold an address, if it has only that one."""
+        plain = variable.declaration.base_type in _WIDE and not variable.stars + variable.dimensions
+        if not plain or use < variable.stop:
+            return None
+        written = any(
+            expressions.is_written(self._syntax, it) for it in self._syntax.uses(variable)
+        )
+        return None if written else variable.initialiser
 
     def member(self, container: Value, name: str) -> Variable | None:
         fields = self._syntax.fields.get(container.type_name, ())

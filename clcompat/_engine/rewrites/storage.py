@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import partial
 
 from .. import expressions
@@ -11,6 +11,7 @@ from ..edits import Edits
 from ..source import Place
 from ..syntax import SPACES, Function, Syntax, Variable
 from ..tokens import Token, written
+from ..values import Values
 from .editing import edit, parse
 
 
@@ -31,22 +32,41 @@ def _own_space(syntax: Syntax, variable: Variable) -> str:
     return next((SPACES[t] for t in syntax.texts[variable.start : variable.at] if t in SPACES), "")
 
 
-def _is_mutable(syntax: Syntax, variable: Variable) -> bool:
+def _is_mutable(syntax: Syntax, variable: Variable, *, through_pointers: bool = True) -> bool:
     if _own_space(syntax, variable) == "constant" or (_is_const(variable) and not variable.stars):
         return False
     if variable.declaration.base_type == "sampler_t":
         return False
     uses = syntax.uses(variable)
-    return not variable.initialiser or any(
-        expressions.is_written(syntax, use) or _may_be_written_through(syntax, variable, use)
-        for use in uses
-    )
+    if not variable.initialiser or any(expressions.is_written(syntax, use) for use in uses):
+        return True
+    return through_pointers and not _is_const(variable) and any(_is_pointed_at(syntax, uses))
 
 
-def _may_be_written_through(syntax: Syntax, variable: Variable, use: int) -> bool:
-    decays = variable.dimensions and syntax.texts[use + 1] != "["
-    taken = syntax.texts[use - 1] == "&" and expressions.precedence(syntax, use - 1) is None
-    return bool(decays or taken) and syntax.texts[use - 2] != "sizeof" and not _is_const(variable)
+def _is_pointed_at(syntax: Syntax, uses: Sequence[int]) -> Iterator[bool]:
+    values = Values(syntax)
+    for span in (expressions.access(syntax, use) for use in uses):
+        before = span.start - 1
+        taken = syntax.texts[before] == "&" and expressions.precedence(syntax, before) is None
+        measured = "sizeof" in syntax.texts[before - 1 : span.start]
+        yield (taken or values.of(span).depth > 0) and not measured
+
+
+def _may_become_constant(draft: Draft, syntax: Syntax, variable: Variable) -> bool:
+    if not _is_mutable(syntax, variable):
+        return True
+    # If it is written through a pointer after all, the compiler rejects that.
+    hopeful = not draft.cautious and not _is_mutable(syntax, variable, through_pointers=False)
+    draft.ventured |= hopeful
+    return hopeful
+
+
+def global_pointers(draft: Draft) -> Place | None:
+    if syntax := parse(draft):
+        for variable in syntax.variables:
+            if _lives_forever(variable) and variable.stars and syntax.uses(variable):
+                return syntax.tokens[variable.at].place
+    return None
 
 
 def mutable_globals(draft: Draft) -> Place | None:
@@ -66,6 +86,8 @@ def _detached(syntax: Syntax, span: Sequence[int], floor: int) -> list[Token]:
             raise Unsound(token, f"define the type {token.text!r} before the function.")
         if not used or used.at < floor or used.at == index or _lives_forever(used):
             copy.append(token.respelled(token.text))
+        elif used.role == "enumerator" and (number := _number(syntax, index)) is not None:
+            copy += written(f"({number})", token)
         elif used.role == "typedef" and not used.stars + used.dimensions:
             copy += _detached(syntax, _specifiers(syntax, used, "typedef"), floor)
         elif _is_const(used) and used.initialiser and not used.dimensions:
@@ -75,6 +97,10 @@ def _detached(syntax: Syntax, span: Sequence[int], floor: int) -> list[Token]:
         else:
             raise Unsound(token, f"a declaration cannot be moved away from {token.text!r}.")
     return copy
+
+
+def _number(syntax: Syntax, index: int) -> int | None:
+    return Values(syntax).of(range(index, index + 1)).number
 
 
 def _is_tag_from(syntax: Syntax, index: int, floor: int) -> bool:
@@ -120,7 +146,7 @@ def constant_globals(draft: Draft, job: Job) -> bool:
             if declaration.base_type == "sampler_t":
                 if not _is_const(variable) and declaration not in done:
                     edits.before(declaration.start, "const")
-            elif any(_is_mutable(syntax, other) for other in declaration.variables):
+            elif not all(_may_become_constant(draft, syntax, it) for it in declaration.variables):
                 continue
             else:
                 if variable.stars:
@@ -145,7 +171,8 @@ def constant_globals(draft: Draft, job: Job) -> bool:
             for variable in function.locals:
                 constant = _own_space(syntax, variable) == "constant"
                 misplaced = constant and (variable.nested or not function.is_kernel)
-                if (misplaced or _lives_forever(variable)) and not _is_mutable(syntax, variable):
+                movable = misplaced or _lives_forever(variable)
+                if movable and _may_become_constant(draft, syntax, variable):
                     _lift(syntax, edits, function, variable)
                     return
 

@@ -6,8 +6,13 @@
 #else
 #define CLCOMPAT_INTERNAL __attribute__((__internal_linkage__))
 #endif
+// rusticl inlines everything later, and hangs on generic pointers if that is done early.
+#ifdef CLCOMPAT_DRIVER_RUSTICL
+#define CLCOMPAT_FUNCTION CLCOMPAT_INTERNAL __attribute__((__overloadable__, __unused__))
+#else
 #define CLCOMPAT_FUNCTION \
     CLCOMPAT_INTERNAL __attribute__((__overloadable__, __unused__, __always_inline__))
+#endif
 
 // Variadic macros name their REST: NVIDIA rejects a bare `...` before OpenCL C 3.0.
 // DEFINE(width, ...) for each vector width. The scalar's width is empty.
