@@ -25,8 +25,14 @@ CLCOMPAT_FUNCTION void clcompat_fence(int clcompat_order, int clcompat_scope) {
     STEP((volatile __global BITS *)clcompat_object, REST)
 #define CLCOMPAT_IN_LOCAL(STEP, BITS, REST...) \
     STEP((volatile __local BITS *)clcompat_object, REST)
+#ifdef __NV_CL_C_VERSION // it cannot assemble a cast to __global of what it knows to be local
+#define CLCOMPAT_IN_OTHER(STEP, BITS, REST...) \
+    STEP((volatile __global BITS *)(size_t)clcompat_object, REST)
+#else
+#define CLCOMPAT_IN_OTHER CLCOMPAT_IN_GLOBAL
+#endif
 #define CLCOMPAT_IN_EITHER(REST...) (to_local((void *)clcompat_object) \
-    ? CLCOMPAT_IN_LOCAL(REST) : CLCOMPAT_IN_GLOBAL(REST))
+    ? CLCOMPAT_IN_LOCAL(REST) : CLCOMPAT_IN_OTHER(REST))
 
 // NVIDIA has generic pointers without saying so. In 2.0, PoCL and Oclgrind only say that they do.
 #if __OPENCL_C_VERSION__ > 200 \

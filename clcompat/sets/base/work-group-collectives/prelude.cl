@@ -23,6 +23,8 @@ typedef ulong clcompat_scratch_t;
 
 // Odd, so that neighbouring work-items use different memory banks.
 #define CLCOMPAT_RUN 17
+// As `wanted`: a reduction, which needs only the end of each run.
+#define CLCOMPAT_ALL INT_MAX
 
 // Combines the values of the first `wanted` work-items, which gives reductions and both scans.
 // Some work-items each scan one run of slots, then the first scans the ends of the runs. That takes
@@ -63,9 +65,12 @@ typedef ulong clcompat_scratch_t;
 #define CLCOMPAT_SCAN(COMBINE, T, FIRST, STEP, END) \
     if (FIRST < END) { \
         T clcompat_total = clcompat_slots[FIRST]; \
-        for (int clcompat_at = FIRST + STEP; clcompat_at < END; clcompat_at += STEP) \
-            clcompat_slots[clcompat_at] = clcompat_total = \
-                COMBINE(clcompat_total, clcompat_slots[clcompat_at]); \
+        int clcompat_at = FIRST + STEP; \
+        for (; clcompat_at < END; clcompat_at += STEP) { \
+            clcompat_total = COMBINE(clcompat_total, clcompat_slots[clcompat_at]); \
+            if (clcompat_wanted != CLCOMPAT_ALL) clcompat_slots[clcompat_at] = clcompat_total; \
+        } \
+        clcompat_slots[clcompat_at - STEP] = clcompat_total; \
     }
 
 #ifdef CLCOMPAT_HAS_cl_khr_fp64
@@ -105,17 +110,17 @@ CLCOMPAT_FOLDS(clcompat_work_group_max, max, fmax, INT_MIN, 0, LONG_MIN, 0, -INF
 //@ work_group_reduce_add
 #undef work_group_reduce_add
 #define work_group_reduce_add(REST...) \
-    clcompat_work_group_add(clcompat_scratch, CLCOMPAT_GROUP_SIZE, REST)
+    clcompat_work_group_add(clcompat_scratch, CLCOMPAT_ALL, REST)
 
 //@ work_group_reduce_min
 #undef work_group_reduce_min
 #define work_group_reduce_min(REST...) \
-    clcompat_work_group_min(clcompat_scratch, CLCOMPAT_GROUP_SIZE, REST)
+    clcompat_work_group_min(clcompat_scratch, CLCOMPAT_ALL, REST)
 
 //@ work_group_reduce_max
 #undef work_group_reduce_max
 #define work_group_reduce_max(REST...) \
-    clcompat_work_group_max(clcompat_scratch, CLCOMPAT_GROUP_SIZE, REST)
+    clcompat_work_group_max(clcompat_scratch, CLCOMPAT_ALL, REST)
 
 //@ work_group_scan_inclusive_add
 #undef work_group_scan_inclusive_add
