@@ -54,6 +54,9 @@ class Built:
     def __init__(self, module, context, source, options):
         self.context = context
         self.queue = module.CommandQueue(context)
+        if self.queue.device.platform.name == "Portable Computing Language":
+            # On some processors it warns of any call with a wide vector, even to a built-in.
+            source = f'#pragma clang diagnostic ignored "-Wpsabi"\n{source}'
         self.program = module.Program(context, source).build(list(options))
         self.kernels = {kernel.function_name: kernel for kernel in self.program.all_kernels()}
 
