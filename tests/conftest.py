@@ -28,12 +28,12 @@ def _chosen(config):
 
 
 def _missing(config):
-    return [name for name in _chosen(config) if not DRIVERS[name].installed]
+    return {name: why for name in _chosen(config) if (why := DRIVERS[name].obstacle)}
 
 
 def pytest_configure(config):
     if config.getoption("require_drivers") and _missing(config):
-        raise pytest.UsageError(f"missing drivers: {_missing(config)}. Run .ci/install-drivers.")
+        raise pytest.UsageError(f"missing drivers: {_missing(config)}")
     for name in [name for name in os.environ if name.startswith(("CLCOMPAT_", "PYOPENCL_"))]:
         if not name.startswith("CLCOMPAT_TEST_"):
             del os.environ[name]
@@ -49,8 +49,8 @@ def pytest_unconfigure():
 
 
 def pytest_terminal_summary(terminalreporter, config):
-    for name in _missing(config):
-        terminalreporter.write_line(f"NOT TESTED on {name}: it is not installed", yellow=True)
+    for name, why in _missing(config).items():
+        terminalreporter.write_line(f"NOT TESTED on {name}: {why}", yellow=True)
 
 
 def pytest_generate_tests(metafunc):
@@ -65,8 +65,8 @@ def pytest_generate_tests(metafunc):
 def driver(request):
     if request.param not in _chosen(request.config):
         pytest.skip(f"{request.param} was not chosen with --driver")
-    if request.param in _missing(request.config):
-        pytest.skip(f"{request.param} is not installed: run .ci/install-drivers")
+    if why := DRIVERS[request.param].obstacle:
+        pytest.skip(f"{request.param}: {why}")
     return DRIVERS[request.param]
 
 

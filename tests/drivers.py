@@ -9,6 +9,8 @@ from pathlib import Path
 
 from clcompat._runtime import guards
 
+from . import zen
+
 FIVE = ("pocl3", "pocl7", "intel", "rusticl", "oclgrind")
 
 _WHEELS = Path(find_spec("pyopencl").origin).parent / ".libs"
@@ -23,8 +25,13 @@ class Driver:
     extra: dict = field(default_factory=dict)
 
     @property
-    def installed(self):
-        return self.icd.exists() and not (self.name == "pocl3" and guards.linker_lacks())
+    def obstacle(self):
+        """Why no test can run on it, or None."""
+        if not self.icd.exists() or (self.name == "pocl3" and guards.linker_lacks()):
+            return "it is not installed: run .ci/install-drivers"
+        if self.name == "pocl3" and zen.needs_patch():
+            return "it does not know this processor: run python -m tests.zen"
+        return None
 
     @property
     def env(self):
