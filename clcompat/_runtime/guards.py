@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from .._catalogue.workaround import Workaround
 
 _GL_PROPERTIES = range(0x2008, 0x200D)  # builds of pyopencl without OpenGL have no names for them
+_WITHOUT_AVX512 = "without 'avx512f' enabled changes the ABI"
 _LINKED = {"libc.so": ["/usr/lib*", "/usr/lib/*-linux-gnu"], "libgcc.a": ["/usr/lib*/gcc/*/*"]}
 
 
@@ -59,6 +60,18 @@ def set_up_driver(guards: Sequence[str]) -> None:
     """PoCL reads this when a kernel is first launched, and has no build option for it."""
     if "no-rematerialisation" in guards:
         os.environ.setdefault("POCL_PREGION_VALUE_REMAT", "0")
+
+
+def wide_vector_warning(device: pyopencl.Device, log: str) -> str | None:
+    """PoCL loads built-ins for the widest registers, and may compile the calls for narrower."""
+    line = next((line for line in log.splitlines() if _WITHOUT_AVX512 in line), None)
+    if not line or "PoCL" not in device.version or device.native_vector_width_float < 16:
+        return None
+    return (
+        f"{line.partition(': warning:')[0]}: this PoCL is older than the processor, so a built-in "
+        "that takes or returns a vector of 512 bits or more can crash, hang or give wrong values. "
+        "Install a newer PoCL, such as conda-forge's pocl-cpu, or use narrower vectors."
+    )
 
 
 @cache

@@ -10,6 +10,7 @@ from collections import deque
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import starmap
 from typing import Any
 
 import pyopencl
@@ -19,6 +20,7 @@ from .._engine.plan import Plan
 from .building import Builder, Options, Result
 from .contexts import Entry
 from .errors import opencl_error
+from .guards import wide_vector_warning
 from .outcomes import Recipe
 
 logger = logging.getLogger("clcompat")
@@ -150,11 +152,14 @@ def _conclude(program: Any, result: Result, record: Record) -> None:
     recipe = record.recipe
     for name, reason in recipe.plan._reasons.items():
         logger.info("%s: %s", name, reason)
+    said = [(device, log) for device, log in zip(record.devices, recipe.logs, strict=False) if log]
+    risks = list(filter(None, starmap(wide_vector_warning, said)))
     if result.error:
+        for text in risks:
+            result.error.add_note(text)
         raise result.error
-    for text in recipe.warnings:
-        warnings.warn(text, pyopencl.CompilerWarning, stacklevel=4)
-    said = [(device, log) for device, log in zip(record.devices, recipe.logs, strict=True) if log]
+    for text in (*recipe.warnings, *risks):
+        warnings.warn(text, pyopencl.CompilerWarning, stacklevel=5)
     if said:
         logs = (f"Build on {device} succeeded, but said:\n\n{log}" for device, log in said)
         pyopencl.compiler_output("\n".join(logs))

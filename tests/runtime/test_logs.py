@@ -91,3 +91,20 @@ def test_a_3d_image_write_is_refused_where_the_macro_lies(queue):
     program = clcompat.Program(queue.context, guarded).build()
     assert program.kernel_names == "k"
     assert result(program, queue) == 1
+
+
+@pytest.mark.drivers("pocl3", "pocl7", "intel")
+@pytest.mark.parametrize("width", [8, 16])
+def test_a_pocl_that_does_not_use_the_processors_registers_is_warned_of(
+    queue, driver, monkeypatch, width
+):
+    """Simulated: the real compiler says this only on Zen 4, where tests/zen.py cures it."""
+    monkeypatch.setattr(clcompat.Device, "native_vector_width_float", width)
+    source = kernel("1", "#warning a call without 'avx512f' enabled changes the ABI\n")
+    for _ in range(2):
+        with pytest.warns(clcompat.CompilerWarning) as caught:
+            clcompat.Program(queue.context, source).build()
+        ours = [str(w.message) for w in caught if "Install a newer PoCL" in str(w.message)]
+        places = ["<source>:1:2:"] if width == 16 and driver.name != "intel" else []
+        assert [text.split()[0] for text in ours] == places
+        assert (caught[0].filename == __file__) == bool(places)
