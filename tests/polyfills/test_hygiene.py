@@ -104,7 +104,7 @@ racy.run("k", (2,), (2,), np.zeros(1, np.int32))
 def test_oclgrind_finds_no_race_and_no_bad_access(driver, tmp_path):
     script = tmp_path / "checked.py"
     script.write_text(UNDER_OCLGRIND.format(folder=str(Path(__file__).parents[1])))
-    process = driver.run([str(script)], env={"OCLGRIND_DATA_RACES": "1"})
+    process = driver.run(["-Wignore:pytools.persistent_dict", script], {"OCLGRIND_DATA_RACES": 1})
     assert process.returncode == 0, process.stderr
     ours, _, control = process.stderr.partition("now a race")
     assert not ours.strip()
