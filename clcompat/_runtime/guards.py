@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import os
+import threading
 from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
@@ -19,6 +21,7 @@ if TYPE_CHECKING:
 _GL_PROPERTIES = range(0x2008, 0x200D)  # builds of pyopencl without OpenGL have no names for them
 _WITHOUT_AVX512 = "without 'avx512f' enabled changes the ABI"
 _LINKED = {"libc.so": ["/usr/lib*", "/usr/lib/*-linux-gnu"], "libgcc.a": ["/usr/lib*/gcc/*/*"]}
+_oclgrind_compiler = threading.RLock()
 
 
 def _guarding(
@@ -60,6 +63,11 @@ def set_up_driver(guards: Sequence[str]) -> None:
     """PoCL reads this when a kernel is first launched, and has no build option for it."""
     if "no-rematerialisation" in guards:
         os.environ.setdefault("POCL_PREGION_VALUE_REMAT", "0")
+
+
+def compiler_turn(context: pyopencl.Context) -> AbstractContextManager[object]:
+    """Oclgrind's compiler corrupts its memory when two threads use it at once."""
+    return _oclgrind_compiler if context.devices[0].platform.name == "Oclgrind" else nullcontext()
 
 
 def wide_vector_warning(device: pyopencl.Device, log: str) -> str | None:

@@ -8,7 +8,7 @@ from typing import Any
 
 import pyopencl
 
-from . import contexts, notes
+from . import contexts, guards, notes
 
 _NEEDED = (
     *("Program.__init__", "Program.build", "Program.compile", "Program._get_prg"),
@@ -77,7 +77,8 @@ def _build(
         return plain(self, options, devices, cache_dir)
     from . import programs
 
-    programs.build(governing, self, options, devices, cache_dir)
+    with guards.compiler_turn(self._context):
+        programs.build(governing, self, options, devices, cache_dir)
     return self
 
 
@@ -88,7 +89,8 @@ def _compile(
         return plain(self, options or [], devices, headers or [])
     from . import programs
 
-    programs.compile(governing, self, options, devices, headers)
+    with guards.compiler_turn(self._context):
+        programs.compile(governing, self, options, devices, headers)
     return self
 
 
@@ -97,7 +99,8 @@ def _link(plain: Any, context: Any, programs: Any, options: Any = None, devices:
         return plain(context, programs, options, devices)
     from .programs import link
 
-    return link(governing, context, programs, options, devices)
+    with guards.compiler_turn(context):
+        return link(governing, context, programs, options, devices)
 
 
 def _get_info(plain: Any, self: Any, arg: Any) -> Any:

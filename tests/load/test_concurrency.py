@@ -29,6 +29,22 @@ for context, text, program in built:
     print(builds.run(cl.CommandQueue(context), program))
 """
 
+CROWD = """
+from concurrent.futures import ThreadPoolExecutor
+import clcompat as cl
+from tests.load import builds
+
+context = cl.create_some_context(interactive=False)
+
+def work(number):
+    program = cl.Program(context, builds.PLAIN.replace("VALUE", str(number)))
+    return program.build() if number % 2 else cl.link_program(context, [program.compile()])
+
+with ThreadPoolExecutor(16) as pool:
+    programs = list(pool.map(work, range(200)))
+print(*(builds.run(cl.CommandQueue(context), program) for program in programs))
+"""
+
 JOB = """
 import sys
 from tests.load import builds
@@ -72,6 +88,19 @@ def eight_at_once(script, env):
 def test_sixteen_threads_build_at_once(driver, tmp_path):
     printed = driver.output(["-c", THREADS], cwd=ROOT, env={"CLCOMPAT_CACHE_DIR": tmp_path})
     assert printed.split() == [str(number // 2 % 3) for number in range(16)]
+
+
+@pytest.mark.drivers("oclgrind")
+def test_threads_take_turns_at_a_compiler_that_they_would_crash(driver):
+    def survives_without_us():
+        try:
+            off = {"CLCOMPAT_DISABLE": "all", "PYOPENCL_NO_CACHE": "1"}
+            return driver.run(["-c", CROWD], cwd=ROOT, env=off, timeout=15).returncode >= 0
+        except subprocess.TimeoutExpired:
+            return False
+
+    assert not all(survives_without_us() for _ in range(10))  # a race, lost nearly every time
+    assert driver.output(["-c", CROWD], cwd=ROOT).split() == list(map(str, range(200)))
 
 
 @pytest.mark.drivers("pocl3", "rusticl")
