@@ -10,7 +10,6 @@ from collections import deque
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import starmap
 from typing import Any
 
 import pyopencl
@@ -153,7 +152,7 @@ def _conclude(program: Any, result: Result, record: Record) -> None:
     for name, reason in recipe.plan._reasons.items():
         logger.info("%s: %s", name, reason)
     said = [(device, log) for device, log in zip(record.devices, recipe.logs, strict=False) if log]
-    risks = list(filter(None, starmap(wide_vector_warning, said)))
+    risks = [text for device, log in said if (text := wide_vector_warning(device, log))]
     if result.error:
         for text in risks:
             result.error.add_note(text)
