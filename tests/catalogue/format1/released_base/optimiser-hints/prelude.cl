@@ -1,0 +1,2 @@
+// The condition is never evaluated.
+#define __builtin_assume(condition) ((void)0)

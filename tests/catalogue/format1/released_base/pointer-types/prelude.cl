@@ -1,0 +1,3 @@
+// Older clang lowers an error to a warning only by way of "ignored".
+#pragma clang diagnostic ignored "-Wincompatible-pointer-types"
+#pragma clang diagnostic warning "-Wincompatible-pointer-types"
