@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import time
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing
 from typing import Any
 
@@ -13,15 +14,18 @@ from . import sources, table
 from .sampling import Sample, alternate, apart, both, seconds
 
 
-def _watch_the_driver() -> list[float]:
+def watch_the_driver(clock: Callable[[], float] = time.perf_counter) -> list[float]:
     """A list that gets the duration of each clBuildProgram."""
     durations: list[float] = []
     program: Any = pyopencl._cl._Program
     build = program._build
 
     def timed(*args: Any, **kwargs: Any) -> None:
-        durations.append(0)  # a failed build counts too
-        durations[-1] = seconds(lambda: build(*args, **kwargs))
+        start = clock()
+        try:
+            build(*args, **kwargs)
+        finally:  # a failed build counts too
+            durations.append(clock() - start)
 
     program._build = timed
     return durations
@@ -32,7 +36,7 @@ def builds(cl: Any, source: str, cold: bool = False, config: Any = None) -> Iter
     context = cl.create_some_context(interactive=False)
     if config:
         cl.configure(context, config)
-    driver = _watch_the_driver()
+    driver = watch_the_driver()
     while True:
         driver.clear()
         text, kept = sources.unseen(source) if cold else source, []

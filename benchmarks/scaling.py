@@ -42,4 +42,4 @@ def rows(device: Any, effort: float) -> Iterator[str]:
         yield table.ratio(f"Ten times the source, {kind}: time", times, 12)
         peaks = _peak(10**5, rewritten), _peak(10**6, rewritten)
         measure = f"Ten times the source, {kind}: memory"
-        yield table.ratio(measure, peaks, 12, lambda size: f"{size / 1e6:.3g} MB")
+        yield table.ratio(measure, peaks, 12, table.megabytes)

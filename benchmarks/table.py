@@ -12,6 +12,10 @@ def duration(seconds: float) -> str:
     return f"{seconds * scale:.3g} {unit}"
 
 
+def megabytes(size: float) -> str:
+    return f"{size / 1e6:.3g} MB"
+
+
 def row(measure: str, baseline: str, ours: str, result: str, target: str, held: bool) -> str:
     return f"| {measure} | {baseline} | {ours} | {result} | {target}{'' if held else ': MISSED'} |"
 

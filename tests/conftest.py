@@ -21,6 +21,7 @@ _workers = {}
 def pytest_addoption(parser):
     parser.addoption("--driver", action="append", choices=list(DRIVERS), help="default: the five")
     parser.addoption("--require-drivers", action="store_true", help="fail if one is missing")
+    parser.addoption("--full", action="store_true", help="run exhaustive tests whole: hours")
 
 
 def _chosen(config):
@@ -34,9 +35,13 @@ def _missing(config):
 def pytest_configure(config):
     if config.getoption("require_drivers") and _missing(config):
         raise pytest.UsageError(f"missing drivers: {_missing(config)}")
+    if config.getoption("require_drivers") and not shutil.which("clang-15"):
+        raise pytest.UsageError("clang-15 is missing: run .ci/install-drivers")
     for name in [name for name in os.environ if name.startswith(("CLCOMPAT_", "PYOPENCL_"))]:
         if not name.startswith("CLCOMPAT_TEST_"):
             del os.environ[name]
+    if config.getoption("full"):
+        os.environ["CLCOMPAT_TEST_FULL"] = "1"
     caches = tempfile.mkdtemp(prefix="clcompat-tests-")
     config.add_cleanup(lambda: shutil.rmtree(caches, ignore_errors=True))
     os.environ["CLCOMPAT_CACHE_DIR"] = os.path.join(caches, "clcompat")

@@ -1,15 +1,20 @@
 """A process that runs tests on one driver, so that a crash of the driver fails only one test."""
 
+import atexit
+import ctypes
 import faulthandler
 import importlib
 import inspect
 import os
 import pickle
+import shutil
 import subprocess
 import sys
 import tempfile
 import traceback
 import warnings
+from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -18,11 +23,22 @@ _SECONDS_PER_TEST = 300
 _FROM_OLD_PYOPENCL = "pytools.persistent_dict|Overwriting existing generated code"
 
 
+@cache
+def _stack_printer():
+    """The path of native_stack.c as a library, or "" without a C compiler."""
+    folder = tempfile.mkdtemp(prefix="clcompat-stack-")
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    source, library = Path(__file__).with_name("native_stack.c"), f"{folder}/native_stack.so"
+    command = ["cc", "-shared", "-fPIC", source, "-o", library]
+    return library if shutil.which("cc") and not subprocess.run(command).returncode else ""
+
+
 class Worker:
     def __init__(self, driver):
         self._output = tempfile.TemporaryFile()  # noqa: SIM115 (closed in stop)
+        self._shown = 0
         self._process = subprocess.Popen(
-            [sys.executable, "-m", __name__],
+            [sys.executable, "-m", __name__, _stack_printer()],
             cwd=Path(__file__).parent.parent,
             env=driver.env,
             stdin=subprocess.PIPE,
@@ -32,21 +48,25 @@ class Worker:
 
     def call(self, function, arguments):
         """The outcome ("passed", "failed", "skipped" or "crashed"), and what there is to say."""
-        self._output.seek(0)
-        self._output.truncate()
-        pickle.dump((function.__module__, function.__name__, arguments), self._process.stdin)
-        self._process.stdin.flush()
         try:
+            pickle.dump((function.__module__, function.__name__, arguments), self._process.stdin)
+            self._process.stdin.flush()
             outcome, text = pickle.load(self._process.stdout)
-        except EOFError:
+        except (EOFError, BrokenPipeError):
             outcome, text = "crashed", f"the process died with status {self._process.wait()}"
-        self._output.seek(0)
-        sys.stdout.write(self._output.read().decode(errors="replace"))
+        # All that is new, since a driver's own thread may crash between two tests.
+        size = os.fstat(self._output.fileno()).st_size
+        sys.stdout.write(
+            os.pread(self._output.fileno(), size - self._shown, self._shown).decode(
+                errors="replace"
+            )
+        )
+        self._shown = size
         return outcome, text
 
     def stop(self):
         self._process.kill()
-        with self._process, self._output:
+        with suppress(BrokenPipeError), self._output, self._process:
             pass
 
 
@@ -70,7 +90,9 @@ def _serve():
     sys.meta_path.insert(0, AssertionRewritingHook(_prepareconfig(["--noconftest", "-s"])))
     answers = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # drivers print
-    faulthandler.enable()
+    if sys.argv[1]:
+        ctypes.CDLL(sys.argv[1])
+    faulthandler.enable()  # which prints Python's stack, and then hands the signal on
     while sys.stdin.buffer.peek(1):
         request = pickle.load(sys.stdin.buffer)
         faulthandler.dump_traceback_later(_SECONDS_PER_TEST, exit=True)

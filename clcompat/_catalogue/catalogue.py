@@ -68,6 +68,12 @@ class Catalogue:
         excepted = first_match(workaround.exceptions, profile, std) is not None
         return excepted and not self.forces(workaround)
 
+    def searches_binary(
+        self, workaround: Workaround, profiles: Sequence[DeviceProfile], std: str
+    ) -> bool:
+        by_rule = replace(workaround, when=workaround.when + workaround.built_by)
+        return bool(workaround.binary and self.rule_for(by_rule, profiles, std))
+
     def rule_for(
         self, workaround: Workaround, profiles: Sequence[DeviceProfile], std: str = ""
     ) -> str:

@@ -2,38 +2,21 @@
 
 from __future__ import annotations
 
-import os
-import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+import tomlkit
+
 from .catalogue import Catalogue, assemble, own_workarounds
 from .mirror import Mirror
-from .option_paths import with_paths
 from .overrides import Prelude, read_preludes
 from .sets import BUNDLED, GROUP, WorkaroundSet, content_of, files_below, requirements
 from .table import ConfigError, Table, read_table
-from .toml_writer import assignments
 
 PROJECT = "_project"  # no workaround is looked for in a folder whose name starts like this
-
-# flit_core is a single wheel with no dependencies, and packs every file of the package.
-_PYPROJECT = """\
-[build-system]
-requires = ["flit_core>=3.4"]
-build-backend = "flit_core.buildapi"
-
-[project]
-{project}
-[project.entry-points."{group}"]
-"{name}" = "{package}"
-
-[tool.flit.module]
-name = "{package}"
-"""
 
 
 @dataclass(frozen=True)
@@ -63,28 +46,51 @@ def freeze(
     if needed := _needed(catalogue, project):
         overrides["require"] = needed
     files = {below: content_of(path) for below, path in files_below(BUNDLED).items()}
-    head = {
-        "name": name,
-        "version": version,
-        "stands_in_for": {"version": base.version, "hash": base.digest},
-        **({"replaces": replaces} if replaces else {}),
-    }
-    document = re.sub(r"(?m)^name = .*\n", "", files["set.toml"].decode(), count=1)
-    document = re.sub(r"(?m)^version = .*\n", lambda _: assignments(head), document, count=1)
+    document = tomlkit.parse(files["set.toml"].decode())
+    document.update(name=name, version=version)
+    document["stands_in_for"] = _inline({"version": base.version, "hash": base.digest})
+    if replaces:
+        document["replaces"] = list(replaces)
     if overrides or preludes:
         folder, copies = mirror.laid_out(PROJECT)
         files |= copies
-        document += f"\n[overrides]\n{assignments({'folder': folder, **overrides})}"
-        document += "".join(f"\n[[overrides.prelude]]\n{assignments(it)}" for it in preludes)
-    files |= {"set.toml": document.encode(), "__init__.py": b""}
+        listed = {"prelude": [_as_written(table) for table in preludes]} if preludes else {}
+        document["overrides"] = {"folder": folder, **overrides, **listed}
+    files |= {"set.toml": tomlkit.dumps(document).encode(), "__init__.py": b""}
 
     # The prefix keeps the package from hiding a module of the same name.
     package = f"clcompat_set_{name.replace('-', '_')}"
     about = f"OpenCL workarounds for clcompat, frozen from its base set {base.version}"
-    metadata = assignments({"name": name, "version": version, "description": about})
-    pyproject = _PYPROJECT.format(project=metadata, group=GROUP, name=name, package=package)
+    pyproject = tomlkit.dumps(
+        {
+            # flit_core is a single wheel with no dependencies, and packs every file of the package.
+            "build-system": {"requires": ["flit_core>=3.4"], "build-backend": "flit_core.buildapi"},
+            "project": {
+                **{"name": name, "version": version, "description": about},
+                "entry-points": {GROUP: {name: package}},
+            },
+            "tool": {"flit": {"module": {"name": package}}},
+        }
+    )
     files = {f"{package}/{below}": content for below, content in files.items()}
     return Frozen(package, {"pyproject.toml": pyproject.encode(), **files}, mirror.unfound)
+
+
+def _inline(table: Mapping[str, Any]) -> tomlkit.items.InlineTable:
+    inline = tomlkit.inline_table()
+    inline.update(table)
+    return inline
+
+
+def _as_written(prelude: Mapping[str, Any]) -> dict[str, Any]:
+    """Its text keeps its lines, so that an error in it names the right one."""
+    text = prelude.get("text", "")
+    lines = (
+        {"text": tomlkit.string(text, multiline=True)}
+        if "\n" in text.strip("\n") and "\r" not in text
+        else {}
+    )
+    return {**prelude, **lines}
 
 
 def _fold(
@@ -95,20 +101,18 @@ def _fold(
     named: list[Path] = []
 
     def relocated(folder: Path, path: str) -> str:
-        if os.path.isabs(path):
-            return path
         named.append(folder / path.replace("\\", "/"))
         return mirror.relative(named[-1])
 
     tables = [_frozen(prelude, mirror) for prelude in preludes]
     for table, prelude in zip(tables, preludes, strict=True):
         if prelude.options:
-            given = prelude.table.strings("options")
-            table["options"] = with_paths(given, partial(relocated, project.folder))
+            given = prelude.table.options("options", partial(relocated, project.folder))
+            table["options"] = list(given)
     own = own_workarounds(project, catalogue.lists, catalogue.drivers)
     for workaround in own:
         action = read_table(workaround.file).table("action")
-        with_paths(action.strings("add_options"), partial(relocated, action.folder))
+        action.options("add_options", partial(relocated, action.folder))
     search = [path for path in named if path.is_dir()]
     for path in named:
         (mirror.add_headers if path in search else mirror.add_header)(path, search)

@@ -6,7 +6,9 @@ import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from . import outline
+from .._language.includes import INCLUDES, TARGET, Headers
+from .._language.options import Option
+from .._language.source import SourceFile
 from .sets import content_of, files_below
 from .workaround import Text
 
@@ -57,17 +59,20 @@ class Mirror:
             self.add_includes(Text(str(path), body, path.parent), search)
 
     def add_includes(self, text: Text, search: Sequence[Path]) -> None:
-        for target in outline.includes(text.body):
-            if not target.startswith(('"', "<")):  # a macro names the file
+        file = SourceFile(text.name, text.body, text.folder.absolute())
+        headers = Headers([Option("-I", str(folder.absolute())) for folder in search], {})
+        for directive in (it for it in file.directives if it.name in INCLUDES):
+            if not (target := TARGET.match(directive.rest)):  # a macro names the file
                 self.add_headers(text.folder, search)
                 continue
-            name = target[1:].partition('"' if target[0] == '"' else ">")[0].replace("\\", "/")
-            folders = [text.folder, *search] if target[0] == '"' else search
-            found = next((it / name for it in folders if os.path.isfile(it / name)), None)
-            if found and not os.path.isabs(name):
-                self.add_header(found, search)
+            name, index = target[0][1:-1].replace("\\", "/"), headers.search(target[0], file)[1]
+            # The working directory, which drivers search last, is no part of the project.
+            path = (text.folder if index is None else Path(headers.folders[index])) / name
+            is_found = index is not None or (target[0][0] == '"' and os.path.isfile(path))
+            if is_found and not os.path.isabs(name):
+                self.add_header(path, search)
             else:
-                self.unfound.setdefault(target, text.name)
+                self.unfound.setdefault(target[0], text.name)
 
     def laid_out(self, below: str) -> tuple[str, dict[str, bytes]]:
         """Where the configuration's folder is in the copy, and each file's name and content."""

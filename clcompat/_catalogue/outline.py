@@ -3,39 +3,47 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 
-_COMMENT_OR_LITERAL = re.compile(
-    r"""//[^\n]*|/\*.*?\*/|("(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+')""", re.DOTALL
-)
-_DIRECTIVE = re.compile(r"^[ \t]*#[ \t]*(\w*)[ \t]*(.*)", re.MULTILINE)
-_BRACKETS = re.compile(r"\{[^{}]*\}|\([^()]*\)|\[[^\[\]]*\]")
-
-
-def _code(text: str) -> str:
-    joined = re.sub(r"\\\r?\n", "", text)
-    return _COMMENT_OR_LITERAL.sub(lambda found: found[1] or " ", joined)
+from .._language import options
+from .._language.errors import Refusal
+from .._language.includes import INCLUDES
+from .._language.source import SourceFile
+from .._language.tokens import is_name, tokenize
 
 
 def includes(text: str) -> list[str]:
     """What follows each #include, whatever the conditionals say."""
-    return [rest.strip() for name, rest in _DIRECTIVE.findall(_code(text)) if name == "include"]
+    return [it.rest for it in SourceFile("", text).directives if it.name in INCLUDES]
 
 
-def definitions(text: str, options: Iterable[str]) -> set[str]:
+def definitions(text: str, given: Sequence[str]) -> set[str]:
     """What the text and options provide, without the values and bodies."""
-    code = _code(text)
-    found = set()
-    for name, rest in _DIRECTIVE.findall(code):
-        if name in ("define", "undef"):
-            found.add(f"#{name} " + re.split(r"\W", rest)[0])
-        elif name in ("include", "pragma"):
-            found.add(f"#{name} {' '.join(rest.split())}")
-    for option in re.split(r"\s+(?=-[A-Za-z])", " ".join(options)):
-        macro = re.match(r"-D\s*(\w+)", option)
-        found.add(f"#define {macro[1]}" if macro else option)
-    outer, count = _DIRECTIVE.sub("", code), 1
-    while count:
-        outer, count = _BRACKETS.subn(lambda pair: ";" if pair[0][0] == "{" else "@", outer)
-    found.update(re.findall(r"\b(\w+)\s*[@;,]", re.sub(r"=[^;,]*", "", outer)))
-    return found - {"", "__attribute__"}
+    file = SourceFile("", text)
+    found = set(given)
+    with suppress(Refusal):
+        found = {
+            f"#define {it.macro}" if it.flag == "-D" else str(it) for it in options.parse(given)
+        }
+    for directive in file.directives:
+        if directive.name in ("define", "undef"):
+            found.add(f"#{directive.name} " + re.split(r"\W", directive.rest)[0])
+        elif directive.name in (*INCLUDES, "pragma"):
+            found.add(f"#{directive.name} {' '.join(directive.rest.split())}")
+    return found | set(_declared(file)) - {"__attribute__"}
+
+
+def _declared(file: SourceFile) -> Iterator[str]:
+    """The names outside brackets and initialisers that end a declarator or start its suffix."""
+    starts = [0, *(directive.end for directive in file.directives)]
+    ends = [*(directive.start for directive in file.directives), len(file.text)]
+    depth, previous, in_value = 0, "", False
+    for token in (it for span in zip(starts, ends, strict=True) for it in tokenize(file, *span)):
+        text = token.text
+        if not depth:
+            if text in "([{;,=" and is_name(previous) and not in_value:
+                yield previous
+            in_value = text == "=" or (in_value and text not in ";,")
+        depth += (text in "([{") - (text in ")]}")
+        previous = text

@@ -10,7 +10,6 @@ from functools import cached_property
 from pathlib import Path
 
 from . import outline
-from .option_paths import read_options, with_paths
 from .profile import DeviceProfile
 from .rule import Rule, first_match, read_rules
 from .table import ConfigError, Table, read_text
@@ -51,7 +50,7 @@ class Prelude:
 
     @cached_property
     def definitions(self) -> set[str]:
-        options = with_paths(self.table.strings("options"), _tidy)
+        options = self.table.options("options", _tidy)
         return outline.definitions(self.text.body if self.text else "", options)
 
 
@@ -76,7 +75,7 @@ def read_preludes(layer: Table, drivers: Collection[str], owner: str = "") -> li
         text = _file_text(table) if "file" in table.data else _inline_text(table, name, places)
         when = read_rules(table, "when", drivers) or (Rule(),)
         replaces = table.required("replaces") if "replaces" in table.data else ""
-        options = read_options(table, "options")
+        options = table.options("options")
         preludes.append(Prelude(name, text, options, when, replaces, table))
     return preludes
 

@@ -19,7 +19,7 @@ from .table import ConfigError
 
 _TYPES = {2: "CPU", 4: "GPU", 8: "ACCELERATOR", 16: "CUSTOM"}
 _LISTS = ("extensions", "opencl_c_features", "opencl_c_all_versions")
-_NUMBERS = ("image_support", "max_work_group_size")
+_NUMBERS = ("image_support", "max_work_group_size", "address_bits")
 LANGUAGES = ("1.0", "1.1", "1.2", "2.0", "3.0", "3.1")
 
 
@@ -42,6 +42,7 @@ class DeviceProfile:
     opencl_c_all_versions: frozenset[str] | None = None
     image_support: int | None = None
     max_work_group_size: int | None = None
+    address_bits: int | None = None
 
     @classmethod
     def from_dict(cls, record: Mapping[str, Any]) -> DeviceProfile:
@@ -80,6 +81,7 @@ class DeviceProfile:
         with suppress(Exception):
             record["image_support"] = device.image_support
             record["max_work_group_size"] = device.max_work_group_size
+            record["address_bits"] = device.address_bits
             record["opencl_c_version"] = device.opencl_c_version
             # Oclgrind is a 1.2 device that answers these with a 3.0 which it cannot compile.
             if _language(device.version) >= "3.0":

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, TypeVar
@@ -121,6 +121,29 @@ class Table:
         if not os.path.exists(path):
             raise self.error(key, f"{path} does not exist. Paths are relative to {self.folder}.")
         return path
+
+    def options(self, key: str, located: Callable[[str], str] | None = None) -> tuple[str, ...]:
+        """Build options, with each relative path made absolute, or else changed by `located`."""
+        from .._language import options
+        from .._language.errors import Refusal
+
+        def absolute(path: str) -> str:
+            # An absolute one may be for a driver that this machine lacks.
+            if os.path.isabs(path):
+                return path
+            return (
+                located(path)
+                if located
+                else os.path.abspath(replace(self, data={key: path}).path(key))
+            )
+
+        given = self.strings(key)
+        if given and not given[0].lstrip(" \"'").startswith("-"):
+            raise self.error(key, f'{given[0]!r} is not a build option. Write one like "-DTILE=8".')
+        try:
+            return options.items(options.with_paths(options.parse(given), absolute))
+        except Refusal:  # a build that comes to use them says what is wrong
+            return given
 
     def table(self, key: str) -> Table:
         return replace(self, data=self.get(key, dict, {}), prefix=f"{self.prefix}{key}.")

@@ -9,38 +9,10 @@ from fnmatch import translate
 from functools import cached_property
 from pathlib import Path
 
-from .option_paths import read_options
+from .rewrites import DETECTORS, REWRITES
 from .rule import Rule, read_rules
 from .table import ConfigError, Table, read_table, read_text
 
-# The engine functions that format 1 can name.
-REWRITES = (
-    "language-version",
-    "options-to-source",
-    "inline-includes",
-    "header-digest",
-    "join-options",
-    "driver-macros",
-    "extension-macros",
-    "own-macros",
-    "own-names",
-    "keep-kernel-names",
-    "expand-macros",
-    "drop-pragmas",
-    "drop-access-qualifiers",
-    "plain-size-arguments",
-    "static-inline",
-    "static-sampler-helpers",
-    "constant-globals",
-    "hoist-locals",
-    "pass-scratch",
-    "specialise-pointers",
-    "avoid-generic-pointers",
-    "resolve-overloads",
-    "narrow-long-long",
-    "demote-double",
-)
-DETECTORS = ("doubles", "mutable-globals", "global-pointers", "separate-unit")
 GUARDS = ("no-binaries", "no-gl-sharing", "no-rematerialisation")
 EVIDENCE = ("reproduced", "simulated", "reported")
 
@@ -139,6 +111,7 @@ class Workaround:
     exceptions: tuple[Rule, ...]
     diagnostics: Patterns
     binary: Patterns
+    built_by: tuple[Rule, ...]
     trigger: Trigger
     action: Action
     evidence: tuple[Evidence, ...]
@@ -158,7 +131,7 @@ def read_folder(
 def _read(table: Table, drivers: Collection[str], ours: bool) -> Workaround:
     table.allow(
         *("id", "symptom", "opt_in", "replaces", "needs", "when", "exceptions"),
-        *("diagnostics", "binary", "trigger", "action", "evidence"),
+        *("diagnostics", "binary", "built_by", "trigger", "action", "evidence"),
     )
     name = table.required("id")
     if not re.fullmatch(r"[A-Za-z0-9][\w.-]*", name) or name == "all":
@@ -176,6 +149,7 @@ def _read(table: Table, drivers: Collection[str], ours: bool) -> Workaround:
         exceptions=read_rules(table, "exceptions", drivers),
         diagnostics=table.patterns("diagnostics"),
         binary=table.patterns("binary"),
+        built_by=read_rules(table, "built_by", drivers),
         trigger=_read_trigger(table.table("trigger")),
         action=_read_action(table, drivers, f"<clcompat {name}>" if ours else ""),
         evidence=tuple(_read_evidence(item) for item in table.tables("evidence")),
@@ -185,8 +159,11 @@ def _read(table: Table, drivers: Collection[str], ours: bool) -> Workaround:
 def _check_takes_effect(table: Table) -> None:
     """Some keys mean nothing without another, or beside one."""
     action = table.table("action")
-    if "binary" in table.data and "when" not in table.data:
-        raise table.error("binary", "needs a rule. Add when, to say whose binaries are searched.")
+    if "binary" in table.data and not table.data.keys() & {"when", "built_by"}:
+        problem = "needs a rule. Add when or built_by, to say whose binaries are searched."
+        raise table.error("binary", problem)
+    if "built_by" in table.data and "binary" not in table.data:
+        raise table.error("built_by", "says whose binaries are searched. Add binary, or remove it.")
     if "language" in action.data and "diagnostics" not in table.data:
         raise action.error("language", "acts only as a repair. Add diagnostics, or remove it.")
     if "quirks" in action.data and action.text("rewrite") != "language-version":
@@ -247,7 +224,7 @@ def _read_action(parent: Table, drivers: Collection[str], label: str) -> Action:
         rewrite=table.choice("rewrite", REWRITES),
         language=language,
         quirks=tuple(_read_quirk(item, drivers) for item in table.tables("quirks")),
-        add_options=read_options(table, "add_options"),
+        add_options=table.options("add_options"),
         drop_options=table.patterns("drop_options"),
         filter_log=table.patterns("filter_log"),
         guard=table.choice("guard", GUARDS),

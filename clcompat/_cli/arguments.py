@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from .._catalogue.table import ConfigError
-from .._engine import options
-from .._engine.options import Option
-from .._engine.plan import Refusal
-from .._engine.source import SourceFile, decode
+from .._language import options
+from .._language.errors import Refusal
+from .._language.options import Option
+from .._language.source import SourceFile, decode
 
 if TYPE_CHECKING:
     from . import Subparsers

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 
 from .._catalogue.settings import project_settings
 from .._catalogue.table import ConfigError
-from .._engine.plan import Refusal
+from .._language.errors import Refusal
 from .._runtime.building import host_options
 from .._runtime.creation import NO_DRIVER
 from . import arguments, layout, progress, targets, tasks
@@ -121,8 +121,8 @@ def _files(names: Sequence[str]) -> Iterator[str]:
 
 def _lint(kernels: Mapping[str, Kernel]) -> tuple[list[Finding], dict[str, str]]:
     """A header's findings count once, however many files include it."""
-    from .._engine import options
     from .._engine.lints import lint
+    from .._language import options
 
     findings: list[Finding] = []
     unread = {}

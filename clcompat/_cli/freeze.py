@@ -29,8 +29,8 @@ from .._catalogue.sets import (
     without_replaced,
 )
 from .._catalogue.table import ConfigError, Table
-from .._engine import options
-from .._engine.plan import Refusal
+from .._language import options
+from .._language.errors import Refusal
 from . import arguments
 
 if TYPE_CHECKING:

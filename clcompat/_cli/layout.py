@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from .._catalogue.table import ConfigError
-from .._engine.source import encode
+from .._language.source import encode
 
 
 def columns(rows: Sequence[Sequence[str]]) -> str:

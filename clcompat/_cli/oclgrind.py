@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any, TextIO
 
 from .._catalogue.table import ConfigError
-from .._engine.source import Place
+from .._language.source import Place
 from .._runtime.sanitizer.records import OURS, ZERO_ADDRESS, Folder
 from . import icds
 from .origins import origin, shortened

@@ -6,9 +6,9 @@ import os
 from dataclasses import replace
 from functools import cache
 
-from .._engine.includes import read_header
-from .._engine.plan import Refusal
-from .._engine.source import Place, SourceFile, decode
+from .._language.errors import Refusal
+from .._language.includes import read_header
+from .._language.source import Place, SourceFile, decode
 from .._runtime.sanitizer.records import Program
 
 

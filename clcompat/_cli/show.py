@@ -12,8 +12,9 @@ from typing import TYPE_CHECKING
 
 from .._catalogue.settings import project_settings
 from .._catalogue.table import ConfigError
-from .._engine.plan import Outcome, Plan, Refusal, Request
-from .._engine.source import encode
+from .._engine.plan import Outcome, Plan, Request
+from .._language.errors import Refusal
+from .._language.source import encode
 from .._runtime.building import host_options
 from .._runtime.creation import NO_DRIVER
 from . import arguments, layout, targets, tasks

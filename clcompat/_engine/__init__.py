@@ -1,1 +1,1 @@
-"""Text in, text out: from a user's source and options to the compiler's. Imports no pyopencl."""
+"""Which workarounds act, in what order, and what the compiler then gets. Imports no pyopencl."""

@@ -2,25 +2,31 @@
 
 from __future__ import annotations
 
+import re
+from collections.abc import Sequence
 from dataclasses import replace
+from importlib import import_module
 
+from .._catalogue import rewrites
 from .._catalogue.overrides import Prelude
-from .._catalogue.profile import describe
-from .._catalogue.workaround import Action
-from . import options, prelude, rewrites
+from .._catalogue.profile import DeviceProfile, describe
+from .._catalogue.workaround import Action, Text
+from .._language import options
+from .._language.errors import Refusal
+from . import prelude, reading, rendering
+from .adjustments import program
 from .draft import Draft, Insert, Job
-from .plan import Refusal
 
 
-def is_for(draft: Draft, own: Prelude) -> bool:
+def is_for(own: Prelude, profiles: Sequence[DeviceProfile], std: str) -> bool:
     """Whether a project's prelude is for these devices, which all get one source."""
     try:
         options.parse(own.options)
     except Refusal as refusal:
         raise Refusal(f"{own.table.file}: {own.table.prefix}options: {refusal}") from None
-    matched = [own.matches(profile, draft.std) for profile in draft.profiles]
+    matched = [own.matches(profile, std) for profile in profiles]
     if any(matched) and not all(matched):
-        yes, no = (describe(draft.profiles[matched.index(value)]) for value in (True, False))
+        yes, no = (describe(profiles[matched.index(value)]) for value in (True, False))
         raise Refusal(
             f"{own.table.file}: {own.table.prefix}when: matches {yes} but not {no}, and one "
             "program gets one source. Build a program for each, with build(devices=[...])."
@@ -28,11 +34,11 @@ def is_for(draft: Draft, own: Prelude) -> bool:
     return all(matched)
 
 
-def _action(draft: Draft, job: Job) -> Action:
+def action_of(draft: Draft, job: Job) -> Action:
     """The workaround's own action, or the project's text and options in its place."""
     action = job.workaround.action
-    for own in reversed(draft.catalogue.replacements):
-        if own.replaces == job.workaround.id and is_for(draft, own):
+    for own in reversed(draft.given.catalogue.replacements):
+        if own.replaces == job.workaround.id and is_for(own, draft.given.profiles, draft.std):
             scratch = action.rewrite == "pass-scratch" and own.text and "_scratch" in own.text.body
             bare = replace(action, language="", drop_options=(), refuse="", guard="", warn="")
             rewrite = action.rewrite if scratch else ""
@@ -40,63 +46,86 @@ def _action(draft: Draft, job: Job) -> Action:
     return action
 
 
-def language_wanted(draft: Draft, job: Job) -> str:
-    return _action(draft, job).language
+def recorded(draft: Draft, job: Job, detail: str = "", *, is_done: bool = True) -> Draft:
+    why = "; ".join(filter(None, [job.why, detail]))
+    return draft.then(job.step(reason=f"{job.workaround.symptom} ({why})", is_done=is_done))
 
 
 def _cause(draft: Draft, job: Job) -> str:
     """Where the program calls for a refusal; "" if only in a branch that the compiler drops."""
     if detector := job.workaround.trigger.detector:
-        return rewrites.detect(draft, detector)
-    tokens = draft.try_expanded() if job.names else None
+        return reading.detected(draft, detector, job.names)
+    tokens = reading.try_expanded(draft) if job.names else None
     if tokens is None:
-        return draft.request.name
+        return draft.given.request.name
     return next((str(token.place) for token in tokens if token.text in job.names), "")
 
 
-def perform(draft: Draft, job: Job) -> bool:
-    """Returns whether anything changed."""
-    workaround, action = job.workaround, _action(draft, job)
-    first = workaround.id not in draft.performed
+def perform(draft: Draft, job: Job) -> Draft:
+    """The same draft if nothing changes. Raises Unsound, Unreadable or Refusal."""
+    workaround, action, start = job.workaround, action_of(draft, job), draft
+    catalogue, first = draft.given.catalogue, workaround.id not in draft.performed
     if action.refuse:
         if not (where := _cause(draft, job)):
-            return False
+            return draft
         raise Refusal(
             f"{where}: error: {' '.join(action.refuse.split())} "
-            f"[{workaround.id}, on {describe(draft.profiles[0])}]"
+            f"[{workaround.id}, on {describe(draft.given.profiles[0])}]"
         )
-    changed = False
-    for name in workaround.needs:
-        needed = draft.catalogue.known[name]
-        if draft.catalogue.switches.get(name, True):
-            names = frozenset(draft.uses(needed.trigger.names) if needed.action.prelude else ())
-            changed |= perform(draft, Job(needed, f"needed by {workaround.id}", names))
+    for needed in (
+        catalogue.known[it] for it in workaround.needs if catalogue.switches.get(it, True)
+    ):
+        names = reading.uses(draft, needed.trigger.names) if needed.action.prelude else ()
+        draft = perform(draft, Job(needed, f"needed by {workaround.id}", frozenset(names)))
     kept = [o for o in draft.options if not any(p.fullmatch(str(o)) for p in action.drop_options)]
-    changed |= len(kept) < len(draft.options)
-    draft.options = kept
+    if len(kept) < len(draft.options):
+        draft = draft.then(job.step(options=tuple(kept)))
     if action.add_options and first:
-        draft.add_options(action.add_options)
-        changed = True
+        draft = draft.then(job.step(options=draft.with_options(options.parse(action.add_options))))
     if action.guard and first:
-        draft.guards.add(action.guard)
-        changed = True
+        draft = draft.then(job.step(guard=action.guard))
     if action.prelude:
-        # A name that token pasting makes shows only in the diagnostic, or after expansion.
-        names = draft.usage.words | job.names | {token.text for token in draft.tokens or ()}
-        insert = draft.inserts.setdefault(
-            workaround.id, Insert(prelude.source_file(action.prelude))
-        )
-        before = [] if first else list(prelude.sections(insert.file, insert.names))
-        insert.names |= names - {
-            n for n in draft.uses(workaround.trigger.names) if n not in job.names
-        }
-        changed |= first or before != list(prelude.sections(insert.file, insert.names))
+        draft = _with_prelude(draft, job, action.prelude)
     if action.rewrite:
-        changed |= rewrites.rewrite(draft, job)
-    if action.warn and first and (changed or not action.rewrite):
-        draft.warnings.append(f"{workaround.id}: {' '.join(action.warn.split())}")
-        changed = True
-    if changed:
-        draft.performed.add(workaround.id)
-        draft.record(job, "" if action is workaround.action else "replaced by the project")
-    return changed
+        draft = _rewritten(draft, job, action)
+    if action.warn and first and (draft is not start or not action.rewrite):
+        draft = draft.then(job.step(warning=f"{workaround.id}: {' '.join(action.warn.split())}"))
+    if draft is start:
+        return draft
+    rendering.tokens(draft)  # the earlier passes must still succeed
+    return recorded(draft, job, "" if action is workaround.action else "replaced by the project")
+
+
+def _with_prelude(draft: Draft, job: Job, text: Text) -> Draft:
+    usage, old = reading.usage(draft), draft.inserts.get(job.workaround.id)
+    # A name that token pasting makes shows only in the diagnostic, or after expansion.
+    names = usage.words | job.names | {token.text for token in rendering.tokens(draft) or ()}
+    names -= reading.uses(draft, job.workaround.trigger.names) - job.names
+    new = Insert(prelude.source_file(text), names | (old.names if old else frozenset()))
+    spans = list(prelude.sections(new.file, new.names))
+    if old and spans == list(prelude.sections(old.file, old.names)):
+        return draft
+    draft = draft.then(job.step(insert=new))
+    # Its macros must catch the calls to the built-ins, and nothing else of the user's.
+    defined = [it for it in new.file.directives if it.name == "define"]
+    macros = [it.rest for it in defined if any(start <= it.start < end for start, end in spans)]
+    caught = job.names & {re.split(r"\W", macro)[0] for macro in macros}
+    if own := {name for name in caught if usage.defines(name)}:
+        draft = program.with_pass(draft, job, "own-names", own, repairing=False)
+    if any(map(usage.encloses, caught)):
+        draft = program.with_pass(draft, job, "plain-calls")
+    # Nor may the user's macros change what they expand to.
+    bodies = {word for macro in macros for word in re.findall(r"\w+", macro)[1:]}
+    if new.file.ours and (bodies - job.names) & usage.macros:
+        draft = program.expand_macros(draft, job) if reading.try_expanded(draft) else draft
+    return draft
+
+
+def _rewritten(draft: Draft, job: Job, action: Action) -> Draft:
+    for module, names in rewrites.ADJUSTMENTS.items():
+        if action.rewrite in names:
+            adjustments = import_module(f"{__package__}.adjustments.{module}")
+            adjusted: Draft = getattr(adjustments, action.rewrite.replace("-", "_"))(draft, job)
+            return adjusted
+    provided = job.workaround.trigger.names.literal if action.prelude else frozenset()
+    return program.with_pass(draft, job, action.rewrite, job.names | provided)

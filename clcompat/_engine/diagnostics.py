@@ -5,10 +5,10 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 
-from .source import Place, decode, encode
+from .._language.source import Place, decode, encode
 from .sourcemap import Output
-from .tokens import Token
 
 _WHERE = r"(?P<file>.*?):(?P<line>\d{1,9}):(?P<column>\d{1,9})"
 _LEVEL = r"(?:fatal |catastrophic )?(?P<level>error|warning|note)"
@@ -17,6 +17,7 @@ _FORMS = [
     re.compile(rf"{_WHERE}: {_LEVEL}: (?P<message>.*)"),  # clang
     re.compile(rf'"(?P<file>.*?)", line (?P<line>\d{{1,9}}): {_LEVEL}: (?P<message>.*)'),  # AMD
 ]
+_LISTED = re.compile(r"^(.*?\.h):\d+:\d+: note: candidate", re.MULTILINE)
 _CARET = re.compile(r"[ \t|]*+[~ ]*+\^[~ ^]*+")
 _NUMBERED_EXCERPT = re.compile(r" +\d* \|")
 _RESTATED = re.compile(r"In file included from |\d+ (?:error|warning)s? .*generated")
@@ -29,7 +30,6 @@ class Diagnostic:
     level: str  # "" for a line of the log that has no place
     message: str
     place: Place | None = None
-    token: Token | None = None
     notes: list[Diagnostic] = field(default_factory=list)
 
     def __str__(self) -> str:
@@ -37,22 +37,25 @@ class Diagnostic:
             return self.message
         lines = [f"{self.place}: {self.level}: {self.message}"]
         if self.place.excerpt and not self.place.ours:
-            before = decode(encode(self.place.excerpt)[: self.place.column - 1])
-            start = max(0, len(before) - 100)
-            lines.append(self.place.excerpt[start : start + 200])
-            lines.append(re.sub(r"[^\t]", " ", before[start:]) + "^")
+            excerpt, at = self.place.excerpt, self.place.column - 1
+            at = min(at, len(excerpt)) if excerpt.isascii() else len(decode(encode(excerpt)[:at]))
+            start = max(0, at - 100)
+            lines.append(excerpt[start : start + 200])
+            lines.append(re.sub(r"[^\t]", " ", excerpt[start:at]) + "^")
         return "\n".join([*lines, *map(str, self.notes)])
 
 
 def read_log(log: str, output: Output) -> list[Diagnostic]:
     found: list[Diagnostic] = []
-    lines = log.splitlines()
-    carets = [bool(_CARET.fullmatch(line)) for line in lines] + [False]
+    lines = _without_candidates(log, output).splitlines()
+    carets = ["^" in line and bool(_CARET.fullmatch(line)) for line in lines] + [False]
     for index, line in enumerate(lines):
-        parsed = None if carets[index + 1] else _parse(line, output)
+        if carets[index] or carets[index + 1]:
+            continue
+        parsed = _parse(line, output)
         if parsed is None:
             fix_it = index and carets[index - 1] and line[:1] == " "
-            excerpt = carets[index] or carets[index + 1] or _NUMBERED_EXCERPT.match(line) or fix_it
+            excerpt = fix_it or _NUMBERED_EXCERPT.match(line)
             if line.strip() and not excerpt and not _RESTATED.match(line):
                 found.append(Diagnostic("", _plain_names(line)))
         elif parsed.level != "note" or not found or not found[-1].level:
@@ -62,21 +65,30 @@ def read_log(log: str, output: Output) -> list[Diagnostic]:
     return found
 
 
+def _without_candidates(log: str, output: Output) -> str:
+    """A log may list each overload in the driver's header for each of thousands of calls."""
+    for header in {name for name in _LISTED.findall(log, 0, 100_000) if not output.knows(name)}:
+        note = rf"\n{re.escape(header)}:\d++:\d++: note: .*+(?:\n.*+\n[ ~|]*+\^.*+)?+"
+        log = re.sub(note, "", log)
+    return log
+
+
 def _parse(line: str, output: Output) -> Diagnostic | None:
     match = next(filter(None, (form.match(line) for form in _FORMS)), None)
     if not match:
         return None
     parts = match.groupdict()
     place, token = output.locate(parts["file"], int(parts["line"]), int(parts.get("column", 1)))
-    diagnostic = Diagnostic(parts["level"], _plain_names(parts["message"]), place, token)
+    diagnostic = Diagnostic(parts["level"], _plain_names(parts["message"]), place)
     spelled = token.macro.place if token and token.macro else None
-    if where := re.fullmatch(_WHERE, parts.get("spelled") or ""):
+    if parts.get("spelled") and (where := re.fullmatch(_WHERE, parts["spelled"])):
         spelled = spelled or output.locate(where[1], int(where[2]), int(where[3]))[0]
     if spelled and spelled.excerpt and not spelled.ours and spelled != place:
         diagnostic.notes.append(Diagnostic("note", "expanded from this macro", spelled))
     return diagnostic
 
 
+@lru_cache(maxsize=256)
 def _plain_names(message: str) -> str:
     """Names as the user wrote them: not mangled, and without our prefix or PoCL's."""
     return _OUR_PREFIX.sub("", _MANGLED.sub(lambda name: name[2][: int(name[1])], message))

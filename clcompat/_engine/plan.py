@@ -10,10 +10,6 @@ if TYPE_CHECKING:
     from .._catalogue.profile import DeviceProfile
 
 
-class Refusal(Exception):
-    """A program or option that must not reach the driver. The text gives cause and cure."""
-
-
 @dataclass(frozen=True)
 class Plan:
     """The source and options that the compiler gets, and the workarounds that shaped them."""
@@ -42,6 +38,7 @@ class Request:
     headers: Mapping[str, str] = field(default_factory=dict)  # given to compile() by name
     separate: bool = False  # compiled now, and linked with other programs later
     link_log: str = ""  # why linking this program failed
+    driver_options: str = ""  # those that the driver takes from its own environment variables
 
 
 @dataclass(frozen=True)

@@ -4,17 +4,27 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection, Iterator, Sequence
+from functools import lru_cache
 
 from .._catalogue.profile import DeviceProfile
 from .._catalogue.workaround import SECTION, Names, Text
+from .._language import options
+from .._language.errors import Refusal
+from .._language.source import SourceFile
 from . import device_macros
-from .plan import Refusal
-from .source import SourceFile
+from .draft import Draft
+from .sourcemap import Output
 
 _HAS = "CLCOMPAT_HAS_"
 _OUR_MACRO = re.compile(r"\bCLCOMPAT_\w+")
+_WORD = re.compile(r"[A-Za-z_]\w*")
+# The user's -D of one of these is meant for the preludes too.
+_SHARED = ("CLCOMPAT_", "cl_", "__")
+
+Part = tuple[SourceFile, int, int]
 
 
+@lru_cache(maxsize=256)
 def source_file(text: Text) -> SourceFile:
     file = SourceFile(text.name, text.body, text.folder, ours=text.ours, lines=text.lines)
     if not text.ours and file.ends_in_comment:
@@ -49,3 +59,55 @@ def definitions(profiles: Sequence[DeviceProfile], text: str) -> str:
         for name, value in macros.items()
         if name.isidentifier() and (name in named or name.startswith(starts))
     )
+
+
+def parts(draft: Draft) -> list[Part]:
+    """The stretches of the workarounds' preludes that the program needs, in their order."""
+    catalogue = draft.given.catalogue
+    chosen = [draft.inserts[name] for name in catalogue.known if name in draft.inserts]
+    found = [(it.file, *span) for it in chosen for span in sections(it.file, it.names)]
+    if any("CLCOMPAT_FUNCTION" in file.text[start:end] for file, start, end in found):
+        support = source_file(catalogue.polyfill_support)
+        found.insert(0, (support, 0, len(support.text)))
+    return found
+
+
+def words(chosen: Sequence[Part]) -> set[str]:
+    return {word for file, start, end in chosen for word in _WORD.findall(file.bare, start, end)}
+
+
+def write(draft: Draft, output: Output, *, expanded: bool = True, tested: str = "") -> None:
+    """All that precedes the program. `tested` has further names whose macros are wanted."""
+    chosen = parts(draft)
+    text = "".join(file.text[start:end] for file, start, end in chosen)
+    text += tested if any(step.describes_device for step in draft.journal) else ""
+    # The user's macros must not change what our own text means, as -Ddouble=float would.
+    ours = {it for it in words([p for p in chosen if p[0].ours]) if not it.startswith(_SHARED)}
+    late = [option for option in draft.moved if option.macro in ours]
+    hidden = dict.fromkeys(it.macro for it in draft.options if it.flag == "-D" and it.macro in ours)
+    _write_moved(output, [option for option in draft.moved if option not in late])
+    _write(output, "device", definitions(draft.given.profiles, text))
+    for name, generated in draft.generated.items():
+        _write(output, name, generated)
+    _write(
+        output, "options", "".join(f'#pragma push_macro("{it}")\n#undef {it}\n' for it in hidden)
+    )
+    for file, start, end in chosen:
+        if "include" in file.text[start:end]:
+            output.add_with_includes(file, span=(start, end))
+        else:
+            output.add(file, start, end)
+    _write(output, "options", "".join(f'#pragma pop_macro("{name}")\n' for name in hidden))
+    _write_moved(output, [] if expanded else late)
+
+
+def _write(output: Output, name: str, text: str) -> None:
+    if text:
+        output.add(SourceFile(f"<clcompat {name}>", text, ours=True))
+
+
+def _write_moved(output: Output, moved: Sequence[options.Option]) -> None:
+    # PoCL and others define their own macros after those of the command line.
+    _write(output, "options", "".join(f"#undef {it.macro}\n" for it in moved if it.flag == "-D"))
+    if (file := options.as_source(moved, "-D", "-U")).text:
+        output.add(file)

@@ -8,9 +8,11 @@ from collections.abc import Iterator
 
 from .._catalogue.profile import describe
 from .._catalogue.rule import first_match
+from .._language.errors import Unpaired
+from .._language.options import Option
+from . import reading, rendering
 from .diagnostics import Diagnostic, decode_safely, write_log
 from .draft import Draft
-from .options import Option
 from .repairs import NO_KERNELS, Attempt
 
 _SYNTAX_ERROR = re.compile("expected|extraneous")
@@ -18,15 +20,17 @@ _SYNTAX_ERROR = re.compile("expected|extraneous")
 
 def logs(attempt: Attempt) -> list[str]:
     """Each device's log at the user's places, without known chatter."""
-    return [write_log(_worth_reading(attempt, log)) for log in attempt.logs]
+    notes = [Diagnostic("", note) for note in attempt.draft.every("note")]
+    return [write_log(_worth_reading(attempt, log) + notes) for log in attempt.logs]
 
 
 def _worth_reading(attempt: Attempt, log: list[Diagnostic]) -> list[Diagnostic]:
     draft = attempt.draft
     chatter = [
         pattern
-        for workaround in draft.catalogue.active
-        if workaround.action.filter_log and draft.catalogue.rule_for(workaround, draft.profiles)
+        for workaround in draft.given.catalogue.active
+        if workaround.action.filter_log
+        and draft.given.catalogue.rule_for(workaround, draft.given.profiles)
         for pattern in workaround.action.filter_log
     ]
     kept = [
@@ -35,7 +39,7 @@ def _worth_reading(attempt: Attempt, log: list[Diagnostic]) -> list[Diagnostic]:
     theirs = [item for item in kept if not (item.place and item.place.ours)]
     if any(item.level == "error" for item in theirs) or not attempt.faults:
         return theirs
-    return theirs + [item for item in kept if item not in theirs and item.level == "error"]
+    return theirs + [it for it in kept if it.place and it.place.ours and it.level == "error"]
 
 
 def failure(attempt: Attempt) -> str:
@@ -48,33 +52,26 @@ def failure(attempt: Attempt) -> str:
     for index, log in enumerate(each):
         if log and write_log(log) not in map(write_log, each[:index]):
             ordered = sorted(log, key=lambda item: item.level != "error")
-            parts.append(write_log(ordered) + f"(on {describe(draft.profiles[index])})")
+            parts.append(write_log(ordered) + f"(on {describe(draft.given.profiles[index])})")
     if any(fault.message == NO_KERNELS for fault in attempt.faults):
-        parts.append(f"{draft.request.name}: error: {NO_KERNELS}, and gave no reason.")
-    notes = [f"Not repaired: {remark}" for remark in draft.remarks] + list(_advice(attempt))
+        parts.append(f"{draft.given.request.name}: error: {NO_KERNELS}, and gave no reason.")
+    notes = [f"Not repaired: {remark}" for remark in attempt.remarks] + list(_advice(attempt))
     parts += ["\n".join(f"clcompat: {note}" for note in notes)] if notes else []
-    trailer = [f"(options: {' '.join(draft.words)})"]
+    trailer = [f"(options: {' '.join(rendering.words(draft))})"]
     trailer += [f"(workarounds applied: {', '.join(draft.reasons)})"] if draft.reasons else []
     return decode_safely("\n\n".join([*parts, "\n".join(trailer)]))
 
 
 def _unpaired_bracket(attempt: Attempt) -> Diagnostic | None:
     """No rewrite can read such a program, so errors that we would have repaired may come first."""
-    from .syntax import Syntax, Unpaired
-
-    try:
-        if attempt.errors:
-            Syntax(attempt.draft.try_expanded() or [])
-    except Unpaired as error:
-        first = attempt.errors[0]
+    draft = attempt.draft
+    if not attempt.errors or not reading.try_expanded(draft):
+        return None
+    for error in reading.written(draft).problems[:1]:
         # A bracket that a prelude leaves open makes the compiler blame the program after it.
-        in_prelude = error.bracket.file in attempt.draft.project
-        if _SYNTAX_ERROR.match(first.message) and not in_prelude:
-            return None
-        problem = f"expected a partner for this {error.bracket.text!r}"
-        return Diagnostic("error", problem, error.bracket.place)
-    except RecursionError:
-        pass
+        blames_it = _SYNTAX_ERROR.match(attempt.errors[0].message)
+        if isinstance(error, Unpaired) and (error.at.file in draft.given.project or not blames_it):
+            return Diagnostic("error", error.reason, error.at.place)
     return None
 
 
@@ -82,8 +79,8 @@ def _advice(attempt: Attempt) -> Iterator[str]:
     draft = attempt.draft
     faults = [fault for fault in attempt.faults if fault.level != "warning"]
     text = "\n".join(f"{it.message}\n{it.place.excerpt if it.place else ''}" for it in faults)
-    for advice in draft.catalogue.advice:
-        applies = any(first_match(advice.when, profile) for profile in draft.profiles)
+    for advice in draft.given.catalogue.advice:
+        applies = any(first_match(advice.when, profile) for profile in draft.given.profiles)
         if applies and not advice.workarounds and advice.explains(text):
             yield advice.text
 
@@ -93,7 +90,7 @@ def _option_faults(attempt: Attempt) -> Iterator[str]:
     if not attempt.outcome.options_rejected:
         return
     draft = attempt.draft
-    known = draft.catalogue.lists.get("standard-options", ())
+    known = draft.given.catalogue.lists.get("standard-options", ())
     unknown = [item for item in draft.options if item.flag not in known]
     log = "\n".join(attempt.outcome.logs)
     for option in [item for item in unknown if item.flag in log] or _rejected(draft, unknown):
@@ -103,6 +100,6 @@ def _option_faults(attempt: Attempt) -> Iterator[str]:
 
 
 def _rejected(draft: Draft, suspects: list[Option]) -> list[Option]:
-    if len(suspects) < 2 or not draft.compiler:
+    if len(suspects) < 2 or not draft.given.compiler:
         return suspects
-    return [item for item in suspects if draft.compiler("\n", item.words).options_rejected]
+    return [item for item in suspects if draft.given.compiler("\n", item.words).options_rejected]

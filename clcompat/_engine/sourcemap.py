@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-import os
 import re
 from bisect import bisect_right
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from itertools import accumulate
 
-from .includes import TARGET, Budget, Headers, guard
-from .source import Place, SourceFile, encode, quote
-from .tokens import Token, apart
+from .._language.includes import TARGET, Budget, Headers, guard
+from .._language.source import Place, SourceFile, encode, quote
+from .._language.tokens import Token, spelled
 
 _EXPANDED = "<expanded>"
 # What compilers call the program itself: a number, a temporary file, or a word in angle brackets.
@@ -26,7 +26,11 @@ class Output:
         self._stretches: list[tuple[int, SourceFile, int]] = []  # our line, file, its line
         self._labels: dict[str, SourceFile] = {}
         self._label_of: dict[SourceFile, str] = {}
-        self._tokens: dict[int, tuple[list[int], list[Token]]] = {}
+        self._renamed: set[str] = set()  # by the files' own #line directives
+        self._headers_named: dict[str, SourceFile | None] = {}
+        self._tokens: dict[int, tuple[str, Sequence[Token]]] = {}  # by line, with its indentation
+        self._columns: dict[int, list[int]] = {}
+        self._once: dict[SourceFile, int] = {}
         self._settled: set[SourceFile] = set()  # guarded, and included outside any conditional
         self._budget = Budget()
         self._as_given: tuple[SourceFile, bool] | None = None
@@ -46,6 +50,7 @@ class Output:
             while label in self._labels:
                 label += "+"
             self._labels[label], self._label_of[file] = file, label
+            self._renamed.update(name for _, _, name in file.renumberings)
         name, number = file.presumed(line)
         self._write(
             f"#line {number} {quote(self._label_of[file] if name == file.name else name)}\n"
@@ -79,11 +84,13 @@ class Output:
         self._budget.spend(file, chain)
         self._settled.update([file] if guarded and certain else [])
         if guarded == "once":
-            number = self._headers.files.index(file)
+            number = self._once.setdefault(file, len(self._once))
             self._write(f"#ifndef CLCOMPAT_ONCE_{number}\n#define CLCOMPAT_ONCE_{number}\n")
         done, end = span or (0, len(file.text))
         depth = -(guarded not in ("", "once"))
-        for item in [it for it in file.directives if done <= it.start < end]:
+        for item in (
+            [it for it in file.directives if done <= it.start < end] if span else file.directives
+        ):
             depth += item.name.startswith("if") - (item.name == "endif")
             if item.name == "include" and (header := self._headers.included(item, file)):
                 self.add(file, done, item.start)
@@ -99,50 +106,58 @@ class Output:
         self.add(file, done, end)
         self._write("#endif\n" if guarded == "once" else "")
 
-    def add_tokens(self, tokens: Iterable[Token]) -> None:
+    def add_tokens(self, tokens: Sequence[Token]) -> None:
         """One line of ours for each of the user's."""
         self._write(f"#line {self._line + 1} {quote(_EXPANDED)}\n")
-        origin: object = None
-        column, previous = 1, ""
-        for token in tokens:
-            line = token.file.line_of(token.offset)
-            directive = token.kind == "directive"
-            if directive or (token.file, line) != origin:
-                excerpt = "" if directive else token.file.place(line, 1).excerpt[:40]
-                gap = excerpt[: len(excerpt) - len(excerpt.lstrip(" \t"))]
-                self._write("\n" if previous else "")
-                self._tokens[self._line] = [], []
-                column, origin = 1, None if directive else (token.file, line)
-            else:
-                gap = " " * apart(previous, token)
-            columns, placed = self._tokens[self._line]
-            columns.append(column + len(gap))
-            placed.append(token)
-            self._parts.append(gap + token.text)
-            column += len(gap) + len(encode(token.text))
-            previous = token.text
-        self._write("\n")
+        start, file, first, last = 0, None, 0, 0
+        for index, token in enumerate(tokens):
+            if token.file is not file or not first <= token.offset < last or token.text[0] == "#":
+                self._add_line(tokens[start:index])
+                around = token.file.line_around(token.offset)
+                start, file, first, last = index, token.file, around.start, around.stop
+                file = None if token.is_directive else file
+        self._add_line(tokens[start:])
+
+    def _add_line(self, tokens: Sequence[Token]) -> None:
+        if not tokens:
+            return
+        lead = tokens[0]
+        start = lead.file.line_around(lead.offset).start
+        head = "" if lead.is_directive else lead.file.text[start : start + 40]
+        indentation = head[: len(head) - len(head.lstrip(" \t"))]
+        self._tokens[self._line] = indentation, tokens
+        self._parts.append(f"{indentation}{''.join(spelled(tokens))}\n")
+        self._line += 1
+
+    def _token_at(self, line: int, column: int) -> Token:
+        line = line if line in self._tokens else next(reversed(self._tokens))
+        indentation, tokens = self._tokens[line]
+        if line not in self._columns:
+            widths = (len(encode(text)) for text in spelled(tokens))
+            self._columns[line] = list(accumulate(widths, initial=len(indentation) + 1))[:-1]
+        return tokens[max(0, bisect_right(self._columns[line], column) - 1)]
+
+    def knows(self, name: str) -> SourceFile | None:
+        """The file of the user's, or of ours, that a log names."""
+        if name not in self._labels and name not in self._headers_named:
+            self._headers_named[name] = self._headers.named(name)
+        return self._labels.get(name) or self._headers_named[name]
 
     def locate(self, name: str, line: int, column: int) -> tuple[Place, Token | None]:
-        known = self._labels.get(name) or self._header_named(name)
-        if known:
+        if known := self.knows(name):
             presumed = Place(known.name, line, column)
             return presumed if known.renumberings else known.place(line, column), None
-        renamed = {new for _, file, _ in self._stretches for _, _, new in file.renumberings}
-        if name != _EXPANDED and (name in renamed or not _MAIN.fullmatch(name)):
-            return Place(name, line, column, foreign=name not in renamed), None
+        given = self._as_given[0].renumberings if self._as_given else ()
+        renamed = name in self._renamed or any(name == new for _, _, new in given)
+        if name != _EXPANDED and (renamed or not _MAIN.fullmatch(name)):
+            return Place(name, line, column, foreign=not renamed), None
         if self._tokens and line >= next(iter(self._tokens)):
-            columns, placed = self._tokens.get(line) or next(reversed(self._tokens.values()))
-            token = placed[max(0, bisect_right(columns, column) - 1)]
+            token = self._token_at(line, column)
             return token.place, token
-        if self._as_given and self._as_given[0].renumberings and not self._as_given[1]:
+        if self._as_given and given and not self._as_given[1]:
             return Place(self._as_given[0].name, line, column), None
         index = bisect_right(self._stretches, line, key=lambda stretch: stretch[0])
         if not index:
             return Place("<clcompat>", line, column, ours=True), None
         start, file, first = self._stretches[index - 1]
         return file.place(first + line - start, column), None
-
-    def _header_named(self, name: str) -> SourceFile | None:
-        path = os.path.abspath(name)
-        return next((f for f in self._headers.files if os.path.abspath(f.name) == path), None)

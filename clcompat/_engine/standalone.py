@@ -5,15 +5,17 @@ from __future__ import annotations
 import re
 from collections.abc import Collection
 from dataclasses import replace
+from typing import Literal
 
 from .._catalogue.catalogue import Catalogue
 from .._catalogue.profile import DeviceProfile
-from . import options, repairs, rules, triggers
-from .actions import perform
-from .draft import Draft, Job, Unsound
-from .macros import Malformed
-from .plan import Compiler, Plan, Refusal, Request
-from .preprocess import Facts, preprocess
+from .._language import options
+from .._language.errors import Refusal, Unreadable
+from .._language.preprocess import Facts, preprocess
+from . import reading, rendering, repairs, rules, triggers
+from .adjustments.build_options import inlined
+from .draft import Draft, Job, Step
+from .plan import Compiler, Plan, Request
 from .repairs import Attempt
 
 # Polyfills size their loops by the largest group, and Intel's CPU driver allows the largest.
@@ -35,51 +37,50 @@ def write(
         catalogue, switches={**catalogue.switches, **dict.fromkeys(unwanted, False)}
     )
     draft = rules.start(request, catalogue, compiler, cautious=True)
-    folded = [it for it in draft.options if it.flag in ("-D", "-U", "-I", "-isystem", "-include")]
-    draft.options = [option for option in draft.options if option not in folded]
-    draft.moved += folded
-    draft.inline = True
-    if draft.headers.incomplete or draft.headers.recursive:
-        draft.tokens = draft.expanded()
-    _add_polyfills(draft)
+    flags = ("-D", "-U", *options.FOLDERS, *options.FILES)
+    kept = tuple(option for option in draft.options if option.flag not in flags)
+    moved = tuple(option for option in draft.options if option.flag in flags)
+    form: Literal["", "expanded"] = "expanded" if any(it.flag == "-imacros" for it in moved) else ""
+    draft = _with_polyfills(inlined(draft.then(Step("", options=kept, moved=moved, form=form)), ""))
     attempt = repairs.repair(draft) if compiler else None
+    draft = attempt.draft if attempt else draft
+    if not attempt:
+        rules.refuse_doubts(draft)
     if ANY_DEVICE in request.profiles:
         _refuse_one_device_s_answers(draft)
-    for token in draft.try_expanded() or ():
-        if token.kind == "directive" and token.text.startswith("#include"):
+    for token in reading.try_expanded(draft) or ():
+        if token.text.startswith("#include"):
             raise Refusal(f"{token.place}: error: {token.text}: no such header. Add -I FOLDER.")
-    plan = draft.plan(draft.render())
-    return replace(plan, options=options.words(draft.options)), attempt
+    plan = rendering.plan(draft, rendering.render(draft))
+    return replace(plan, options=draft.words), attempt
 
 
-def _add_polyfills(draft: Draft) -> None:
+def _with_polyfills(draft: Draft) -> Draft:
     """All that the program uses, since nothing can be repaired once it has left."""
-    for workaround in draft.catalogue.active:
+    for workaround in draft.given.catalogue.active:
         provides = workaround.action.prelude and workaround.trigger.names and workaround.diagnostics
         if provides and (names := triggers.fires(draft, workaround.trigger)):
             why = f"portable; uses {', '.join(sorted(names)[:5])}"
-            try:
-                perform(draft, Job(workaround, why, names))
-            except Unsound as error:
-                raise Refusal(f"{error} [{workaround.id}]") from None
+            draft = rules.by_rule(draft, Job(workaround, why, names))
+    return draft
 
 
 def _refuse_one_device_s_answers(draft: Draft) -> None:
     """A rewrite resolves every #if, and CLCOMPAT_DRIVER_ macros have no driver to stand for."""
-    tested = {name for name in draft.usage.words if name.startswith("CLCOMPAT_DRIVER_")}
+    tested = {name for name in reading.usage(draft).words if name.startswith("CLCOMPAT_DRIVER_")}
 
     def ask(names: Collection[str]) -> Facts:
         tested.update(filter(_OF_THE_DEVICE.fullmatch, names))
         return {}
 
-    if draft.tokens is not None:
+    if rendering.tokens(draft) is not None:
         try:
-            preprocess(draft._roots, draft.headers, ask)
-        except Malformed:
+            preprocess(reading.roots(draft), reading.headers(draft), ask)
+        except Unreadable:
             tested.add("the driver's macros")
     if tested:
         raise Refusal(
-            f"{draft.request.name}: error: the program tests {', '.join(sorted(tested))}, and one "
-            "source with its workarounds would fix the answer. Say which device it is for, with "
-            "--device or --target."
+            f"{draft.given.request.name}: error: the program tests {', '.join(sorted(tested))}, "
+            "and one source with its workarounds would fix the answer. Say which device it is for, "
+            "with --device or --target."
         )

@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from .._catalogue.workaround import Patterns, Trigger
-from . import rewrites
+from .._language.errors import TooLarge, Unreadable, Unsound
+from .._language.options import Option
+from . import reading
 from .draft import Draft
-from .options import Option
 
 
 def _any_match(options: Sequence[Option], patterns: Patterns) -> bool:
@@ -15,53 +16,58 @@ def _any_match(options: Sequence[Option], patterns: Patterns) -> bool:
 
 
 def options_allow(draft: Draft, trigger: Trigger) -> bool:
-    defined = [option.macro for option in draft.options if option.flag == "-D"]
+    defined = (option.macro for option in draft.options if option.flag == "-D")
     return (
         (not trigger.options or _any_match(draft.options, trigger.options))
-        and not _any_match(draft.asked + draft.options, trigger.without_options)
-        and (not trigger.defines or bool(trigger.defines.among(defined)))
+        and not _any_match(draft.given.options + draft.options, trigger.without_options)
+        and (not trigger.defines or bool(trigger.defines.among(list(defined))))
     )
 
 
 def fires(draft: Draft, trigger: Trigger, *, repairing: bool = False) -> frozenset[str] | None:
-    """The trigger's names that the program shows, or None if it does not fire."""
+    """The trigger's names that the program shows, or None if it does not fire.
+
+    Words and patterns come first, so that a program without them is never parsed.
+    """
     if not options_allow(draft, trigger):
         return None
-    names: set[str] = set()
-    if trigger.names:
-        names = draft.uses(trigger.names)
-        if trigger.names.literal == set(trigger.names.given):
-            names = {name for name in names if not defines(draft, name)}
-        if not names:
+    usage, names = reading.usage(draft), set[str]()
+    if trigger.names and not (names := reading.uses(draft, trigger.names)):
+        return None
+    if trigger.patterns and not any(pattern.search(usage.text) for pattern in trigger.patterns):
+        return None
+    if any(pattern.search(usage.text) for pattern in trigger.without_patterns):
+        return None
+    if trigger.names and trigger.names.literal == set(trigger.names.given):
+        if not (names := {name for name in names if not _is_own(draft, name)}):
             return None
-    if trigger.patterns and not any(it.search(draft.usage.text) for it in trigger.patterns):
-        return None
-    if any(pattern.search(draft.usage.text) for pattern in trigger.without_patterns):
-        return None
     # A quick reading misses what macros declare, so after a failure the rewrite looks for itself.
     if trigger.declares and not repairing:
-        used = draft.uses(trigger.declares)
-        declared = {name for name in used if draft.usage.defines(name) or draft.usage.pastes}
+        used = reading.uses(draft, trigger.declares)
+        declared = {name for name in used if usage.defines(name) or usage.may_declare(name)}
         if not declared:
             return None
         names |= declared
-    if trigger.detector and not rewrites.detect(draft, trigger.detector):
+    if trigger.detector and not _may_show(draft, trigger.detector, frozenset(names)):
         return None
     return frozenset(names)
 
 
-def defines(draft: Draft, name: str) -> bool:
-    """Whether the user has their own meaning for the name, in code that the compiler will see."""
-    if not draft.usage.defines(name):
-        return False
-    from .rewrites.editing import parse
-
-    syntax = draft.try_expanded() and parse(draft)
-    if not syntax:
+def _may_show(draft: Draft, detector: str, names: frozenset[str]) -> bool:
+    """Where we cannot tell, the action finds out why, and decides what follows from that."""
+    try:
+        return bool(reading.detected(draft, detector, names))
+    except (Unreadable, TooLarge, Unsound):
         return True
-    declared = {variable.at for variable in syntax.variables}
-    uses = [index for index, text in enumerate(syntax.texts) if text == name]
-    return name in syntax.named or all(
-        index in declared or syntax.lookup(index) or syntax.texts[index - 1] in (".", "->")
-        for index in uses
-    )
+
+
+def _is_own(draft: Draft, name: str) -> bool:
+    """Whether the name means something of the user's wherever the compiler will see it."""
+    if not reading.usage(draft).defines(name):
+        return False
+    tokens = reading.try_expanded(draft)
+    if not tokens or not any(token.text == name for token in tokens):
+        return True
+    from .analysis import free_names
+
+    return name not in free_names.of(reading.written(draft))

@@ -6,7 +6,7 @@ import re
 from collections.abc import Collection, Sequence
 from functools import cached_property
 
-from .source import LITERAL, SourceFile
+from .._language.source import LITERAL, SourceFile
 
 _NOT_WORD = str.maketrans({code: " " for code in range(128) if not re.match(r"\w", chr(code))})
 _NOT_CODE = re.compile(rf"#[ \t]*(?:pragma[ \t]+OPENCL|include[ \t]*<).*|{LITERAL}")
@@ -71,6 +71,20 @@ class Usage:
                 waiting += {argument} - seen  # it may have been pasted itself
                 seen.add(argument)
         return False
+
+    @cached_property
+    def macros(self) -> frozenset[str]:
+        """The names that it defines or undefines."""
+        return frozenset(re.findall(r"#[ \t]*+(?:define|undef)[ \t]++(\w+)", self.code))
+
+    def may_declare(self, name: str) -> bool:
+        """Whether a macro may be given the name, to declare it or to paste it together."""
+        passed = bool(self.macros) and re.search(rf"\b{re.escape(name)}\s*+[,)]", self.code)
+        return bool(passed) or name not in self.words
+
+    def encloses(self, name: str) -> bool:
+        """Whether the name is called in parentheses of its own."""
+        return re.search(rf"{re.escape(name)}\s*+\)[\s)]*+\(", self.code) is not None
 
     def defines(self, name: str) -> bool:
         """Whether the name follows #define or something like a type."""

@@ -13,7 +13,8 @@ from typing import Any, cast
 import pyopencl
 
 from .._catalogue.settings import Settings
-from .._engine.plan import Compiler, Plan, Refusal, Request
+from .._engine.plan import Compiler, Plan, Request
+from .._language.errors import Refusal
 from . import guards, outcomes, store
 from .compilers import Answer, Toolchain, as_bytes
 from .contexts import Entry, state
@@ -24,12 +25,17 @@ Options = str | Sequence[str | bytes]
 Step = Callable[[Toolchain, str, Sequence[str]], Answer]
 
 # Drivers read these, so the same source and options may compile to something else.
-_DRIVER_VARIABLES = (
-    "POCL_EXTRA_BUILD_FLAGS",
-    "OCLGRIND_BUILD_OPTIONS",
-    "AMD_OCL_BUILD_OPTIONS",
-    "AMD_OCL_BUILD_OPTIONS_APPEND",
-)
+_OPTION_VARIABLES = {
+    "Portable Computing Language": ("POCL_EXTRA_BUILD_FLAGS",),
+    "Oclgrind": ("OCLGRIND_BUILD_OPTIONS",),
+    "AMD Accelerated Parallel Processing": (
+        "AMD_OCL_BUILD_OPTIONS",
+        "AMD_OCL_BUILD_OPTIONS_APPEND",
+    ),
+    "Clover": ("CLOVER_EXTRA_BUILD_OPTIONS", "CLOVER_EXTRA_COMPILE_OPTIONS"),
+    "clvk": ("CLVK_CLSPV_OPTIONS",),
+}
+_FOLDER_VARIABLES = ("CPATH", "C_INCLUDE_PATH")  # for those that run clang as a command
 _WITH_CACHE = ("Portable Computing Language", "NVIDIA CUDA")
 _name = ContextVar("name", default="<source>")
 
@@ -52,6 +58,14 @@ def host_options(platform_name: str | None) -> list[str]:
         *pyopencl._PLAT_BUILD_OPTIONS.get(platform_name or "", ()),
         *os.environ.get("PYOPENCL_BUILD_OPTIONS", "").split(),
     ]
+
+
+def _driver_options(platform_name: str) -> str:
+    words = [os.environ.get(name, "") for name in _OPTION_VARIABLES.get(platform_name, ())]
+    for name in _FOLDER_VARIABLES:
+        folders = os.environ.get(name, "").split(os.pathsep)
+        words += [f'-idirafter "{folder}"' for folder in folders if folder]
+    return " ".join(filter(None, words))
 
 
 @dataclass(frozen=True)
@@ -117,8 +131,9 @@ class Builder:
         return self._without_source(request, self._toolchain().link, units)
 
     def _request(self, source: str, options: Options) -> Request:
-        host = host_options(self.platform.name)
-        return Request(source, options, self.profiles, _name.get(), host)
+        name = self.platform.name
+        host, added = host_options(name), _driver_options(name)
+        return Request(source, options, self.profiles, _name.get(), host, driver_options=added)
 
     def _stores_binaries(self) -> bool:
         """Where pyopencl would, and on request also where the driver has a cache of its own."""
@@ -135,7 +150,7 @@ class Builder:
             (request.options, request.host_options, request.name, request.headers),
             (request.separate, request.link_log, use_binaries, self.entry.disguise),
             [profile._digest for profile in self.profiles],
-            [os.environ.get(name) for name in _DRIVER_VARIABLES],
+            request.driver_options,
             self.settings.digest,
         )
         if known := outcomes.recall(folder, key, request.source):
@@ -166,7 +181,7 @@ class Builder:
         self, request: Request, compiler: Compiler, catalogue: Any
     ) -> tuple[Result, Answer | None, bool]:
         """Also the last compile, and whether we know of every file that it read."""
-        from .._engine import repairs, report
+        from .._engine import reading, rendering, repairs, report
 
         try:
             attempt = repairs.build(request, catalogue, compiler)
@@ -174,14 +189,14 @@ class Builder:
             recipe = Recipe(Plan(request.source, ()), (), [str(refusal)] * len(self.devices))
             return Result(recipe, None, opencl_error(str(refusal))), None, False
         draft, answer = attempt.draft, cast(Answer, attempt.outcome)
-        lasting = not draft.headers.incomplete or draft.try_expanded() is not None
+        read = reading.files_read(draft)
         recipe = Recipe(
-            draft.plan(attempt.output),
-            draft.words,
+            rendering.plan(draft, attempt.output),
+            rendering.words(draft),
             report.logs(attempt),
-            draft.warnings,
-            draft.headers.seen,
-            sorted(draft.guards),
+            draft.every("warning"),
+            read or {},
+            sorted(draft.every("guard")),
         )
         guards.set_up_driver(recipe.guards)
         error = None
@@ -190,4 +205,4 @@ class Builder:
             error = opencl_error(report.failure(attempt), *cause)
         elif state.instrument and request.source:
             answer = replace(answer, program=state.instrument(attempt))
-        return Result(recipe, answer.program, error), answer, lasting
+        return Result(recipe, answer.program, error), answer, read is not None

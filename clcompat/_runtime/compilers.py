@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -21,9 +20,9 @@ _BAD_OPTIONS = (
     _STATUS.INVALID_LINKER_OPTIONS,
 )
 # Most drivers report a bad option as a plain build failure.
-_BAD_OPTIONS_LOG = re.compile(
-    "Invalid build option|Unrecognized build options|Couldn't create Clang invocation"
-    "|error: unknown argument|Error in processing command line"
+_BAD_OPTIONS_LOG = (
+    *("Invalid build option", "Unrecognized build options", "Couldn't create Clang invocation"),
+    *("error: unknown argument", "Error in processing command line"),
 )
 
 
@@ -88,7 +87,7 @@ class Toolchain:
     ) -> Answer:
         logs = tuple(_log(program, device) if program else "" for device in self.devices)
         rejected = error is not None and (
-            error.code in _BAD_OPTIONS or any(map(_BAD_OPTIONS_LOG.search, logs))
+            error.code in _BAD_OPTIONS or any(it in log for log in logs for it in _BAD_OPTIONS_LOG)
         )
         return Answer(
             error is None, logs, rejected, empty, lambda: self._binaries(program), program, error

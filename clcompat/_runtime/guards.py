@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 _GL_PROPERTIES = range(0x2008, 0x200D)  # builds of pyopencl without OpenGL have no names for them
 _WITHOUT_AVX512 = "without 'avx512f' enabled changes the ABI"
+_REMATERIALISATION = "POCL_PREGION_VALUE_REMAT"
 _LINKED = {"libc.so": ["/usr/lib*", "/usr/lib/*-linux-gnu"], "libgcc.a": ["/usr/lib*/gcc/*/*"]}
 _oclgrind_compiler = threading.RLock()
 
@@ -62,7 +63,18 @@ def check_binaries(
 def set_up_driver(guards: Sequence[str]) -> None:
     """PoCL reads this when a kernel is first launched, and has no build option for it."""
     if "no-rematerialisation" in guards:
-        os.environ.setdefault("POCL_PREGION_VALUE_REMAT", "0")
+        os.environ.setdefault(_REMATERIALISATION, "0")
+
+
+@contextmanager
+def undone_afterwards() -> Iterator[None]:
+    """Touches no other variable: a driver's own threads crash if they read one as it moves."""
+    was_set = _REMATERIALISATION in os.environ
+    try:
+        yield
+    finally:
+        if not was_set:
+            os.environ.pop(_REMATERIALISATION, None)
 
 
 def compiler_turn(context: pyopencl.Context) -> AbstractContextManager[object]:

@@ -32,7 +32,7 @@ class Recipe:
 @cache
 def _code_digest() -> str:
     package = Path(__file__).parent.parent
-    names = ("_catalogue", "_engine", "_runtime")
+    names = ("_language", "_catalogue", "_engine", "_runtime")
     return "".join(folder_digest(package / name)[:16] for name in names)
 
 
@@ -42,7 +42,7 @@ def key(source: bytes, *rest: object) -> str:
 
 
 def _edited(headers: Mapping[str, str]) -> bool:
-    from .._engine.includes import fingerprint, read_header
+    from .._language.includes import fingerprint, read_header
 
     return any(fingerprint(read_header(path)) != digest for path, digest in headers.items())
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import os
 import re
 import tempfile
 import uuid
@@ -13,7 +12,6 @@ from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import Any
-from unittest import mock
 
 import numpy as np
 import pyopencl
@@ -30,7 +28,7 @@ Case = Mapping[str, Any]
 _KEYS = (
     *("source", "link_with", "options", "files", "edited_files", "kernel", "global", "local"),
     *("want", "listed", "error", "or_error", "needs", "only_with", "not_on", "quiet", "reload"),
-    *("gl_sharing", "earlier_options", "hidden_by", "fails_on", "simulate"),
+    *("gl_sharing", "earlier_options", "hidden_by", "fails_on", "simulate", "refusable"),
 )
 
 
@@ -44,7 +42,7 @@ def read(path: Path) -> Case:
         table.text(key)
     for key in ("options", "fails_on", "hidden_by"):
         table.strings(key)
-    for key in ("quiet", "reload", "gl_sharing"):
+    for key in ("quiet", "reload", "gl_sharing", "refusable"):
         table.get(key, bool, False)
     for part, key in ((table, "error"), (table, "or_error"), (simulate, "error")):
         part.text(key)
@@ -101,7 +99,7 @@ def judge(
     with (
         tempfile.TemporaryDirectory() as folder,
         contextlib.chdir(folder),
-        mock.patch.dict(os.environ),  # a guard may set a driver's variable
+        guards.undone_afterwards(),
         warnings.catch_warnings(record=True) as caught,
     ):
         warnings.simplefilter("always")
@@ -135,6 +133,8 @@ def _verdict(context: Any, entry: contexts.Entry, settings: Settings, case: Case
             return "built, but must be refused"
         out = _run(context, program, case)
     except pyopencl.Error as error:
+        if case.get("refusable") and error.routine == "clBuildProgram":
+            return ""
         if "or_error" in case and re.search(case["or_error"], str(error)):
             return ""
         if refusal is None:

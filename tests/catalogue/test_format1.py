@@ -12,8 +12,9 @@ import pytest
 
 import clcompat as cl
 from clcompat._catalogue.settings import Settings
-from clcompat._engine import repairs, report
-from clcompat._engine.plan import Outcome, Refusal, Request
+from clcompat._engine import rendering, repairs, report
+from clcompat._engine.plan import Outcome, Request
+from clcompat._language.errors import Refusal
 from clcompat._runtime import guards
 
 from .installing import Site
@@ -47,12 +48,12 @@ def outcome(case):
     if attempt.faults:
         return f"failed: {report.failure(attempt)}\n"
     draft = attempt.draft
-    plan = draft.plan(attempt.output)
+    plan = rendering.plan(draft, attempt.output)
     facts = {
         "applied": plan.applied,
         "options": plan.options,
-        "warnings": draft.warnings,
-        "guards": sorted(draft.guards),
+        "warnings": draft.every("warning"),
+        "guards": sorted(draft.every("guard")),
     }
     lines = [f"{key}: {' '.join(words)}" for key, words in facts.items() if words]
     text = "\n".join([*lines, plan.source.rstrip("\n"), ""])

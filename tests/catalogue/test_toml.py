@@ -1,26 +1,18 @@
-"""Writing TOML, and finding the lines of its strings."""
-
-import tomllib
+"""Finding the lines of a TOML file's strings."""
 
 import pytest
+import tomlkit
 from hypothesis import given
 from hypothesis import strategies as st
 
 from clcompat._catalogue.toml_lines import strings_under
-from clcompat._catalogue.toml_writer import assignments
 
 TEXT = st.text() | st.text("\"'\\\n\r\t\0\x7f #=text")
 
 
-@given(TEXT, st.lists(TEXT), st.booleans())
-def test_what_is_written_reads_back_the_same(text, items, flag):
-    table = {"text": text, "when": [{"items": items, "flag": flag}, {}]}
-    assert tomllib.loads(assignments(table)) == table
-
-
 @given(TEXT, TEXT)
 def test_every_string_is_found_with_a_line_for_each_of_its_own(other, text):
-    ((found, lines),) = strings_under("text", assignments({"other": other, "text": text}))
+    ((found, lines),) = strings_under("text", tomlkit.dumps({"other": other, "text": text}))
     assert (found, len(lines)) == (text, text.count("\n") + 1)
 
 

@@ -2,7 +2,7 @@ import pytest
 
 import clcompat
 from clcompat._catalogue.recorded import recorded_profiles
-from clcompat._engine.options import parse
+from clcompat._language.options import parse
 
 
 def options_for(record, options):

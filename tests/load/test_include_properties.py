@@ -9,10 +9,11 @@ from pathlib import Path
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from clcompat._engine.includes import Headers
-from clcompat._engine.preprocess import preprocess
-from clcompat._engine.source import SourceFile
 from clcompat._engine.sourcemap import Output
+from clcompat._language.includes import Headers
+from clcompat._language.options import Option
+from clcompat._language.preprocess import Roots, preprocess
+from clcompat._language.source import SourceFile
 
 FILES = 4
 # MARK becomes a word that tells its file, line and column.
@@ -50,7 +51,7 @@ def saved(texts):
     with tempfile.TemporaryDirectory() as folder:
         for number, text in enumerate(texts):
             Path(folder, f"{number}.h").write_bytes(text.encode())
-        yield SourceFile("0.h", texts[0]), Headers([folder], {})
+        yield SourceFile("0.h", texts[0]), Headers([Option("-I", folder)], {}), folder
 
 
 def by_the_compiler(text, folders=()):
@@ -69,23 +70,23 @@ def assert_marks_map_back(output):
 @settings(max_examples=150)
 @given(projects())
 def test_both_kinds_of_expansion_mean_what_the_includes_did(texts):
-    with saved(texts) as (main, headers):
-        wanted = by_the_compiler(texts[0], headers.folders)
+    with saved(texts) as (main, headers, folder):
+        wanted = by_the_compiler(texts[0], [folder])
         output = Output(headers)
         output.add_with_includes(main)
-        expanded = preprocess([main], headers, dict.fromkeys)
+        expanded = preprocess(Roots.of(main, []), headers, dict.fromkeys)
     assert by_the_compiler(output.text) == wanted
-    assert [token.text for token in expanded if token.kind != "directive"] == wanted
+    assert [token.text for token in expanded if not token.is_directive] == wanted
 
 
 @settings(max_examples=150)
 @given(projects())
 def test_every_place_in_either_output_maps_back(texts):
-    with saved(texts) as (main, headers):
+    with saved(texts) as (main, headers, _):
         inlined, expanded = Output(headers), Output(headers)
         for output in (inlined, expanded):
             output.add(SourceFile("<clcompat prelude>", "int a;\nint b;", ours=True))
         inlined.add_with_includes(main)
-        expanded.add_tokens(preprocess([main], headers, dict.fromkeys))
+        expanded.add_tokens(preprocess(Roots.of(main, []), headers, dict.fromkeys))
     assert_marks_map_back(inlined)
     assert_marks_map_back(expanded)

@@ -4,7 +4,7 @@ import pyopencl
 import pytest
 
 import clcompat
-from clcompat._engine import limits
+from clcompat._language import limits
 
 from .planning import COLLECTIVE, REWRITING, refusal
 

@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from clcompat._engine.source import SourceFile
 from clcompat._engine.usage import Usage
+from clcompat._language.source import SourceFile
 
 from .builds import watch_the_driver
 

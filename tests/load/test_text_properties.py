@@ -12,9 +12,9 @@ from packaging.version import Version
 from clcompat import DeviceProfile
 from clcompat._catalogue.drivers import IDENTITY
 from clcompat._catalogue.recorded import recorded_profiles
-from clcompat._engine import options, tokens
-from clcompat._engine.plan import Refusal
-from clcompat._engine.source import SourceFile, decode, encode
+from clcompat._language import options, tokens
+from clcompat._language.errors import Refusal
+from clcompat._language.source import SourceFile, decode, encode
 
 from .planning import COLLECTIVE, refusal
 
@@ -28,15 +28,15 @@ many = settings(max_examples=300)
 
 
 def texts(text):
-    return [token.text for line in tokens.lines(SourceFile("f", text)) for token in line]
+    return [token.text for token in tokens.tokenize(SourceFile("f", text))]
 
 
 @many
 @given(c_like | st.text())
-def test_the_pieces_join_to_the_text(text):
-    pieces = list(tokens.pieces(text))
-    assert "".join(piece for _, piece, _ in pieces) == text
-    assert all(text.startswith(piece, offset) for _, piece, offset in pieces)
+def test_the_tokens_are_all_that_is_neither_comment_nor_space(text):
+    file = SourceFile("f", "x" + text.replace("%", "").replace(":", ""))
+    blank = str.maketrans("", "", " \t\n\f\v")
+    assert "".join(texts(file.text)).translate(blank) == file.bare.translate(blank)
 
 
 @given(st.binary())
@@ -47,8 +47,8 @@ def test_any_bytes_survive_decoding(content):
 @many
 @given(c_like)
 def test_a_spelled_line_reads_as_the_same_tokens(text):
-    for line in tokens.lines(SourceFile("f", "x " + text)):
-        assert texts("x " + tokens.spell(line))[1:] == [token.text for token in line]
+    line = tokens.tokenize(SourceFile("f", re.sub(r"[\r\n]", " ", f"x {text}")))
+    assert texts(tokens.spell(line)) == [token.text for token in line]
 
 
 WORDS = st.sampled_from(["a", "e", "1", "1e", ".", "...", "+", "-", "<", "=", "/", "*", "#", '"s"'])
@@ -58,17 +58,17 @@ WORDS = st.sampled_from(["a", "e", "1", "1e", ".", "...", "+", "-", "<", "=", "/
 @given(st.lists(WORDS, max_size=6))
 def test_tokens_put_side_by_side_do_not_merge(words):
     file = SourceFile("f", "")
-    assert (
-        texts(tokens.spell(tokens.Token(word, "mark", file, 0, False) for word in words)) == words
-    )
+    assert texts(tokens.spell(tokens.Token(word, file, 0, False) for word in words)) == words
 
 
 @many
 @given(c_like)
 def test_blanking_comments_moves_nothing(text):
     file = SourceFile("f", text)
-    assert all(new in (old, " ") for old, new in zip(file.text, file.bare, strict=True))
-    for token in (token for line in tokens.lines(file) for token in line):
+    assert len(file.bare) == len(file.text)
+    if "\\\n" not in file.text:  # a splice goes after the token that it parts
+        assert all(new in (old, " ") for old, new in zip(file.text, file.bare, strict=True))
+    for token in tokens.tokenize(file):
         assert file.bare[token.offset] == token.text[0]
 
 

@@ -1,5 +1,7 @@
 """rusticl crashes on 128-bit arithmetic. What we narrow must equal what 128 bits give."""
 
+import warnings
+
 import numpy as np
 import pytest
 
@@ -14,7 +16,8 @@ def build(queue, body, before=""):
     ulong x = p[get_global_id(0)], r = x; int n = x & 63;
     {body};
     p[get_global_id(0)] = r; }}"""
-    return clcompat.Program(queue.context, source).build()
+    with warnings.catch_warnings(action="ignore"):  # of the type itself
+        return clcompat.Program(queue.context, source).build()
 
 
 NARROWED = {
@@ -29,11 +32,15 @@ NARROWED = {
     "r = (uint)(x * 3ULL) / 2": lambda x: x * 3 % 2**32 // 2,
     "if (x > 5ULL) r = 1": lambda x: 1 if x > 5 else x,
     "r = (x ^ 0x8000000000000000ULL) >> 4": lambda x: (x ^ 2**63) >> 4,
+    "unsigned long long y = x; y *= y; r = y": lambda x: x * x,
+    "r = (long long)x * 3": lambda x: x * 3,
+    "r = 1ULL << (x & 63)": lambda x: 1 << (x & 63),
+    "r = (n - 40LL) >> 1": lambda x: ((x & 63) - 40) >> 1,
     "r = -1LL * n": lambda x: -(x & 63),
 }
 
 
-@pytest.mark.drivers("rusticl", "intel")  # Intel computes with all 128 bits
+@pytest.mark.drivers("rusticl", "oclgrind", "intel")  # Intel computes with all 128 bits
 @pytest.mark.parametrize("body", NARROWED)
 def test_a_constant_is_narrowed_where_the_result_stays(queue, body):
     values = clcompat.array.to_device(queue, np.array(INPUTS, np.uint64))
@@ -52,8 +59,7 @@ def test_a_constant_is_narrowed_where_the_result_stays(queue, body):
         "r = 1ULL << n",
         "r = n / 5ULL",
         "r = (x ? 1ULL : 2ULL) * x >> 1",
-        "unsigned long long y = x; r = y",
-        "r = (long long)x * 3",
+        "unsigned long long y = x; y *= y; r = y >> 1",
     ],
 )
 def test_arithmetic_whose_width_matters_is_refused(queue, body):

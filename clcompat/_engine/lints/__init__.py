@@ -8,18 +8,18 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from ..._catalogue.table import suggest
-from ..includes import Headers
-from ..macros import Malformed
-from ..options import Option
-from ..plan import Refusal
-from ..preprocess import Facts, preprocess
-from ..source import Place, SourceFile
-from ..syntax import Syntax
-from ..tokens import Token, pieces
-from ..values import Values
+from ..._language.dialect import Dialect
+from ..._language.errors import Refusal, Unreadable
+from ..._language.includes import Headers
+from ..._language.options import Option
+from ..._language.preprocess import Facts, Roots, preprocess
+from ..._language.source import Place, SourceFile
+from ..._language.tree import Node
+from ..._language.unit import Unit
 from . import arithmetic, declarations
+from .reading import Reading
 
-RULES: dict[str, Callable[[Values], Iterable[tuple[Token, str]]]] = {
+RULES: dict[str, Callable[[Reading], Iterable[tuple[Node, str]]]] = {
     "missing-brackets": declarations.missing_brackets,
     "missing-address-space": declarations.missing_address_space,
     "multi-character": declarations.multi_character,
@@ -41,15 +41,14 @@ class Finding:
 
 def lint(file: SourceFile, options: Sequence[Option] = ()) -> list[Finding]:
     """The findings in a file and its headers. Raises Refusal for one that cannot be read."""
-    headers = Headers([it.value for it in options if it.flag in ("-I", "-isystem")], {})
-    given = "".join(f"{it.directive}\n\n" for it in options if it.flag in ("-D", "-U", "-include"))
-    roots = [SourceFile("<options>", given), file]
-    readings = _read(roots, headers)
-    comments = {each: dict(_ignores(each)) for each in [*roots, *headers.files]}
+    headers, roots = Headers(options, {}), Roots.of(file, options)
+    units = _read(roots, headers)
+    comments = {each: dict(_ignores(each)) for each in [*roots.all, *headers.files]}
     found = {finding for each in comments for finding in _misspelt(each, comments[each])}
-    for values in map(Values, readings):
+    for reading in map(Reading, units):
         for rule, check in RULES.items():
-            for token, message in check(values):
+            for node, message in check(reading):
+                token = reading.unit.token(node)
                 if not any(
                     _is_silenced(comments[it.file], it.file.line_of(it.offset), rule)
                     for it in (token, token.macro or token)
@@ -58,7 +57,7 @@ def lint(file: SourceFile, options: Sequence[Option] = ()) -> list[Finding]:
     return sorted(found, key=lambda it: (it.place.name, it.place.line, it.place.column, str(it)))
 
 
-def _read(roots: Sequence[SourceFile], headers: Headers) -> list[Syntax]:
+def _read(roots: Roots, headers: Headers) -> list[Unit]:
     """The program as a plain device sees it and, if that differs, as one with every feature."""
     asked: set[str] = set()
 
@@ -69,8 +68,9 @@ def _read(roots: Sequence[SourceFile], headers: Headers) -> list[Syntax]:
     readings = []
     for device in (plain, _rich_device):
         if device is plain or _plain_device(asked) != _rich_device(asked):
-            with suppress(Malformed, RecursionError):
-                readings.append(Syntax(preprocess(roots, headers, device)))
+            with suppress(Unreadable):
+                unit = Unit(preprocess(roots, headers, device), Dialect(halves=True))
+                readings += [unit] if unit.root.items or not unit.problems else []
     if not readings:
         raise Refusal("its brackets, #if lines or macro arguments do not pair")
     return readings
@@ -93,8 +93,8 @@ def _plain_device(names: Collection[str]) -> Facts:
 
 def _ignores(file: SourceFile) -> Iterator[tuple[int, list[str]]]:
     """Each line with a `clcompat: ignore` comment, and the rules that it names."""
-    for kind, text, offset in pieces(file.text) if "clcompat:" in file.text else ():
-        for found in _IGNORE.finditer(text) if kind == "space" else ():
+    for offset, text in file.comments() if "clcompat:" in file.text else ():
+        for found in _IGNORE.finditer(text):
             yield file.line_of(offset + found.start()), (found[1] or "").replace(",", " ").split()
 
 

@@ -4,68 +4,66 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from ..expressions import left_operand, right_operand
-from ..values import Values
+from ..._language import tree
+from ..._language.tree import Expression, Node
+from .reading import Reading
 
 _JUMPS = ("return", "continue", "break", "goto")
 
 
-def is_guarded(values: Values, index: int, operand: range) -> bool:
+def is_guarded(reading: Reading, place: Node, operand: Expression) -> bool:
     """Whether a condition keeps this place from running, or tests what the operand is made of."""
-    made_of = _origins(values, operand)
-    for condition, wanted, governed in _conditions(values, index):
-        if index not in governed:
-            continue
-        number = values.of(condition).number
+    made_of = _origins(reading, operand)
+    for condition, wanted in _conditions(reading, place):
+        number = reading.folder.value(condition)
         if number is not None and wanted is not None:
             if bool(number) != wanted:
                 return True
-        elif made_of & _origins(values, condition) and not _counts(values, condition, made_of):
+        elif made_of & _origins(reading, condition) and not _counts(reading, condition, made_of):
             return True
     return False
 
 
-def _counts(values: Values, condition: range, made_of: set[object]) -> bool:
+def _counts(reading: Reading, condition: Expression, made_of: set[object]) -> bool:
     """Whether this is the test of the loop that declares the operand's variable."""
-    variable = values.syntax.lookup(condition.start)
-    return variable in made_of and variable is not None and variable.stop + 1 == condition.start
+    match reading.unit.parents[condition]:
+        case tree.Loop(first=tree.Declaration(declarators=declarators)):
+            return any(declarator.symbol in made_of for declarator in declarators)
+    return False
 
 
-def _origins(values: Values, span: range) -> set[object]:
-    """The variables that a stretch names, and the numbers that macros put there."""
-    syntax = values.syntax
-    found: set[object] = {syntax.lookup(index) for index in span}
-    spelled = [token.macro for token in syntax.tokens[span.start : span.stop] if token.macro]
-    return found - {None} | {token for token in spelled if token.kind == "number"}
+def _origins(reading: Reading, root: Expression) -> set[object]:
+    """The variables that an expression names, and the numbers that macros put there."""
+    found: set[object] = set()
+    for node in tree.walk(root):
+        if isinstance(node, tree.Name) and node.symbol and node.symbol.kind != "function":
+            found.add(node.symbol)
+        elif isinstance(node, tree.Constant) and (spelled := reading.unit.token(node).macro):
+            found.add((spelled.file, spelled.offset))
+    return found
 
 
-def _conditions(values: Values, place: int) -> Iterator[tuple[range, bool | None, range]]:
-    """Each condition before the place, what it must be, and the stretch that then runs."""
-    syntax, texts = values.syntax, values.syntax.texts
-    span = next((it.span for it in syntax.functions if place in it.span), None)
-    for index in range(span.start if span else max(0, place - 200), place):
-        text = texts[index]
-        if text in ("&&", "||"):
-            yield left_operand(syntax, index), text == "&&", right_operand(syntax, index)
-        elif text == "?":
-            condition, colon = left_operand(syntax, index), values.colon(index)
-            yield condition, True, range(index, colon)
-            yield condition, False, right_operand(syntax, colon)
-        elif text in ("if", "while", "for", "switch") and texts[index + 1] == "(":
-            start = syntax.skip(index + 1)
-            condition, end = range(index + 2, start - 1), syntax.statement_end(start)
-            if text == "for":
-                first = syntax.until(index + 2, ";") + 1
-                condition = range(first, syntax.until(first, ";"))
-            yield condition, None if text == "switch" else True, range(start, end)
-            if text == "if" and texts[end] == "else":
-                yield condition, False, range(end, syntax.statement_end(end + 1))
-            if text == "if" and _leaves(values, range(start, end)):
-                yield condition, False, range(end, syntax.until(end))
+def _conditions(reading: Reading, node: Node) -> Iterator[tuple[Expression, bool | None]]:
+    """Each condition on the way to the node, and what it must be."""
+    for parent in reading.unit.above(node):
+        match parent:
+            case tree.Binary(mark="&&" | "||") if node is parent.right:
+                yield parent.left, parent.mark == "&&"
+            case tree.Conditional() if node is not parent.test:
+                yield parent.test, node is parent.chosen
+            case tree.If() if node is not parent.test:
+                yield parent.test, node is parent.then
+            case tree.Loop(keyword="for" | "while", test=test) if test and node is parent.body:
+                yield test, True
+            case tree.Switch() if node is parent.body:
+                yield parent.test, None
+            case tree.Compound():
+                for earlier in parent.items[: parent.items.index(node)]:
+                    if isinstance(earlier, tree.If) and _leaves(earlier.then):
+                        yield earlier.test, False
+        node = parent
 
 
-def _leaves(values: Values, statement: range) -> bool:
-    texts = values.syntax.texts
-    if texts[statement.start] != "{":
-        return texts[statement.start] in _JUMPS
-    return texts[values.syntax.until(statement.start + 1, *_JUMPS)] in _JUMPS
+def _leaves(statement: Node) -> bool:
+    items = statement.items if isinstance(statement, tree.Compound) else [statement]
+    return any(isinstance(item, tree.Simple) and item.keyword in _JUMPS for item in items)

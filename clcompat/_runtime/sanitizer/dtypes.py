@@ -13,14 +13,15 @@ import numpy as np
 import pyopencl
 import pyopencl.array
 
-from ..._engine.source import Place
-from ..._engine.values import BITS, FLOATS, Value, declared, named
+from ..._engine.analysis.uses import names_of
+from ..._language import predefined, tree, types
+from ..._language.dialect import Dialect
+from ..._language.source import Place
+from ..._language.types import Pointer, Scalar, Type
 from ..errors import native
 from .instrumenting import Signature
 from .records import Folder, call_site
 
-_NUMPY = {name: f"{'u' * (name[0] == 'u')}int{bits}" for name, bits in BITS.items()}
-_NUMPY |= {name: f"float{bits}" for name, bits in FLOATS.items()}
 _HOLDS = "_clcompat_holds"  # on a buffer: the dtype put into it, or the parameter that wrote it
 _OFFSETS = ("src_offset", "dst_offset", "device_offset", "buffer_origin")
 
@@ -29,14 +30,26 @@ _OFFSETS = ("src_offset", "dst_offset", "device_offset", "buffer_origin")
 class _Parameter:
     kernel: str
     name: str
-    value: Value
+    type: Type
     writes: bool
     label: str = ""
     place: Place | None = None
 
     def __str__(self) -> str:
-        width = self.value.width if self.value.width > 1 else ""
-        return f"{self.value.base}{width} {'*' * self.value.depth}{self.name}"
+        return f"{types.innermost(self.type)} {'*' * self.is_pointer}{self.name}"
+
+    @property
+    def is_pointer(self) -> bool:
+        return isinstance(self.type, Pointer)
+
+    @property
+    def element(self) -> Scalar | None:
+        element = types.element_of(types.innermost(self.type))
+        return element if element in types.ELEMENTS else None
+
+
+def _numpy_name(element: Scalar) -> str:
+    return {"signed": "int", "unsigned": "uint"}.get(element.kind, "float") + str(element.bits)
 
 
 def _leaves(dtype: np.dtype[Any]) -> Iterator[np.dtype[Any]]:
@@ -50,12 +63,12 @@ def _leaves(dtype: np.dtype[Any]) -> Iterator[np.dtype[Any]]:
         yield np.dtype(f"{dtype.byteorder}f{dtype.itemsize // 2}") if dtype.kind == "c" else dtype
 
 
-def _fits(dtype: np.dtype[Any], value: Value) -> bool:
+def _fits(dtype: np.dtype[Any], element: Scalar) -> bool:
     """Signedness may differ, since the bits are the same."""
     leaves = set(_leaves(dtype))
-    if value.base not in _NUMPY or len(leaves) != 1 or (leaf := leaves.pop()).kind in "VS":
+    if len(leaves) != 1 or (leaf := leaves.pop()).kind in "VS":
         return True
-    wanted = np.dtype(_NUMPY[value.base])
+    wanted = np.dtype(_numpy_name(element))
     same_kind = (leaf.kind == "f") == (wanted.kind == "f") or wanted.itemsize == 2
     return leaf.itemsize == wanted.itemsize and same_kind and leaf.isnative
 
@@ -81,27 +94,33 @@ class _Checker:
         if known is None:  # it was linked, or loaded from a binary
             info = pyopencl.kernel_arg_info
             spelled = kernel.get_arg_info(index, info.TYPE_NAME)
-            value = named(spelled.rstrip("*"))
-            value = Value(value.base, value.width, spelled.count("*"))
-            return _Parameter(name, kernel.get_arg_info(index, info.NAME), value, False)
-        syntax, variable = known.syntax, known.function.parameters[index]
-        value, declaration = declared(variable), variable.declaration
-        subscripted = all(syntax.texts[use + 1] == "[" for use in syntax.uses(variable))
-        if value.depth and BITS.get(value.base) == 8 and not subscripted:
-            value = Value("void", depth=1)  # an address to compute with, and not an array of bytes
-        writes = "const" not in declaration.words and declaration.space == "global"
-        place = syntax.tokens[variable.at].place
-        return _Parameter(name, variable.name, value, writes, known.label, place)
+            type_ = predefined.type_named(spelled.rstrip("*"), Dialect()) or types.UNKNOWN
+            type_ = Pointer(type_) if "*" in spelled else type_
+            return _Parameter(name, kernel.get_arg_info(index, info.NAME), type_, False)
+        unit = known.unit
+        parameters = unit.definitions[known.kernel].declarators[0].parameters
+        declarator = (parameters.items if parameters else [])[index].declarators[0]
+        variable = declarator.symbol
+        assert variable
+        type_, writes = variable.type, False
+        if isinstance(type_, Pointer):
+            writes = not type_.qualifiers.const and type_.qualifiers.space == "global"
+            uses = [unit.parents[use] for use in names_of(variable)]
+            is_array = all(isinstance(use, tree.Subscript) for use in uses)
+            if type_.target in (types.CHAR, types.UCHAR) and not is_array:
+                type_ = Pointer(types.VOID)  # an address to compute with, and not an array of bytes
+        place = unit.token(declarator.name or declarator).place
+        return _Parameter(name, variable.name, type_, writes, known.label, place)
 
     def argument(self, kernel: Any, index: int, given: object) -> None:
         try:
             parameter = self._parameter(kernel, index)
         except (pyopencl.Error, IndexError):  # the real call says what is wrong
             return
-        dtype = getattr(given, _HOLDS, None) if parameter.value.depth else _dtype(given)
+        dtype = getattr(given, _HOLDS, None) if parameter.is_pointer else _dtype(given)
         if isinstance(dtype, np.dtype):
             self._compare(parameter, dtype, "is given")
-        if parameter.value.depth and parameter.writes and not isinstance(dtype, np.dtype):
+        if parameter.is_pointer and parameter.writes and not isinstance(dtype, np.dtype):
             _mark(given, parameter)
 
     def copy(self, destination: object, source: object, whole: bool) -> None:
@@ -112,13 +131,14 @@ class _Checker:
             self._compare(held, dtype, "is copied to")
 
     def _compare(self, parameter: _Parameter, dtype: np.dtype[Any], verb: str) -> None:
-        if _fits(dtype, parameter.value) or (parameter, dtype) in self._told:
+        element = parameter.element
+        if not element or _fits(dtype, element) or (parameter, dtype) in self._told:
             return
         self._told.add((parameter, dtype))
-        kind = "an array" if parameter.value.depth else "a value"
-        wanted = f"numpy.{_NUMPY[parameter.value.base]}"
+        kind = "an array" if parameter.is_pointer else "a value"
+        wanted = f"numpy.{_numpy_name(element)}"
         cure = f"use {wanted}"
-        if dtype.kind in "iu" and dtype.itemsize == 4 and BITS.get(parameter.value.base) == 64:
+        if dtype.kind in "iu" and dtype.itemsize == 4 and element in (types.LONG, types.ULONG):
             cure += " (OpenCL's long has 64 bits everywhere, and C's has 32 on Windows)"
         self._folder.tell(
             rule="dtype-mismatch",

@@ -5,18 +5,20 @@ from __future__ import annotations
 import os
 import sys
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, cast
 
 import pyopencl
 
-from ..._engine import divisions
+from ..._engine import reading, rendering
+from ..._engine.passes.guard_divisors import guard_divisors
 from ..._engine.repairs import Attempt
-from ..._engine.rewrites.editing import parse
-from ..._engine.syntax import Function, Syntax
-from ..._engine.tokens import Token
+from ..._language import options
+from ..._language.symbols import Symbol
+from ..._language.tokens import Token
+from ..._language.unit import Unit
 from ..compilers import Answer
 from ..errors import native
 from .records import ZERO_ADDRESS, Folder, Program, call_site, user_frames
@@ -36,8 +38,8 @@ _REMEMBERED = 1000  # files, of those that the program opened last
 
 @dataclass(frozen=True)
 class Signature:
-    syntax: Syntax
-    function: Function
+    unit: Unit
+    kernel: Symbol
     label: str
     program: Any  # kept, so that no other program gets its address
 
@@ -66,23 +68,23 @@ class Instrumenter:
     def rebuild(self, attempt: Attempt) -> Any:
         """The driver's program to use in place of the one that the attempt built."""
         draft = attempt.draft
-        syntax = parse(draft) if draft.try_expanded() else None
-        if syntax:
-            answer = self._build(attempt, syntax, divisions.guarded(syntax))
-            if not answer.ok:
+        if reading.try_expanded(draft):
+            unit = reading.unit(draft)
+            answer = self._build(attempt, unit, guard_divisors(unit, reading.target(draft)).tokens)
+            if not answer.ok or unit.problems:
                 self._folder.tell(remark="its divisions are not checked", at=call_site())
-                answer = self._build(attempt, syntax, syntax.edits().result())
+                answer = self._build(attempt, unit, unit.tokens)
             if answer.ok:
                 return answer.program
         self._folder.tell(remark="its lines may be reported wrongly", at=call_site())
         return cast(Answer, attempt.outcome).program
 
-    def _build(self, attempt: Attempt, syntax: Syntax, tokens: list[Token]) -> Answer:
-        draft = attempt.draft
-        output = draft.render(tokens)
+    def _build(self, attempt: Attempt, unit: Unit, tokens: Sequence[Token]) -> Answer:
+        draft, given = attempt.draft, attempt.draft.given
+        output = rendering.render(draft, tokens)
         files = list(dict.fromkeys(self._candidates()))
         label = self._folder.save(
-            Program(output, draft.main.text, draft.main.name, call_site(), files)
+            Program(output, given.main.text, given.main.name, call_site(), files)
         )
         before, _, program = output.text.partition(' "<expanded>"\n')
         preludes, _, line_directive = before.rpartition("\n")
@@ -90,17 +92,16 @@ class Instrumenter:
         address = f"#define CLCOMPAT_ZERO_ADDRESS {ZERO_ADDRESS}UL"
         parts = [_HIDE, address, divisor, preludes, _REVEAL, f'{line_directive} "{label}"', program]
         # The optimiser would drop an access whose result is unused, and merge lines.
-        assert draft.compiler
-        answer = cast(
-            Answer, draft.compiler("\n".join(parts), [*draft.words, "-cl-opt-disable", "-w"])
-        )
-        kernels = [it for it in syntax.functions if it.is_kernel and it.body and answer.ok]
+        assert given.compiler
+        words = options.words([it for it in draft.options if it.flag not in options.FILES])
+        answer = cast(Answer, given.compiler("\n".join(parts), [*words, "-cl-opt-disable", "-w"]))
+        kernels = [it for it in unit.definitions if it.is_kernel and answer.ok]
         try:
-            for function in () if draft.request.separate else kernels:
+            for function in () if given.request.separate else kernels:
                 native.Kernel(answer.program, function.name)
         except pyopencl.Error:
             return replace(answer, ok=False)
         for function in kernels:
-            signature = Signature(syntax, function, label, answer.program)
+            signature = Signature(unit, function, label, answer.program)
             self.kernels[answer.program.int_ptr, function.name] = signature
         return answer

@@ -24,7 +24,7 @@ typedef ulong clcompat_scratch_t;
 // Odd, so that neighbouring work-items use different memory banks.
 #define CLCOMPAT_RUN 17
 // As `wanted`: a reduction, which needs only the end of each run.
-#define CLCOMPAT_ALL INT_MAX
+#define CLCOMPAT_ALL 0x7fffffff
 
 // Combines the values of the first `wanted` work-items, which gives reductions and both scans.
 // Some work-items each scan one run of slots, then the first scans the ends of the runs. That takes

@@ -1,0 +1,78 @@
+"""The rewrites and detectors that a workaround can name: the one place where each is registered.
+
+The engine finds the function of each by its name.
+"""
+
+from __future__ import annotations
+
+# Functions from a draft to a draft, in _engine/adjustments, by module.
+ADJUSTMENTS = {
+    "build_options": (
+        "language-version",
+        "options-to-source",
+        "inline-includes",
+        "header-digest",
+        "join-options",
+    ),
+    "extensions": ("driver-macros", "extension-macros"),
+    "program": (
+        "expand-macros",
+        "own-macros",
+        "drop-pragmas",
+        "own-names",
+        "keep-kernel-names",
+        "avoid-generic-pointers",
+    ),
+}
+
+# Functions from a unit to a unit, each in its own module of _engine/passes, in the order in which
+# they run. An adjustment of the same name decides what the pass is given.
+PASSES = (
+    "drop-pragmas",
+    "drop-access-qualifiers",
+    "plain-size-arguments",
+    "demote-double",
+    "resolve-overloads",
+    "plain-calls",
+    "own-names",
+    "narrow-long-long",
+    "fill-byte-arrays",
+    "whole-masks",
+    "hoist-locals",
+    "constant-globals",
+    "specialise-pointers",
+    "pass-scratch",
+    "static-inline",
+    "static-sampler-helpers",
+    "keep-kernel-names",
+)
+
+# Without one of these, a program that a rule chose would be wrong. So if it cannot be read, it is
+# refused, where for the others it goes to the driver as it is.
+VITAL = (
+    "avoid-generic-pointers",
+    "demote-double",
+    "narrow-long-long",
+    "own-names",
+    "pass-scratch",
+    "specialise-pointers",
+)
+
+REWRITES = {*PASSES, *(name for names in ADJUSTMENTS.values() for name in names)}
+
+# Functions in _engine/analysis/detectors.py. The first needs no tree.
+DETECTORS = (
+    "separate-unit",
+    "doubles",
+    "mutable-globals",
+    "global-pointers",
+    "global-variables",
+    "built-in-call",
+    "float-atomic-arithmetic",
+    "hidden-built-in",
+    "redefined-built-in",
+    "address-in-integer",
+    "changing-pointer",
+    "overload-by-space",
+    "generic-call",
+)

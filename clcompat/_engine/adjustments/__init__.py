@@ -1,0 +1,1 @@
+"""Rewrites of what a build is given: each takes a draft and a job, and returns a draft."""

@@ -1,0 +1,113 @@
+"""Addresses that are kept in integers."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from ..._language import tree, types
+from ..._language.arithmetic import COMPARISONS
+from ..._language.symbols import Symbol
+from ..._language.tree import Expression
+from ..._language.types import Pointer
+from ..._language.unit import Unit
+from .uses import values_of
+
+_Conversion = tree.Cast | tree.Implicit
+_LOW_BITS = 1 << 16  # a mask below this leaves no address
+
+
+@dataclass
+class Origins:
+    pointers: list[Expression] = field(default_factory=list)
+    is_open: bool = False  # a part of it comes from where we cannot follow
+
+
+def is_address(node: tree.Node) -> bool:
+    """Whether this turns a pointer into an integer."""
+    return (
+        isinstance(node, _Conversion)
+        and isinstance(node.operand.type, Pointer)
+        and types.is_integer(node.type)
+        and node.type is not types.BOOL
+    )
+
+
+def makes_pointer(unit: Unit, node: tree.Node) -> bool:
+    """Whether this turns something other than a pointer or a constant into a pointer."""
+    return (
+        isinstance(node, _Conversion)
+        and isinstance(node.type, Pointer)
+        and not isinstance(node.operand.type, Pointer | types.Array)
+        and unit.context.folder.value(node.operand) is None
+    )
+
+
+def _drops_address(unit: Unit, node: tree.Pair) -> bool:
+    """Whether the result tells only of low bits, or of how two addresses lie."""
+    sides = (node.left, node.right)
+    if node.mark == "&":
+        return any(0 <= (unit.context.folder.integer(it) or -1) < _LOW_BITS for it in sides)
+    if node.mark == "-":
+        return all(is_address(_without_parentheses(side)) for side in sides)
+    return node.mark in ("%", "&&", "||", *COMPARISONS)
+
+
+def _without_parentheses(node: Expression) -> Expression:
+    while isinstance(node, tree.Parentheses):
+        node = node.operand
+    return node
+
+
+def escapes(unit: Unit, address: Expression) -> bool:
+    """Whether the integer may become a pointer again."""
+    for node in unit.above(address):
+        if isinstance(node, tree.Binary) and _drops_address(unit, node):
+            return False
+        if not isinstance(node, tree.Parentheses | tree.Binary | _Conversion):
+            break
+    return True
+
+
+def origins(unit: Unit, integer: Expression) -> Origins:
+    """The pointers, in the same function, from which an integer is computed."""
+    found = Origins()
+    pending = [integer]
+    seen: set[Symbol] = set()
+    while pending:
+        node = pending.pop()
+        element = types.element_of(node.type)
+        if (element and element.bits < unit.dialect.address_bits) or isinstance(
+            node, tree.Constant
+        ):
+            continue
+        match node:
+            case tree.Cast() | tree.Implicit() if is_address(node):
+                found.pointers.append(node.operand)
+            case (
+                tree.Cast()
+                | tree.Implicit()
+                | tree.Parentheses()
+                | tree.Unary(mark="+" | "-" | "~")
+            ):
+                pending.append(node.operand)
+            case tree.Step():
+                pending.append(node.operand)
+            case tree.Binary() | tree.Assignment() if not isinstance(node.left.type, Pointer):
+                if not _drops_address(unit, node):
+                    pending += [node.right] if node.mark in ("=", ",") else [node.left, node.right]
+            case tree.Conditional():
+                pending += [node.chosen or node.test, node.other]
+            case tree.Name(symbol=Symbol() as variable) if variable.kind in (
+                "variable",
+                "parameter",
+            ):
+                if variable not in seen:
+                    seen.add(variable)
+                    values = values_of(unit, variable)
+                    pending += values or ()
+                    found.is_open |= values is None
+            case tree.Binary() | tree.Special() | tree.Name(symbol=Symbol()):
+                pass
+            case _:
+                found.is_open = True
+    return found

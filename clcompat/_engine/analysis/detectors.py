@@ -1,0 +1,168 @@
+"""Whether a program really has a fault. Each detector yields the nodes that show it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from ..._language import builtins, overloads, tree, types
+from ..._language.symbols import BuiltIn, Symbol
+from ..._language.tree import Node
+from ..._language.types import Atomic, Function, Pointer
+from ..._language.unit import Unit
+from ..passes import Target
+from . import addresses, spaces
+from . import doubles as double_precision
+from .calls import CallGraph, built_in_name
+from .uses import names_of, uses_of
+
+
+def doubles(unit: Unit, target: Target) -> Iterator[Node]:
+    yield from double_precision.mentions(unit)
+
+
+def mutable_globals(unit: Unit, target: Target) -> Iterator[Node]:
+    from ..passes.constant_globals import with_constants
+
+    if any(global_variables(unit, target)):
+        yield from (variable.mentions[0] for variable in with_constants(unit, target)[1])
+
+
+def global_variables(unit: Unit, target: Target) -> Iterator[Node]:
+    """Variables that live for ever outside __constant memory."""
+    for symbol in unit.symbols:
+        if symbol.lives_forever and symbol.storage.space == "global":
+            if symbol.type != types.SAMPLER:
+                yield symbol.mentions[0]
+
+
+def global_pointers(unit: Unit, target: Target) -> Iterator[Node]:
+    for symbol in unit.symbols:
+        if symbol.lives_forever and types.pointer_levels(symbol.type) and any(names_of(symbol)):
+            yield symbol.mentions[0]
+
+
+def _built_in_calls(unit: Unit) -> Iterator[tuple[str, tree.Call]]:
+    return ((name, call) for call in unit.every(tree.Call) if (name := built_in_name(call)))
+
+
+def built_in_call(unit: Unit, target: Target) -> Iterator[Node]:
+    """Calls of one of the trigger's names that are not to a function of the user's."""
+    return (call for name, call in _built_in_calls(unit) if name in target.names)
+
+
+def float_atomic_arithmetic(unit: Unit, target: Target) -> Iterator[Node]:
+    for name, call in _built_in_calls(unit):
+        if name.startswith("atomic_fetch_") and call.arguments:
+            match types.innermost(tree.as_written(call.arguments[0]).type):
+                case Atomic(value=value) if value.kind != "floating":
+                    pass
+                case _:
+                    yield call
+
+
+def hidden_built_in(unit: Unit, target: Target) -> Iterator[Node]:
+    """The user's function and a built-in of its name are both called, or have one signature."""
+    for call in unit.every(tree.Call):
+        if call.candidates and call.name and call.name.text in builtins.names():
+            if not isinstance(call.function, Symbol):
+                yield call
+    yield from redefined_built_in(unit, target)
+
+
+def redefined_built_in(unit: Unit, target: Target) -> Iterator[Node]:
+    """An overload of the user's that has the name and the parameters of a built-in."""
+    for function in unit.definitions:
+        theirs = builtins.overloads(function.name, unit.dialect)
+        if "overloadable" in function.words:
+            if any(overloads.has_parameters_of(function, built_in) for built_in in theirs):
+                yield function.mentions[0]
+
+
+def address_in_integer(unit: Unit, target: Target) -> Iterator[Node]:
+    """A pointer without a space is made from an integer that may not be a private address."""
+    casts = [
+        node
+        for node in unit.nodes
+        if isinstance(node, tree.Expression) and spaces.is_open(node.type)
+        if addresses.makes_pointer(unit, node)
+    ]
+    pointers = [
+        node.operand.type
+        for node in unit.nodes
+        if isinstance(node, tree.Cast | tree.Implicit)
+        if addresses.is_address(node) and addresses.escapes(unit, node)
+    ]
+    held = {it.qualifiers.space for it in pointers if isinstance(it, Pointer)}
+    is_private = held <= {"private"} or (
+        held <= {"private", ""} and _given_to_open(unit) <= {"private"}
+    )
+    if not held or not is_private:
+        yield from casts
+
+
+def _given_to_open(unit: Unit) -> set[str]:
+    """The spaces of the pointers that become ones without a space."""
+    return {
+        given.qualifiers.space
+        for node in unit.nodes
+        if isinstance(node, tree.Cast | tree.Implicit) and isinstance(node.type, Pointer)
+        if node.type.qualifiers.space in spaces.OPEN
+        if isinstance(given := node.operand.type, Pointer)
+    }.difference(spaces.OPEN)
+
+
+def changing_pointer(unit: Unit, target: Target) -> Iterator[Node]:
+    """A pointer without a space is assigned, chosen or stored, and may not be to global memory."""
+    if _given_to_open(unit) <= {"global"}:
+        return
+    graph = CallGraph(unit)
+    reached = set(graph.reached_from(graph.entries(target.separate)))
+    for symbol in unit.symbols:
+        if symbol.kind in ("variable", "parameter", "field") and spaces.is_open(symbol.type):
+            if symbol.kind == "field":
+                yield from symbol.mentions[1:]
+            elif symbol.owner in reached or symbol.lives_forever:
+                uses = uses_of(unit, symbol)
+                if "write" in uses or "address" in uses or not isinstance(symbol.type, Pointer):
+                    yield symbol.mentions[0] if symbol.mentions else symbol.declarations[0][1]
+    for function in reached & unit.definitions.keys():
+        nodes = tree.walk(unit.definitions[function])
+        yield from (
+            it for it in nodes if isinstance(it, tree.Conditional) and spaces.is_open(it.type)
+        )
+        returns = [it for it in nodes if isinstance(it, tree.Simple) and it.keyword == "return"]
+        if isinstance(function.type, Function) and spaces.is_open(function.type.result):
+            yield from returns[1:]
+
+
+def overload_by_space(unit: Unit, target: Target) -> Iterator[Node]:
+    """A call that means another overload, without an error, where no pointer is generic."""
+    narrow = replace(unit.dialect, generic=False)
+    for call in unit.every(tree.Call):
+        if isinstance(call.function, Symbol | BuiltIn) and call.candidates and call.name:
+            given = tuple(overloads.Argument(_given(it)) for it in call.arguments)
+            found = overloads.resolve(call.name.text, call.candidates, given, narrow)
+            if len(found) == 1 and found[0] != call.function:
+                yield call
+
+
+def generic_call(unit: Unit, target: Target) -> Iterator[Node]:
+    """A call that needs a generic pointer, and whose error does not say so."""
+    narrow = replace(unit.dialect, generic=False)
+    for call in unit.every(tree.Call):
+        given = [overloads.Argument(_given(it)) for it in call.arguments]
+        if isinstance(call.function, Symbol):
+            needed = overloads.conversions(call.function.type, given, narrow) or ()
+            yield from (call for it in needed if it.rank == overloads.Rank.WRONG_SPACE)
+        elif built_in_name(call) in spaces.ASKS_FOR_SPACE:
+            yield call
+
+
+def _given(argument: tree.Expression) -> types.Type:
+    """Its type before it is converted to the parameter's."""
+    while isinstance(argument, tree.Implicit) and not isinstance(
+        argument.operand.type, types.Array
+    ):
+        argument = argument.operand
+    return argument.type

@@ -1,0 +1,1 @@
+"""The changes to declarations that several passes make."""

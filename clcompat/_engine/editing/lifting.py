@@ -1,0 +1,163 @@
+"""Moving a declaration out of its function, with the types and constants that it needs."""
+
+from __future__ import annotations
+
+import math
+from functools import cached_property
+
+from ..._language import tree, types
+from ..._language.arithmetic import Number
+from ..._language.constants import is_const
+from ..._language.errors import Unsound
+from ..._language.printer import Changes, Original, Piece
+from ..._language.symbols import Symbol
+from ..._language.tree import Declaration, Expression, Node, Tagged
+from ..._language.types import Scalar
+from ..._language.unit import Unit
+from .declarations import Declarations, Spaces, private_name
+
+
+def literal(number: Number, type_: Scalar) -> str:
+    """An expression with exactly this value and type."""
+    if isinstance(number, int):
+        suffix = "ULL" if type_.bits > 64 else "UL"
+        return f"(({type_}){number % 2 ** max(type_.bits, 64)}{suffix})"
+    if not math.isfinite(number):
+        return f"(({type_}){'NAN' if math.isnan(number) else '-' * (number < 0) + 'INFINITY'})"
+    return f"(({type_}){number.hex()}{'f' * (type_.bits < 64)})"
+
+
+class Lifter:
+    def __init__(self, changes: Changes, declarations: Declarations) -> None:
+        self._changes, self._declarations, self._unit = changes, declarations, changes.unit
+        self._lifted: set[Symbol | Tagged] = set()
+
+    def renamed(self, symbol: Symbol) -> str:
+        """Give it a name that nothing else has."""
+        name = private_name(self._unit, symbol.mentions[0], symbol.name)
+        for mention in symbol.mentions:
+            self._changes.rename(mention, name)
+        return name
+
+    def detached(self, symbol: Symbol, spaces: Spaces = (), without: str = "static") -> list[Piece]:
+        """Take out its declaration, which can then stand anywhere from its function on."""
+        self._lifted.add(symbol)
+        (declaration, declarator), *again = symbol.declarations
+        self._free(declaration.specifiers, symbol)
+        self._free(declarator, symbol)
+        for pair in again:
+            self._declarations.take(*pair)
+        return self._declarations.take(declaration, declarator, spaces, without=without.split())
+
+    def lift(self, symbol: Symbol, spaces: Spaces = (), *, is_static: bool = False) -> None:
+        """Put it before its function, under a new name."""
+        if symbol not in self._lifted:
+            pieces = self.detached(symbol, spaces)
+            self.renamed(symbol)
+            self.before_function(symbol, *["static"] * is_static, *pieces)
+
+    def before_function(self, inside: Symbol, *pieces: Piece) -> None:
+        assert inside.owner
+        self._changes.before(self._unit.definitions[inside.owner], *pieces)
+
+    def _free(self, root: Node, moved: Symbol) -> None:
+        """Lift or replace whatever the text needs of the function."""
+        pending = [root]
+        while pending:
+            node = pending.pop()
+            symbol = (
+                getattr(node, "symbol", None) if not isinstance(node, tree.Declarator) else None
+            )
+            if isinstance(node, Expression) and self._inline(node, moved):
+                continue
+            if (
+                isinstance(node, Tagged)
+                and node.members is not None
+                and _is_unnamed_field(self._unit, node)
+            ):
+                symbol = None
+            if isinstance(symbol, Symbol) and symbol.owner:
+                if symbol.body:
+                    self._lift_tag(symbol.body)
+                    continue
+                if symbol.kind == "typedef" or symbol.lives_forever or _is_constant(symbol):
+                    self.lift(symbol, ["constant"] if _is_constant(symbol) else ())
+                elif symbol.kind != "tag":
+                    reason = f"{moved.name!r} cannot be moved away from {symbol.name!r}."
+                    raise Unsound(self._unit.token(node), f"{reason} Write its value here.")
+            pending += node.children()[::-1]
+
+    def _inline(self, node: Expression, moved: Symbol) -> bool:
+        """Put in the value of a constant that is made of the function's own variables."""
+        if not isinstance(node, tree.Name | tree.Special | tree.Subscript):
+            return False
+        inner = tree.walk(node)
+        if not any(isinstance(it, tree.Name) and _is_automatic(it.symbol) for it in inner):
+            return False
+        number, element = self._unit.context.folder.value(node), types.element_of(node.type)
+        if number is not None and element:
+            self._changes.replace(node, literal(number, element))
+            return True
+        symbol = node.symbol if isinstance(node, tree.Name) else None
+        value = symbol.definition[1].initialiser if symbol and symbol.definition else None
+        if not (symbol and value and element and is_const(symbol)) or value.end > node.start:
+            return False
+        self._free(value, moved)
+        self._changes.replace(node, f"(({node.type})", *_enclosed(value), ")")
+        return True
+
+    def _lift_tag(self, definition: Tagged) -> None:
+        tag = definition.symbol
+        if definition in self._lifted or not tag:
+            return
+        self._lifted.add(definition)
+        for part in definition.children():
+            self._free(part, tag)
+        for member in definition.members or ():
+            if isinstance(member, tree.Enumerator):
+                self.renamed(self._enumerators[member.name])
+        for mention in tag.mentions:
+            alone = self._unit.parents[self._unit.parents[self._unit.parents[mention]]]
+            self._drop_if_alone(alone)
+        self._drop_if_alone(self._unit.parents[self._unit.parents[definition]])
+        if tag.name:
+            self.renamed(tag)
+        self._changes.replace(definition, *self._declarations.reference(definition))
+        pieces: list[Piece] = [Original(definition), ";"]
+        if isinstance(tag.type, types.Record) and self._has_packing:
+            packing = f"#pragma pack({tag.type.packing or ''})"
+            pieces = ["#pragma pack(push)", packing, *pieces, "#pragma pack(pop)"]
+        self.before_function(tag, *pieces)
+
+    def _drop_if_alone(self, declaration: Node) -> None:
+        """`struct S;` would declare a new type, which hides the one that has moved."""
+        if isinstance(declaration, Declaration) and not declaration.declarators:
+            self._changes.replace(declaration, ";")
+
+    @cached_property
+    def _enumerators(self) -> dict[Node, Symbol]:
+        return {it.mentions[0]: it for it in self._unit.symbols if it.kind == "enumerator"}
+
+    @cached_property
+    def _has_packing(self) -> bool:
+        return any(token.text.startswith("#pragma pack") for _, token in self._unit.directives)
+
+
+def _is_unnamed_field(unit: Unit, definition: Tagged) -> bool:
+    declaration = unit.parents[unit.parents[definition]]
+    is_field = isinstance(unit.parents[declaration], Tagged)
+    return is_field and isinstance(declaration, Declaration) and not declaration.declarators
+
+
+def _enclosed(value: Expression) -> list[Piece]:
+    return [value] if isinstance(value, tree.Braces) else ["(", value, ")"]
+
+
+def _is_constant(symbol: Symbol) -> bool:
+    return symbol.kind == "variable" and symbol.qualifiers.space == "constant"
+
+
+def _is_automatic(symbol: Symbol | None) -> bool:
+    if not symbol or symbol.kind not in ("variable", "parameter"):
+        return False
+    return not symbol.lives_forever and not _is_constant(symbol)

@@ -1,0 +1,31 @@
+"""Casts the operands of an ambiguous call or vector operation to what was meant."""
+
+from __future__ import annotations
+
+from ..._language import tree
+from ..._language.printer import Changes, Piece
+from ..._language.types import DOUBLE, FLOAT
+from ..._language.unit import Unit
+from ..analysis.ambiguity import Readings
+from . import Target
+
+
+def resolve_overloads(unit: Unit, target: Target) -> Unit:
+    changes, readings = Changes(unit), Readings(unit)
+    for node, meaning in readings.meanings.items():
+        for operand, to in meaning.casts.items():
+            if isinstance(operand, tree.Constant) and (operand.type, to) == (DOUBLE, FLOAT):
+                changes.rename(operand, f"{operand.text}f")
+            else:
+                changes.wrap(operand, f"({to})(", ")")
+        if meaning.as_arithmetic and isinstance(node, tree.Call):
+            first, second, *rest = node.arguments
+            added: list[Piece] = [piece for argument in rest for piece in ("+", argument)]
+            changes.replace(node, "(", first, "*", second, *added, ")")
+    for call in readings.hopeless:
+        changes.remark(
+            call,
+            f"{call.name.text if call.name else 'this'} is given a double beside another type, "
+            "which no driver accepts. Cast the arguments to one type.",
+        )
+    return changes.result()

@@ -1,0 +1,66 @@
+"""The source and options that the compiler gets for a draft."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from .._language import options
+from .._language.source import SourceFile
+from .._language.tokens import Token
+from . import prelude, reading
+from .draft import Draft
+from .plan import Plan
+from .sourcemap import Output
+
+
+def tokens(draft: Draft) -> Sequence[Token] | None:
+    """None while the program can go to the compiler with its own macros and conditionals."""
+    if reading.calls(draft):
+        return reading.unit(draft).tokens
+    return reading.expanded(draft) if draft.has_form("expanded") else None
+
+
+def render(draft: Draft, instead: Sequence[Token] | None = None) -> Output:
+    given, program = draft.given, tokens(draft) if instead is None else instead
+    output = Output(reading.headers(draft))
+    prelude.write(draft, output, expanded=program is not None)
+    forced = options.as_source(draft.moved, "-include")
+    inlined = draft.has_form("inlined")
+    if program is not None:
+        _undefine(draft, output, program)
+        output.add_tokens(program)
+    elif output.text or given.project or inlined or forced.text:
+        for file in [*given.project, *([forced] if forced.text else [])]:
+            output.add_with_includes(file)
+        (output.add_with_includes if inlined else output.add)(given.main)
+    else:
+        ignores = given.profiles[0]._driver.ignores_line_directives
+        output.add_as_given(given.main, given.request.source, ignores_line_directives=ignores)
+    return output
+
+
+def _undefine(draft: Draft, output: Output, program: Sequence[Token]) -> None:
+    """The macros of the options are expanded already, and must not be a second time."""
+    names = dict.fromkeys(it.macro for it in draft.moved + draft.options if it.flag == "-D")
+    # Our preludes may need the driver's macro of such a name.
+    needed = prelude.words(prelude.parts(draft)) - {it.macro for it in draft.options}
+    used = {token.text for token in program} if needed.intersection(names) else set()
+    text = "".join(f"#undef {name}\n" for name in names if name in used or name not in needed)
+    if text:
+        output.add(SourceFile("<clcompat options>", text, ours=True))
+
+
+def compiler_options(draft: Draft) -> Sequence[options.Option]:
+    """An expanded program holds the headers that options such as -include would add again."""
+    if tokens(draft) is None:
+        return draft.options
+    return [option for option in draft.options if option.flag not in options.FILES]
+
+
+def words(draft: Draft) -> tuple[str, ...]:
+    return options.words(compiler_options(draft))
+
+
+def plan(draft: Draft, output: Output) -> Plan:
+    own = [option for option in compiler_options(draft) if not option.host]
+    return Plan(output.text, options.words(own), dict(draft.reasons))

@@ -1,0 +1,1 @@
+"""OpenCL C itself. It knows nothing of drivers, workarounds or pyopencl."""

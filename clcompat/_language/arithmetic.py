@@ -1,0 +1,106 @@
+"""What C's operators make of numbers. Both #if and the folding of constants compute with this."""
+
+from __future__ import annotations
+
+import math
+import operator
+import struct
+from collections.abc import Callable
+from typing import Any
+
+from .types import INT, Scalar
+
+Number = int | float
+
+PRECEDENCE = {
+    mark: level
+    for level, marks in enumerate(
+        [
+            ",",
+            "= += -= *= /= %= &= |= ^= <<= >>=",
+            *("?", "||", "&&", "|", "^", "&", "== !=", "< > <= >=", "<< >>", "+ -", "* / %"),
+        ]
+    )
+    for mark in marks.split()
+}
+COMPARISONS: dict[str, Callable[[Any, Any], bool]] = {
+    **{"==": operator.eq, "!=": operator.ne, "<": operator.lt, ">": operator.gt},
+    **{"<=": operator.le, ">=": operator.ge},
+}
+_PLAIN: dict[str, Callable[[Any, Any], Number]] = {
+    **{"+": operator.add, "-": operator.sub, "*": operator.mul},
+    **{"&": operator.and_, "|": operator.or_, "^": operator.xor},
+    ",": lambda _, right: right,
+}
+
+
+def promoted(type_: Scalar) -> Scalar:
+    return INT if type_.bits < 32 and type_.kind != "floating" else type_
+
+
+def rank(type_: Scalar) -> tuple[bool, int, bool]:
+    return type_.kind == "floating", type_.bits - (type_.kind == "bool"), type_.kind == "unsigned"
+
+
+def common(left: Scalar, right: Scalar) -> Scalar:
+    """The type that the usual arithmetic conversions give."""
+    return promoted(left if left is right or rank(left) > rank(right) else right)
+
+
+def wrapped(number: int, type_: Scalar) -> int:
+    if type_.kind == "bool":
+        return int(number != 0)
+    lowest = 0 if type_.kind == "unsigned" else -(1 << type_.bits - 1)
+    return (number - lowest) % (1 << type_.bits) + lowest
+
+
+def converted(number: Number, type_: Scalar) -> Number | None:
+    """None where C leaves the result undefined."""
+    if type_.kind == "floating":
+        return rounded(number, type_)
+    if isinstance(number, int) or type_.kind == "bool":
+        return wrapped(number if isinstance(number, int) else number != 0, type_)
+    fits = math.isfinite(number) and wrapped(int(number), type_) == int(number)
+    return int(number) if fits else None
+
+
+def rounded(number: Number, type_: Scalar) -> float:
+    if type_.bits >= 64:
+        return float(number)
+    if isinstance(number, int) and (extra := abs(number).bit_length() - 50) > 0:
+        number = (number >> extra | (number % (1 << extra) != 0)) << extra  # so that it rounds once
+    code = "<e" if type_.bits == 16 else "<f"
+    try:
+        return float(struct.unpack(code, struct.pack(code, number))[0])
+    except OverflowError:
+        return math.copysign(math.inf, number)
+
+
+def unary(mark: str, number: Number, type_: Scalar) -> Number:
+    if mark == "!":
+        return int(not number)
+    if isinstance(number, float):
+        return -number if mark == "-" else number
+    return wrapped({"+": number, "-": -number, "~": ~number}[mark], type_)
+
+
+def binary(mark: str, left: Number, right: Number, type_: Scalar) -> Number | None:
+    """The operands have this type already. None for a division of integers by zero."""
+    if mark in COMPARISONS:
+        return int(COMPARISONS[mark](left, right))
+    if mark in ("&&", "||"):
+        return int(bool(left and right) if mark == "&&" else bool(left or right))
+    if isinstance(left, float) or isinstance(right, float):
+        if mark == "/":
+            by_zero = left * math.copysign(math.inf, right)
+            return rounded(left / right if right else by_zero, type_)
+        return rounded(_PLAIN[mark](left, right), type_) if mark in "+-*," else None
+    if mark in ("<<", ">>"):
+        count = right % type_.bits  # OpenCL C wraps it
+        return wrapped(left << count if mark == "<<" else left >> count, type_)
+    if mark in _PLAIN:
+        return wrapped(int(_PLAIN[mark](left, right)), type_)
+    if not right:
+        return None
+    quotient = abs(left) // abs(right) * (1 if (left < 0) == (right < 0) else -1)
+    return wrapped(quotient if mark == "/" else left - quotient * right, type_)

@@ -1,0 +1,71 @@
+"""What the checker knows at a place in the program."""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect_right
+from collections.abc import Callable, Iterable, Sequence
+
+from .. import predefined
+from ..constants import Folder
+from ..dialect import Dialect
+from ..symbols import Scopes, Symbol
+from ..types import UNKNOWN, Type
+
+# The type of a name that the program does not declare, or of a call to it with these arguments.
+Outside = Callable[[str, Sequence[Type] | None], Type]
+
+_PACK = re.compile(r"#pragma pack ?\((.*)\)")
+
+
+def nothing_outside(name: str, arguments: Sequence[Type] | None) -> Type:
+    return UNKNOWN
+
+
+class Context:
+    def __init__(
+        self, dialect: Dialect, directives: Iterable[tuple[int, str]], outside: Outside
+    ) -> None:
+        self.dialect = dialect
+        self.outside = outside
+        self.names: Scopes[Symbol] = Scopes()  # a tag is under its keyword and name
+        self.symbols: list[Symbol] = []  # all that the program declares
+        self.functions: dict[str, list[Symbol]] = {}
+        self.externals: dict[str, Symbol] = {}
+        self.predefined: dict[str, Symbol | None] = {}
+        self.function: Symbol | None = None
+        self.result: Type | None = UNKNOWN  # None in a block that has not yet told its own
+        self.folder = Folder()
+        self._packings = [(-1, 0), *_packings(directives)]
+
+    def lookup(self, name: str) -> Symbol | None:
+        if symbol := self.names.visible.get(name):
+            return symbol
+        if name not in self.predefined:
+            self.predefined[name] = predefined.symbol(name, self.dialect)
+        return self.predefined[name]
+
+    def declare(self, symbol: Symbol, key: str = "") -> Symbol:
+        symbol.owner, symbol.depth = self.function, self.names.depth
+        self.symbols.append(symbol)
+        if symbol.name and symbol.kind != "field":
+            self.names.declare(key or symbol.name, symbol)
+        return symbol
+
+    def packing_at(self, index: int) -> int:
+        """What `#pragma pack` has set before this token."""
+        return self._packings[bisect_right(self._packings, index, key=lambda it: it[0]) - 1][1]
+
+
+def _packings(directives: Iterable[tuple[int, str]]) -> Iterable[tuple[int, int]]:
+    packing, stack = 0, []
+    for index, text in directives:
+        if found := _PACK.fullmatch(text):
+            words = found[1].replace(",", " ").split()
+            if "push" in words:
+                stack.append(packing)
+            elif "pop" in words and stack:
+                packing = stack.pop()
+            given = [int(word) for word in words if word in ("0", "1", "2", "4", "8", "16")]
+            packing = given[0] if given else packing if words else 0
+            yield index, packing

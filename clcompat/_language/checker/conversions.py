@@ -1,0 +1,53 @@
+"""Implicit conversions, as nodes."""
+
+from __future__ import annotations
+
+from .. import arithmetic, overloads, tree, types
+from ..builtins import ANY, ANY_SPACE
+from ..tree import Expression
+from ..types import PLAIN, UNKNOWN, Array, Atomic, Enumeration, Pointer, Scalar, Type
+from .context import Context
+
+
+def decayed(node: Expression) -> Expression:
+    """The value of an expression, which for an array is a pointer."""
+    if type(node.type) is not Array:
+        return node
+    pointer = Pointer(node.type.element, node.storage or PLAIN._replace(space="private"))
+    return tree.Implicit(node.start, node.end, node, type=pointer)
+
+
+def converted(context: Context, node: Expression, to: Type) -> Expression:
+    if node.type is to:
+        return node
+    node = decayed(node)
+    given = node.type
+    to = to.value if type(to) is Atomic else to
+    if isinstance(to, Pointer) and to.qualifiers.space == ANY_SPACE:
+        space = given.qualifiers.space if isinstance(given, Pointer) else ""
+        to = Pointer(to.target, to.qualifiers._replace(space=space))
+    if given is UNKNOWN or to is UNKNOWN or to is ANY or given == to:
+        return node
+    result = tree.Implicit(node.start, node.end, node, type=to)
+    if isinstance(given, Pointer) and isinstance(to, Pointer):
+        reaches = overloads.reaches(given.qualifiers.space, to.qualifiers.space, context.dialect)
+        result.fault = "" if reaches or is_null(context, node) else "space"
+    return result
+
+
+def promoted(context: Context, node: Expression) -> Expression:
+    element = types.element_of(node.type) if isinstance(node.type, Scalar | Enumeration) else None
+    return converted(context, node, arithmetic.promoted(element)) if element else decayed(node)
+
+
+def is_null(context: Context, node: Expression) -> bool:
+    """Whether it is a null pointer constant."""
+    type_ = node.type
+    if not types.is_integer(type_) and not (type(type_) is Pointer and type_.target == types.VOID):
+        return False
+    match tree.bare(node):
+        case tree.Constant() | tree.Cast():
+            return context.folder.value(node) == 0
+        case tree.Name(symbol=symbol) if symbol:
+            return symbol.number == 0
+    return False

@@ -1,0 +1,188 @@
+"""The rule for each kind of expression, applied from the operands up."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from .. import builtins, layout, literals, overloads, tree, types
+from ..tree import Declaration, Expression
+from ..types import UNKNOWN, Array, Block, Function, Qualifiers, Record, Type, Vector
+from . import calls, declarations, initialisers, members, operators, statements
+from .context import Context
+from .conversions import converted, decayed
+
+_IN_CONSTANT = Qualifiers("constant")
+
+
+def check(context: Context, root: Expression) -> None:
+    order: list[tree.Node] = []
+    pending: list[tree.Node] = [root]
+    while pending:
+        order.append(node := pending.pop())
+        if type(node) in _OPERATIONS:
+            pending += node.children()
+    for node in reversed(order):
+        RULES[type(node)](context, node)
+
+
+def _constant(context: Context, node: tree.Constant) -> None:
+    if found := literals.read(node.text):
+        node.type = context.dialect.real if found[1] is types.DOUBLE else found[1]
+
+
+def _string(context: Context, node: tree.String) -> None:
+    if all(text[0] == '"' for text in node.texts):
+        length = sum(len(literals.units(text)) for text in node.texts) + 1
+        node.type, node.storage = Array(types.CHAR, length), _IN_CONSTANT
+
+
+def _name(context: Context, node: tree.Name) -> None:
+    symbol = node.symbol = context.lookup(node.text)
+    if symbol is None:
+        if node.text in ("__func__", "__FUNCTION__", "__PRETTY_FUNCTION__"):
+            node.type, node.storage = Array(types.CHAR, None), _IN_CONSTANT._replace(const=True)
+        elif node.text not in builtins.names():
+            node.type = context.outside(node.text, None)
+            node.fault = "undeclared" if node.type is UNKNOWN else ""
+    elif symbol.kind not in ("function", "typedef"):  # a call finds its own function
+        node.type = symbol.type
+        symbol.mentions.append(node)
+        if symbol.kind in ("variable", "parameter"):
+            node.storage = symbol.storage
+
+
+def _parentheses(context: Context, node: tree.Parentheses) -> None:
+    node.type, node.storage = node.operand.type, node.operand.storage
+
+
+def _cast(context: Context, node: tree.Cast) -> None:
+    node.operand, node.type = decayed(node.operand), node.to.type
+    given = node.operand.type
+    if isinstance(given, types.Pointer) and isinstance(node.type, types.Pointer):
+        spaces = given.qualifiers.space, node.type.qualifiers.space
+        either = any(overloads.reaches(*it, context.dialect) for it in (spaces, spaces[::-1]))
+        node.fault = "" if either else "space"
+
+
+def _vector_literal(context: Context, node: tree.VectorLiteral) -> None:
+    node.type = node.to.type
+    if lane := types.element_of(node.type):
+        node.items = [
+            item if type(item.type) is Vector else converted(context, item, lane)
+            for item in node.items
+        ]
+
+
+def _compound_literal(context: Context, node: tree.CompoundLiteral) -> None:
+    qualifiers = declarations.type_name(context, node.to)
+    node.type = initialisers.initialised(context, node.value, node.to.type)[1]
+    node.storage = qualifiers.joined(Qualifiers("private" if context.function else "global"))
+
+
+def _statement_expression(context: Context, node: tree.StatementExpression) -> None:
+    statements.check(context, node.body)
+    last = node.body.items[-1] if node.body.items else None
+    node.type = types.VOID
+    if isinstance(last, tree.Simple) and not last.keyword and last.operands:
+        node.type = last.operands[0].type
+
+
+def _block_literal(context: Context, node: tree.BlockLiteral) -> None:
+    declarations.type_name(context, node.head)
+    head = node.head.type
+    function = head if isinstance(head, Function) else Function(head, ())
+    outer, context.result = context.result, function.result if node.head.specifiers.parts else None
+    declarations.body(context, node.head.declarators[0], node.body)
+    node.type = Block(Function(context.result or types.VOID, function.parameters))
+    context.result = outer
+
+
+def _special(context: Context, node: tree.Special) -> None:
+    for operand in node.operands:
+        if isinstance(operand, Declaration):
+            declarations.type_name(context, operand)
+        elif isinstance(operand, Expression):
+            check(context, operand)
+    given = [getattr(operand, "type", UNKNOWN) for operand in node.operands]
+    match node.word, node.operands:
+        case "sizeof" | "alignof", [operand]:
+            node.type, found = context.dialect.size, layout.of(given[0], context.dialect)
+            plain = isinstance(operand, Declaration) and not declarations.is_realigned(operand)
+            if found and (node.word == "sizeof" or plain):
+                node.number = found.size if node.word == "sizeof" else found.alignment
+        case "vec_step", _:
+            node.type, width = context.dialect.size, types.width_of(given[0])
+            node.number = width + (width == 3) if types.element_of(given[0]) else None
+        case "astype" | "convertvector", [_, _]:
+            node.type = given[1]
+        case "offsetof", _:
+            node.type, node.number = context.dialect.size, _offset(context, given[0], node)
+        case "types_compatible_p", [_, _]:
+            node.type = types.INT
+            node.number = None if UNKNOWN in given else int(given[0] == given[1])
+        case "choose_expr", [Expression() as test, Expression() as yes, Expression() as no]:
+            truth = context.folder.value(test)
+            node.chosen = None if truth is None else yes if truth else no
+        case "_Generic", [Expression() as subject, *cases]:
+            node.chosen = _selected(context, decayed(subject).type, cases)
+    if node.chosen:
+        node.type, node.storage = node.chosen.type, node.chosen.storage
+
+
+def _selected(context: Context, subject: Type, cases: list[tree.Node]) -> Expression | None:
+    fallback = None
+    for key, value in zip(cases[::2], cases[1::2], strict=False):
+        if isinstance(value, Expression) and subject is not UNKNOWN:
+            if not isinstance(key, Declaration):
+                fallback = value
+            elif overloads.same(key.type, subject, context.dialect):
+                return value
+    return fallback
+
+
+def _offset(context: Context, whole: Type, node: tree.Special) -> int | None:
+    offset: int | None = 0
+    for part in node.operands[1:]:
+        if isinstance(part, tree.Word):
+            path = members.path_to(whole, part.text)
+            offset = offset if path else None
+            for field in path:
+                found = layout.of(whole, context.dialect)
+                index = (whole.fields or []).index(field) if isinstance(whole, Record) else 0
+                offset = None if offset is None or not found else offset + found.offsets[index]
+                whole = field.type
+                field.mentions += [part] * bool(field.name)
+        elif isinstance(part, Expression) and isinstance(whole, Array):
+            whole, count = whole.element, context.folder.integer(part)
+            found = layout.of(whole, context.dialect)
+            known = offset is not None and count is not None and found
+            offset = (offset or 0) + (count or 0) * found.size if found and known else None
+    return offset
+
+
+_OPERATIONS: dict[type[tree.Node], Callable[[Context, Any], object]] = {
+    tree.Parentheses: _parentheses,
+    tree.Unary: operators.unary,
+    tree.Step: operators.step,
+    tree.Member: members.member,
+    tree.Binary: operators.binary,
+    tree.Assignment: operators.assignment,
+    tree.Subscript: operators.subscript,
+    tree.Conditional: operators.conditional,
+    tree.Call: calls.call,
+    tree.Cast: _cast,
+    tree.VectorLiteral: _vector_literal,
+}
+RULES: dict[type[tree.Node], Callable[[Context, Any], object]] = {
+    **_OPERATIONS,
+    tree.Constant: _constant,
+    tree.String: _string,
+    tree.Name: _name,
+    tree.Word: lambda context, node: None,
+    tree.Declaration: lambda context, node: declarations.type_name(context, node),
+    tree.CompoundLiteral: _compound_literal,
+    tree.StatementExpression: _statement_expression,
+    tree.BlockLiteral: _block_literal,
+    tree.Special: _special,
+}

@@ -1,0 +1,190 @@
+"""The type that a declaration's specifiers give, and the structs and enums that they define."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+
+from .. import arithmetic, keywords, layout, tree, types
+from ..symbols import Symbol
+from ..tree import Attribute, Attributes, Declaration, Expression, Node, Specifiers, Tagged
+from ..types import PLAIN, UNKNOWN, Enumeration, Opaque, Qualifiers, Record, Scalar, Type
+from . import declarations, expressions, statements
+from .context import Context
+from .conversions import decayed
+
+_BITS = {"char": 8, "short": 16, "long": 64, "__int128": 128}
+
+
+def attributes_in(parts: Iterable[Node]) -> list[Attribute]:
+    return [item for part in parts if type(part) is Attributes for item in part.items]
+
+
+def check_attributes(context: Context, parts: Iterable[Node]) -> None:
+    for attribute in attributes_in(parts):
+        for argument in attribute.arguments:
+            if isinstance(argument, Expression):
+                expressions.check(context, argument)
+            elif isinstance(argument, Declaration):
+                declarations.type_name(context, argument)
+
+
+def _number(context: Context, attribute: Attribute) -> int | None:
+    match attribute.arguments:
+        case [Expression() as value]:
+            return context.folder.integer(value)
+        case [Declaration(type=type_)] if found := layout.of(type_, context.dialect):
+            return found.alignment
+    return None
+
+
+def alignment(context: Context, attributes: Iterable[Attribute]) -> int | None:
+    """The least that they ask for: 0 if they ask for none, and None if we cannot tell."""
+    asked = [_number(context, it) for it in attributes if it.name == "aligned"]
+    return None if None in asked else max([0, *filter(None, asked)])
+
+
+def vectorised(context: Context, type_: Type, attributes: Iterable[Attribute]) -> Type:
+    for attribute in attributes:
+        if attribute.name in ("ext_vector_type", "vector_size"):
+            width = _number(context, attribute)
+            if not isinstance(type_, Scalar) or not width or width < 0:
+                return UNKNOWN
+            width //= type_.bits // 8 if attribute.name == "vector_size" else 1
+            return types.vector(type_, width) if width > 1 else UNKNOWN
+    return type_
+
+
+def qualifiers_in(parts: Sequence[Node]) -> Qualifiers:
+    words = {keywords.QUALIFIERS.get(it.text) for it in parts if type(it) is tree.Word}
+    for attribute in attributes_in(parts):
+        words.add(attribute.name.removeprefix("opencl_"))
+    spaces = [word for word in words if word in keywords.SPACES or word == "address_space"]
+    return Qualifiers(min(filter(None, spaces), default=""), "const" in words, "volatile" in words)
+
+
+def check(context: Context, node: Specifiers, *, stands_alone: bool = False) -> None:
+    """A tag that `stands_alone`, as in `struct S;`, is a new one."""
+    named: list[tuple[Type, Qualifiers]] = []
+    words: list[str] = []
+    for part in node.parts:
+        match part:
+            case tree.Word(text=text):
+                words.append(keywords.SPECIFIERS[text])
+            case tree.TypeName():
+                named.append(_named(context, part))
+            case tree.TypeOf():
+                named.append(_type_of(context, part))
+            case Tagged():
+                named.append((_tagged(context, part, stands_alone), PLAIN))
+            case Attributes():
+                check_attributes(context, [part])
+    basic = [word for word in words if word in keywords.BASIC]
+    if len(named) + bool(basic) > 1:  # one is a macro that nobody has defined
+        named = [(UNKNOWN, PLAIN)]
+    type_, inherited = named[0] if named else (_basic(basic), PLAIN)
+    if isinstance(type_, Opaque) and type_.is_image:
+        access = next((word for word in words if word in keywords.ACCESS), type_.access)
+        type_ = Opaque(type_.name, access or "read_only")
+    type_ = vectorised(context, type_, attributes_in(node.parts))
+    node.type = types.Pipe(type_) if "pipe" in words else type_
+    node.qualifiers = qualifiers_in(node.parts).joined(inherited)
+
+
+def _basic(words: list[str]) -> Type:
+    if "__auto_type" in words:
+        return UNKNOWN
+    if "double" in words:
+        return types.LONG_DOUBLE if "long" in words else types.DOUBLE
+    if "void" in words or "float" in words:
+        return types.VOID if "void" in words else types.FLOAT
+    bits = next((_BITS[word] for word in words if word in _BITS), 32)
+    bits = 128 if words.count("long") > 1 else bits
+    return (types.UNSIGNED if "unsigned" in words else types.SIGNED)[bits]
+
+
+def _named(context: Context, node: tree.TypeName) -> tuple[Type, Qualifiers]:
+    symbol = context.lookup(node.text)
+    if not symbol or symbol.kind != "typedef":
+        return context.outside(node.text, None), PLAIN
+    node.symbol = symbol
+    symbol.mentions.append(node)
+    return symbol.type, symbol.qualifiers
+
+
+def _type_of(context: Context, node: tree.TypeOf) -> tuple[Type, Qualifiers]:
+    if isinstance(node.operand, Expression):
+        expressions.check(context, node.operand)
+        storage = node.operand.storage or PLAIN
+        return node.operand.type, storage._replace(
+            space=""
+        ) if storage.space == "private" else storage
+    qualifiers, type_ = declarations.type_name(context, node.operand), node.operand.type
+    if node.is_atomic:
+        type_ = types.Atomic(type_) if isinstance(type_, Scalar) else UNKNOWN
+    return type_, qualifiers
+
+
+def _tagged(context: Context, node: Tagged, stands_alone: bool) -> Type:
+    keyword, tag = node.keyword.text, node.tag.text if node.tag else ""
+    key = f"{keyword} {tag}"
+    defines = node.members is not None
+    symbol = context.names.here(key) if defines or stands_alone else context.names.visible.get(key)
+    if not symbol or (defines and symbol.body):
+        type_ = Enumeration(tag, types.UINT) if keyword == "enum" else Record(keyword, tag)
+        symbol = context.declare(Symbol(tag, "tag", type_), key)
+    node.symbol = symbol
+    symbol.mentions += [node.tag] if node.tag else []
+    if node.members is not None:
+        symbol.body = node
+        check_attributes(context, [*node.leading, *node.trailing])
+        attributes = attributes_in([*node.leading, *node.trailing])
+        packed = any(attribute.name == "packed" for attribute in attributes)
+        if isinstance(symbol.type, Record):
+            symbol.type.fields = _fields(context, node.members, packed)
+            least = alignment(context, attributes)
+            symbol.type.alignment = None if least is None else max(least, 1)
+            symbol.type.packing = context.packing_at(node.start)
+            symbol.type.layouts.clear()
+        elif isinstance(symbol.type, Enumeration):
+            symbol.type.underlying = _enumerate(context, node, packed)
+    return symbol.type
+
+
+def _fields(context: Context, members: Sequence[Node], packed: bool) -> list[Symbol]:
+    fields = []
+    for member in members:
+        if not isinstance(member, Declaration):
+            statements.check(context, member)
+            continue
+        fields += declarations.check(context, member, "field")
+        inner = member.specifiers.part(Tagged)
+        if not member.declarators and inner and not inner.tag and inner.keyword.text != "enum":
+            fields.append(context.declare(Symbol("", "field", member.specifiers.type)))
+    for field in fields if packed else ():
+        field.words |= {"packed"}
+    return fields
+
+
+def _enumerate(context: Context, node: Tagged, packed: bool) -> Scalar:
+    symbols: list[Symbol] = []
+    number: int | None = -1
+    for member in node.members or ():
+        assert isinstance(member, tree.Enumerator)
+        type_: Type = symbols[-1].type if symbols else types.INT
+        if member.value:
+            expressions.check(context, member.value)
+            number, type_ = context.folder.integer(member.value), decayed(member.value).type
+        elif number is not None:
+            number += 1
+        fits = number is None or arithmetic.wrapped(number, types.INT) == number
+        symbol = Symbol(member.name.text, "enumerator", types.INT if fits else type_, number=number)
+        symbol.mentions.append(member.name)
+        symbol.body = node
+        symbols.append(context.declare(symbol))
+    numbers = [int(symbol.number or 0) for symbol in symbols]
+    table = types.SIGNED if min(numbers, default=0) < 0 else types.UNSIGNED
+    fitting = [it for it in table.values() if all(arithmetic.wrapped(n, it) == n for n in numbers)]
+    underlying = next((it for it in fitting if packed or it.bits >= 32), types.LONG_LONG)
+    for symbol in symbols:
+        symbol.type = symbol.type if symbol.type is types.INT else underlying
+    return underlying

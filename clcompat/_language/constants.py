@@ -1,0 +1,104 @@
+"""The value of a constant expression in a checked tree."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+
+from . import arithmetic, literals, tree, types
+from .arithmetic import Number
+from .symbols import Symbol
+from .tree import Expression
+from .types import Enumeration, Pointer, Scalar, Type
+
+
+def is_const(symbol: Symbol) -> bool:
+    qualifiers = symbol.qualifiers
+    return (qualifiers.const or qualifiers.space == "constant") and not qualifiers.volatile
+
+
+class Folder:
+    """Knows scalars. `is_fixed` tells whether a variable keeps the value that it starts with."""
+
+    def __init__(self, is_fixed: Callable[[Symbol], bool] = is_const) -> None:
+        self._is_fixed = is_fixed
+        self._known: dict[Expression, Number | None] = {}
+
+    def integer(self, node: Expression) -> int | None:
+        number = self.value(node)
+        return number if isinstance(number, int) else None
+
+    def value(self, root: Expression) -> Number | None:
+        known = self._known
+        pending: list[tuple[Expression, Sequence[Expression] | None]] = [(root, None)]
+        while pending:
+            node, operands = pending.pop()
+            if operands is not None:
+                known[node] = _folded(node, [known[operand] for operand in operands])
+            elif node not in known:
+                known[node] = None  # so that a variable's initialiser may name the variable
+                operands = self._operands(node)
+                pending += [(node, operands), *((operand, None) for operand in operands)]
+        return known[root]
+
+    def _initialiser(self, node: Expression) -> Expression | None:
+        name = tree.bare(node)
+        symbol = name.symbol if isinstance(name, tree.Name) else None
+        if not symbol or symbol.kind != "variable" or not self._is_fixed(symbol):
+            return None
+        return symbol.definition[1].initialiser if symbol.definition else None
+
+    def _operands(self, node: Expression) -> Sequence[Expression]:
+        """What the node's value is made from."""
+        match node:
+            case tree.Parentheses() | tree.Implicit() | tree.Unary() | tree.Cast():
+                return [node.operand]
+            case tree.Binary():
+                return [node.left, node.right]
+            case tree.Conditional():
+                return [node.test, node.chosen or node.test, node.other]
+            case tree.Special(chosen=Expression() as chosen):
+                return [chosen]
+            case tree.Name() if value := self._initialiser(node):
+                return [value]
+            case tree.Braces() | tree.VectorLiteral() if len(node.items) == 1:
+                return node.items
+            case tree.Subscript() if isinstance(table := self._initialiser(node.left), tree.Braces):
+                index = self.integer(node.right)
+                if index is not None and 0 <= index < len(table.items):
+                    plain = not any(type(item) is tree.Designated for item in table.items)
+                    return [table.items[index]] * plain
+        return ()
+
+
+def _folded(node: Expression, values: Sequence[Number | None]) -> Number | None:
+    if isinstance(node.type, Pointer):
+        null = isinstance(node, tree.Name) and node.symbol and node.symbol.number == 0
+        return 0 if null or (values == [0] and not isinstance(node, tree.Unary)) else None
+    type_ = _scalar(node.type)
+    number = _computed(node, values, type_) if type_ else None
+    return None if number is None or not type_ else arithmetic.converted(number, type_)
+
+
+def _scalar(type_: Type) -> Scalar | None:
+    return types.element_of(type_) if isinstance(type_, Scalar | Enumeration) else None
+
+
+def _computed(node: Expression, values: Sequence[Number | None], type_: Scalar) -> Number | None:
+    match node, values:
+        case tree.Constant(text=text), _:
+            return (literals.read(text) or [None])[0]
+        case tree.Name(symbol=Symbol(number=number)), []:
+            return number
+        case tree.Special(number=number), []:
+            return number
+        case tree.Unary(mark=mark), [int() | float() as value]:
+            return arithmetic.unary(mark, value, type_) if mark in "+-~!" else None
+        case tree.Binary(mark="&&" | "||" as mark), [int() | float() as left, None]:
+            return int(bool(left)) if bool(left) == (mark == "||") else None
+        case tree.Binary(mark=mark), [int() | float() as left, int() | float() as right]:
+            return arithmetic.binary(mark, left, right, type_)
+        case tree.Conditional(), [test, chosen, other]:
+            return None if test is None else chosen if test else other
+        case _, [value]:
+            return value
+    return None

@@ -1,0 +1,35 @@
+"""What a compiler takes OpenCL C to be."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from . import types
+from .types import Scalar
+
+
+@dataclass(frozen=True)
+class Dialect:
+    generic: bool = True  # a pointer that names no space is generic, and not private
+    later: bool = True  # it has the built-ins of OpenCL C 2.0 and of extensions
+    doubles: bool = True
+    halves: bool = False
+    single_constants: bool = False  # -cl-single-precision-constant
+    address_bits: int = 64
+
+    @property
+    def size(self) -> Scalar:
+        return types.UNSIGNED[self.address_bits]
+
+    @property
+    def difference(self) -> Scalar:
+        return types.SIGNED[self.address_bits]
+
+    @property
+    def real(self) -> Scalar:
+        """The type of a literal such as 1.0."""
+        return types.DOUBLE if self.doubles and not self.single_constants else types.FLOAT
+
+    def space(self, written: str) -> str:
+        """That which a pointer points into."""
+        return written or ("generic" if self.generic else "private")

@@ -1,0 +1,162 @@
+"""Parsing build options, from a string or a list."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from .errors import Refusal
+from .source import SourceFile, decode
+
+FOLDERS = ("-iquote", "-I", "-isystem", "-idirafter")  # in the order in which they are searched
+FILES = ("-imacros", "-include")  # likewise, read before the program
+
+_JOINED = ("-D", "-I", "-U")
+_ATTACHED = re.compile(
+    r"(-[DIU]|-iquote|-isystem(?!-)|-idirafter|-imacros|-include(?!-))(.+)", re.S
+)
+_WITH_VALUE = {
+    *_JOINED,
+    *FOLDERS,
+    *FILES,
+    *("-x", "-s", "-Xclang", "-mllvm", "-include-pch", "-iprefix", "-iwithprefix"),
+    *("-cl-nv-maxrregcount", "-cl-nv-opt-level", "-cl-nv-arch"),
+}
+_SPACED = ("-D", *FOLDERS, *FILES)
+_SHELL_WORD = re.compile(r"""(?:[^\s"'\\]++|\\.?|"(?:[^"\\]++|\\.)*+"|'[^']*+'|["'])++""", re.S)
+_SHELL_PART = re.compile(r"""\\(.)|"((?:[^"\\]++|\\.)*+)"|'([^']*+)'""", re.S)
+_DRIVER_WORD = re.compile(r"""(?:[^\s\0"\\]++|\\"?|"(?:[^"\\]++|\\"?)*+"|")++""")
+_WINDOWS_PATH = re.compile(r"""(?:(?<![\w\\])|(?<=-I))[A-Za-z]:\\|\\[\w.]""")
+_QUOTED_FOLDER = re.compile(r'("(?:-I\s*+)?[A-Za-z]:\\[^"]*?)(?<![^:]\\)\\++"(?=[\s\0]|$)')
+_FLAG = re.compile(r"--?[A-Za-z]")
+
+
+@dataclass(frozen=True)
+class Option:
+    flag: str
+    value: str = ""
+    joined: bool = False  # as in -DX, and not -D X
+    host: bool = False  # added by pyopencl
+
+    def __str__(self) -> str:
+        """The spelling that the set's patterns see."""
+        return f"{self.flag}{'' if self.flag in _JOINED else ' '}{self.value}".rstrip(" ")
+
+    @property
+    def words(self) -> tuple[str, ...]:
+        value = f'"{self.value}"' if re.search(r"\s", self.value) else self.value
+        return (self.flag + value,) if self.joined or not value else (self.flag, value)
+
+    @property
+    def macro(self) -> str:
+        """The name that a -D or -U is about."""
+        return re.split(r"[=(]", self.value)[0] if self.flag in ("-D", "-U") else ""
+
+    @property
+    def directive(self) -> str:
+        """What a -D, -U, -include or -imacros reads, as source."""
+        if self.flag == "-D":
+            name, equals, body = self.value.partition("=")
+            return f"#define {name} {' '.join(body.splitlines()) if equals else 1}"
+        return f"#undef {self.value}" if self.flag == "-U" else f'#include "{self.value}"'
+
+
+def parse(options: str | bytes | Sequence[str | bytes] | None, host: bool = False) -> list[Option]:
+    """Read options as a user means them. Raises Refusal for what is not an option."""
+    if isinstance(options, str | bytes):
+        items = list(_split_as_shell(_text(options)))
+    else:
+        items = [_text(item) for item in options or ()]
+    parsed: list[tuple[str, list[str], bool]] = []
+    depth = 0
+    for gap, word in _driver_words(items):
+        flag, value, _ = parsed[-1] if parsed else ("", [], False)
+        if flag in _WITH_VALUE and not value and not (flag in _JOINED and _FLAG.match(word)):
+            value.append(word)
+        elif flag in _SPACED and value and gap and (depth > 0 or not _FLAG.match(word)):
+            value += [gap, word]  # one item of a list, such as "-I my kernels"
+        elif attached := _ATTACHED.fullmatch(word):
+            parsed.append((attached[1], [attached[2]], True))
+            depth = 0
+        elif _FLAG.match(word):
+            parsed.append((word, [], False))
+            depth = 0
+        else:
+            # A stray word is taken for a file name, which crashes rusticl and Oclgrind.
+            raise Refusal(
+                f"{word!r} in the build options is not an option. Options start with a plain '-', "
+                "and a value with spaces goes in double quotes."
+            )
+        if parsed[-1][0] == "-D":
+            depth += word.count("(") - word.count(")")
+    return [_checked(Option(flag, "".join(value), joined, host)) for flag, value, joined in parsed]
+
+
+def _checked(option: Option) -> Option:
+    if option.flag in _WITH_VALUE and not option.value:
+        raise Refusal(f"The build option {option.flag} lacks its value. Add one, or remove it.")
+    if option.flag in ("-D", "-U") and not re.fullmatch(r"(?!\d)[\w$]+", option.macro):
+        raise Refusal(f"The build option {str(option)!r} names no macro. Write -DNAME=value.")
+    return option
+
+
+def _text(item: object) -> str:
+    return decode(item) if isinstance(item, bytes) else str(item)
+
+
+def _split_as_shell(text: str) -> Iterator[str]:
+    """As shlex.split, which pyopencl uses, except that Windows paths keep their backslashes."""
+    for word in _SHELL_WORD.findall(_QUOTED_FOLDER.sub(r'\1"', text)):
+        if _WINDOWS_PATH.search(word) and '\\"' not in word:
+            yield word.replace("'", "")
+        else:
+            yield _SHELL_PART.sub(_unquoted, word)
+
+
+def _unquoted(part: re.Match[str]) -> str:
+    escaped, double, single = part.groups()
+    return re.sub(r'\\(["\\])', r"\1", double) if double else escaped or single or ""
+
+
+def _driver_words(items: Sequence[str]) -> Iterator[tuple[str, str]]:
+    """Each word, as a driver reads them, after the white space that precedes it within its item."""
+    text = _QUOTED_FOLDER.sub(r'\1"', "\0".join(items))
+    end = 0
+    for found in _DRIVER_WORD.finditer(text):
+        gap, end = text[end : found.start()], found.end()
+        if len(re.findall(r'(?<!\\)"', found[0])) % 2:
+            raise Refusal(f"The build option {found[0]!r} lacks its closing quote. Add it.")
+        word = re.sub(r'\\(")|"', r"\1", found[0]).replace("\0", " ")
+        if word:
+            yield "" if "\0" in gap or "\n" in gap else gap, word
+
+
+def language(options: Sequence[Option]) -> str:
+    """The version that -cl-std asks for, such as "2.0", or "" if there is none."""
+    asked = [re.fullmatch(r"(?i)-cl-std=(?:CL)?(\d\.\d)", option.flag) for option in options]
+    return next((found[1] for found in reversed(asked) if found), "")
+
+
+def words(options: Sequence[Option]) -> tuple[str, ...]:
+    return tuple(word for option in options for word in option.words)
+
+
+def items(options: Sequence[Option]) -> tuple[str, ...]:
+    """A list that parse() reads as these options, whatever quotes their values hold."""
+    return words([replace(it, value=it.value.replace('"', '\\"')) for it in options])
+
+
+def as_source(options: Sequence[Option], *flags: str) -> SourceFile:
+    """The directives that the options with these flags stand for."""
+    # The blank line ends a value whose last character is a backslash.
+    lines = [f"{option.directive}\n\n" for option in options if option.flag in flags]
+    return SourceFile("<options>", "".join(lines))
+
+
+def with_paths(options: Sequence[Option], change: Callable[[str], str]) -> list[Option]:
+    """The options, with each path of a folder or a header changed."""
+    return [
+        replace(it, value=change(it.value), joined=False) if it.flag in FOLDERS + FILES else it
+        for it in options
+    ]

@@ -1,0 +1,266 @@
+"""Expressions. Only brackets make the parser call itself, so a chain may be of any length."""
+
+from __future__ import annotations
+
+from .. import keywords, tree
+from ..arithmetic import PRECEDENCE
+from ..tokens import is_name, is_number
+from ..tree import Declaration, Expression, Node, Word
+from . import declarations, statements
+from .cursor import Cursor
+
+COMMA, ASSIGNMENT, CONDITIONAL = (PRECEDENCE[mark] for mark in ",=?")
+
+_PREFIXES = frozenset(["+", "-", "~", "!", "*", "&", "++", "--", "__extension__"])
+_SUFFIXES = frozenset(["(", "[", ".", "->", "++", "--"])
+_WITH_TYPES = frozenset(
+    ["_Generic"]
+    + [
+        f"__builtin_{name}"
+        for name in ("astype", "convertvector", "offsetof", "types_compatible_p", "choose_expr")
+    ]
+)
+_NOT_PLAIN = keywords.RESERVED | _WITH_TYPES
+_CLOSES = frozenset(",;)]}:")
+
+
+def expression(cursor: Cursor, least: int = COMMA) -> Expression:
+    """Up to the first operator that binds less tightly than `least`."""
+    texts = cursor.texts
+    right = _operand(cursor)
+    waiting: list[tuple[Expression, int, int, Expression | None]] = []
+    while True:
+        level = PRECEDENCE.get(texts[cursor.index], -1)
+        level = -1 if level < least else level
+        # Assignments and conditionals group to the right.
+        binds = level + (ASSIGNMENT <= level <= CONDITIONAL)
+        while waiting and waiting[-1][1] >= binds:
+            left, earlier, at, chosen = waiting.pop()
+            if earlier == CONDITIONAL:
+                right = tree.Conditional(left.start, right.end, left, chosen, right)
+            else:
+                kind = tree.Assignment if earlier == ASSIGNMENT else tree.Binary
+                right = kind(left.start, right.end, left, texts[at], right, at)
+        if level < 0:
+            return right
+        at, chosen = cursor.index, None
+        cursor.index += 1
+        if level == CONDITIONAL:
+            chosen = None if cursor.text == ":" else expression(cursor)
+            cursor.expect(":")
+        waiting.append((right, level, at, chosen))
+        right = _operand(cursor)
+
+
+def _operand(cursor: Cursor) -> Expression:
+    texts = cursor.texts
+    prefixes: list[tuple[int, Declaration | None]] = []
+    node: Expression
+    while True:
+        start = cursor.index
+        text = texts[start]
+        if text.isidentifier() and text not in _NOT_PLAIN:
+            cursor.index += 1
+            node = tree.Name(start, start + 1, text)
+        elif text[:1].isdigit():
+            cursor.index += 1
+            node = tree.Constant(start, start + 1, text)
+        elif text in _PREFIXES or (text in keywords.MEASURES and not _measures_a_type(cursor)):
+            cursor.index += 1
+            prefixes.append((start, None))
+            continue
+        elif text != "(":
+            node = _primary(cursor)
+        elif _holds_type(cursor, start):
+            to = _type_in_parentheses(cursor)
+            if not (literal := _literal(cursor, start, to)):
+                prefixes.append((start, to))
+                continue
+            node = literal
+        elif texts[start + 1] == "{":
+            cursor.index += 1
+            body = statements.compound(cursor)
+            cursor.expect(")")
+            node = tree.StatementExpression(start, cursor.index, body)
+        else:
+            cursor.index += 1
+            inner = expression(cursor)
+            cursor.expect(")")
+            node = tree.Parentheses(start, cursor.index, inner)
+        break
+    while (text := texts[cursor.index]) in _SUFFIXES:
+        at = cursor.index
+        cursor.index += 1
+        if text == "(":
+            arguments: list[Expression] = []
+            while not cursor.take(")"):
+                if arguments:
+                    cursor.expect(",")
+                arguments.append(expression(cursor, ASSIGNMENT))
+            node = tree.Call(node.start, cursor.index, node, arguments)
+        elif text == "[":
+            index = expression(cursor)
+            cursor.expect("]")
+            node = tree.Subscript(node.start, cursor.index, node, text, index, at)
+        elif text in (".", "->"):
+            name = cursor.name()
+            node = tree.Member(node.start, cursor.index, node, text == "->", name)
+        else:
+            node = tree.Step(node.start, cursor.index, node, text, True)
+    while prefixes:
+        node = _prefixed(cursor, node, *prefixes.pop())
+    return node
+
+
+def _prefixed(cursor: Cursor, node: Expression, start: int, to: Declaration | None) -> Expression:
+    mark = cursor.texts[start]
+    if to:
+        return tree.Cast(start, node.end, to, node)
+    if mark in keywords.MEASURES:
+        return tree.Special(start, node.end, keywords.MEASURES[mark], [node])
+    if mark in ("++", "--"):
+        return tree.Step(start, node.end, node, mark, False)
+    if mark == "__extension__":
+        return tree.Parentheses(start, node.end, node)
+    return tree.Unary(start, node.end, node, mark)
+
+
+def _holds_type(cursor: Cursor, opening: int) -> bool:
+    if cursor.starts_type(opening + 1):
+        return True
+    if not cursor.is_unknown(opening + 1):
+        return False
+    second, third = cursor.texts[opening + 2 : opening + 4]
+    if second == ")":
+        return is_name(third) or is_number(third) or third == "{"
+    return is_name(second) or (second == "*" and third in (")", "*"))
+
+
+def _measures_a_type(cursor: Cursor) -> bool:
+    opening = cursor.index + 1
+    typed = cursor.texts[opening] == "(" and _holds_type(cursor, opening)
+    return typed and cursor.texts[cursor.partner[opening] + 1] != "{"
+
+
+def _type_in_parentheses(cursor: Cursor) -> Declaration:
+    cursor.expect("(")
+    found = declarations.single(cursor)
+    cursor.expect(")")
+    return found
+
+
+def _literal(cursor: Cursor, start: int, to: Declaration) -> Expression | None:
+    """What follows a type in parentheses, unless the two make a cast."""
+    if cursor.text == "{":
+        value = braces(cursor)
+        return tree.CompoundLiteral(start, cursor.index, to, value)
+    if cursor.text != "(" or cursor.peek() == "{" or _holds_type(cursor, cursor.index):
+        return None
+    if declarations.meaning_of(cursor, to.specifiers, to.declarators[0]) != "vector":
+        return None
+    cursor.index += 1
+    items = [expression(cursor, ASSIGNMENT)]
+    while cursor.take(","):
+        items.append(expression(cursor, ASSIGNMENT))
+    cursor.expect(")")
+    return tree.VectorLiteral(start, cursor.index, to, items)
+
+
+def _primary(cursor: Cursor) -> Expression:
+    start, text = cursor.index, cursor.text
+    if text[-1:] == '"' and len(text) > 1:
+        while cursor.text[-1:] == '"':
+            cursor.index += 1
+        return tree.String(start, cursor.index, cursor.texts[start : cursor.index])
+    if is_number(text) or (text[-1:] == "'" and len(text) > 2):
+        return tree.Constant(start, cursor.word().end, text)
+    if text in keywords.MEASURES:
+        cursor.index += 1
+        measured = _type_in_parentheses(cursor)
+        return tree.Special(start, cursor.index, keywords.MEASURES[text], [measured])
+    if text in _WITH_TYPES:
+        return _with_types(cursor)
+    if text == "^":
+        cursor.index += 1
+        head = declarations.single(cursor)
+        with cursor.names.nested():
+            declarations.declare_parameters(cursor, head.declarators[0])
+            body = statements.compound(cursor)
+        return tree.BlockLiteral(start, cursor.index, head, body)
+    if cursor.is_identifier(start):
+        return tree.Name(start, cursor.word().end, text)
+    raise cursor.expected("an expression")
+
+
+def _with_types(cursor: Cursor) -> Expression:
+    word = cursor.word()
+    cursor.expect("(")
+    operands: list[Node] = []
+    while not operands or cursor.take(",") or (word.text == "_Generic" and cursor.take(":")):
+        if cursor.text == "default":
+            operands.append(cursor.word())
+        elif operands and word.text == "__builtin_offsetof":
+            operands += [cursor.name(), *_designators(cursor)]
+        else:
+            operands.append(type_or_expression(cursor))
+    cursor.expect(")")
+    return tree.Special(word.start, cursor.index, word.text.removeprefix("__builtin_"), operands)
+
+
+def type_or_expression(cursor: Cursor, least: int = ASSIGNMENT) -> Declaration | Expression:
+    if cursor.starts_type(cursor.index):
+        return declarations.single(cursor)
+    return expression(cursor, least)
+
+
+def initialiser(cursor: Cursor) -> Expression:
+    return braces(cursor) if cursor.text == "{" else expression(cursor, ASSIGNMENT)
+
+
+def braces(cursor: Cursor) -> tree.Braces:
+    opening, texts = cursor.index, cursor.texts
+    closing = cursor.partner[opening]
+    items: list[Expression] = []
+    cursor.index += 1
+    while (start := cursor.index) < closing:
+        text = texts[start]
+        if texts[start + 1] == "," and text[0].isdigit():  # as in most of a table
+            items.append(tree.Constant(start, start + 1, text))
+            cursor.index += 2
+            continue
+        if text in (".", "["):
+            designators = _designators(cursor)
+            cursor.take("=")
+            value = initialiser(cursor)
+            items.append(tree.Designated(start, value.end, value, designators))
+        elif texts[start + 1] == ":" and text not in _CLOSES:  # GNU's old `field: value`
+            name = cursor.name()
+            cursor.index += 1
+            value = initialiser(cursor)
+            items.append(tree.Designated(start, value.end, value, [name]))
+        else:
+            items.append(initialiser(cursor))
+        if cursor.index < closing:
+            cursor.expect(",")
+    cursor.index += 1
+    return tree.Braces(opening, cursor.index, items)
+
+
+def _designators(cursor: Cursor) -> list[Word | Expression]:
+    found: list[Word | Expression] = []
+    while cursor.text in (".", "["):
+        if cursor.word().text == ".":
+            found.append(cursor.name())
+        else:
+            found.append(constant_or_range(cursor))
+            cursor.expect("]")
+    return found
+
+
+def constant_or_range(cursor: Cursor) -> Expression:
+    low = expression(cursor, CONDITIONAL)
+    at = cursor.index
+    if not cursor.take("..."):
+        return low
+    high = expression(cursor, CONDITIONAL)
+    return tree.Binary(low.start, high.end, low, "...", high, at)

@@ -1,0 +1,160 @@
+"""Statements, and going on after one that cannot be read."""
+
+from __future__ import annotations
+
+from .. import keywords, tree
+from ..errors import Unreadable
+from ..tree import Expression, Node
+from . import declarations, expressions
+from .cursor import Cursor
+
+
+def items(cursor: Cursor, end: int) -> list[Node]:
+    """What a block or the program holds."""
+    found: list[Node] = []
+    while (start := cursor.index) < end:
+        try:
+            if cursor.names.depth or cursor.text in (";", "_Static_assert", *keywords.ASSEMBLY):
+                found.append(statement(cursor))
+            else:
+                found.append(declarations.declaration(cursor))
+        except (Unreadable, RecursionError) as error:
+            too_deep = Unreadable(cursor.tokens[start], "this nests too deeply to be read")
+            cursor.problems.append(error if isinstance(error, Unreadable) else too_deep)
+            cursor.index = start
+            while cursor.index < end and not cursor.take(";"):
+                is_body = cursor.text == "{" and cursor.peek(-1) == ")"
+                cursor.skip()
+                if is_body:
+                    break
+            found.append(tree.Unparsed(start, cursor.index))
+    return found
+
+
+def compound(cursor: Cursor) -> tree.Compound:
+    start = cursor.index
+    cursor.expect("{")
+    with cursor.names.nested():
+        found = items(cursor, cursor.partner[start])
+    cursor.index += 1
+    return tree.Compound(start, cursor.index, found)
+
+
+def statement(cursor: Cursor) -> Node:
+    start, text = cursor.index, cursor.text
+    if text == "{":
+        return compound(cursor)
+    if text in keywords.ATTRIBUTES:  # of a loop or a fallthrough, if not of a declaration
+        declarations.attributes(cursor)
+        if cursor.text in ("for", "while", "do", ";"):
+            attributed = statement(cursor)
+            attributed.start = start
+            return attributed
+        cursor.index = start
+    if text == "if":
+        return _if(cursor)
+    if text in ("for", "while", "do"):
+        with cursor.names.nested():
+            return _loop(cursor)
+    if cursor.take("switch"):
+        test, body = _test(cursor), statement(cursor)
+        return tree.Switch(start, cursor.index, test, body)
+    if _is_label(cursor):
+        return _labelled(cursor)
+    if declarations.starts_declaration(cursor):
+        return declarations.declaration(cursor)
+    keyword, operands = _simple(cursor)
+    cursor.expect(";")
+    return tree.Simple(start, cursor.index, keyword, operands)
+
+
+def _simple(cursor: Cursor) -> tuple[str, list[Expression]]:
+    text = cursor.text
+    if text in keywords.ASSEMBLY and cursor.meaning(text) is None:
+        return "asm", _assembly(cursor)
+    keyword = text if text in ("return", "break", "continue", "goto", "_Static_assert") else ""
+    cursor.index += bool(keyword)
+    if keyword == "goto":
+        cursor.name()
+    if keyword == "_Static_assert":
+        cursor.expect("(")
+        closing, test = (
+            cursor.partner[cursor.index - 1],
+            expressions.expression(cursor, expressions.ASSIGNMENT),
+        )
+        cursor.index = closing + 1
+        return keyword, [test]
+    return keyword, [] if cursor.text == ";" else [expressions.expression(cursor)]
+
+
+def _assembly(cursor: Cursor) -> list[Expression]:
+    """The operands, which stand in parentheses after their constraints."""
+    cursor.index += 1
+    while cursor.text in keywords.SPECIFIERS or cursor.text == "goto":
+        cursor.index += 1
+    cursor.expect("(")
+    operands = []
+    while not cursor.take(")"):
+        if cursor.text == "(":
+            operands.append(_test(cursor))
+        else:
+            cursor.skip()
+    return operands
+
+
+def _test(cursor: Cursor) -> Expression:
+    cursor.expect("(")
+    found = expressions.expression(cursor)
+    cursor.expect(")")
+    return found
+
+
+def _if(cursor: Cursor) -> tree.If:
+    chain: list[tree.If] = []
+    while not chain or (cursor.text == "else" and cursor.peek() == "if"):
+        cursor.take("else")
+        start = cursor.word().start
+        chain.append(tree.If(start, start, _test(cursor), statement(cursor), None))
+    last = statement(cursor) if cursor.take("else") else None
+    for link in reversed(chain):
+        link.end, link.otherwise, last = cursor.index, last, link
+    return chain[0]
+
+
+def _loop(cursor: Cursor) -> tree.Loop:
+    word = cursor.word()
+    first = step = None
+    test: Expression | None
+    if word.text == "do":
+        body = statement(cursor)
+        cursor.expect("while")
+        test = _test(cursor)
+        cursor.expect(";")
+    elif word.text == "while":
+        test, body = _test(cursor), statement(cursor)
+    else:
+        cursor.expect("(")
+        first = statement(cursor)
+        test = None if cursor.text == ";" else expressions.expression(cursor)
+        cursor.expect(";")
+        step = None if cursor.text == ")" else expressions.expression(cursor)
+        cursor.expect(")")
+        body = statement(cursor)
+    return tree.Loop(word.start, cursor.index, word.text, first, test, step, body)
+
+
+def _is_label(cursor: Cursor) -> bool:
+    if cursor.text in ("case", "default"):
+        return True
+    return cursor.peek() == ":" and cursor.is_identifier(cursor.index)
+
+
+def _labelled(cursor: Cursor) -> tree.Labelled:
+    start, cases = cursor.index, []
+    while _is_label(cursor):
+        if cursor.word().text == "case":
+            cases.append(expressions.constant_or_range(cursor))
+        cursor.expect(":")
+    at = cursor.index
+    after = tree.Simple(at, at, "", []) if cursor.text == "}" else statement(cursor)
+    return tree.Labelled(start, cursor.index, cases, after)

@@ -1,0 +1,146 @@
+"""Printing a tree with some of its nodes replaced. All the rest keeps its tokens and origins."""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect_left, bisect_right
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from .errors import Unsound
+from .tokens import Token, written
+from .tree import Loop, Node
+from .unit import Unit
+
+# These hold from where they stand, and so must outlive a node that is dropped.
+_LASTING = re.compile(r"#(?:undef|pragma (?:OPENCL|pack|p\w+_macro|\w+ diagnostic))\b")
+_OF_A_LOOP = re.compile(r"#pragma (?:(?:no)?unroll|clang loop)")
+
+
+@dataclass(frozen=True)
+class Original:
+    """A node without the change that is made to it, but with the changes inside it."""
+
+    node: Node
+
+
+# Text of ours or one directive, a node as it will be printed, or tokens that are printed already.
+Piece = str | Node | Original | list[Token]
+_Item = Node | Original | list[Token]
+
+
+class Changes:
+    """What a pass makes of a unit. In a node's replacement, the node stands for its Original."""
+
+    def __init__(self, unit: Unit) -> None:
+        self.unit = unit
+        self._before: dict[Node, list[_Item]] = {}
+        self._instead: dict[Node, list[_Item]] = {}
+        self._after: dict[Node, list[_Item]] = {}
+        self._remarks: list[Unsound] = []
+
+    def _items(self, node: Node, pieces: Sequence[Piece]) -> list[_Item]:
+        at = self.unit.token(node)
+        return [
+            written(piece, at)
+            if isinstance(piece, str)
+            else Original(node)
+            if piece is node
+            else piece
+            for piece in pieces
+        ]
+
+    def before(self, node: Node, *pieces: Piece) -> None:
+        self._before.setdefault(node, []).extend(self._items(node, pieces))
+
+    def after(self, node: Node, *pieces: Piece) -> None:
+        self._after.setdefault(node, []).extend(self._items(node, pieces))
+
+    def wrap(self, node: Node, opening: str, closing: str) -> None:
+        """Around anything that an earlier call put there."""
+        self._before[node] = self._items(node, [opening]) + self._before.get(node, [])
+        self.after(node, closing)
+
+    def replace(self, node: Node, *pieces: Piece) -> None:
+        self._instead[node] = self._items(node, pieces)
+
+    def rename(self, node: Node, name: str) -> None:
+        self._instead[node] = [[self.unit.token(node).respelled(name)]]
+
+    def remove(self, node: Node) -> None:
+        self._instead[node] = []
+
+    def remark(self, node: Node, text: str) -> None:
+        self._remarks.append(Unsound(self.unit.token(node), text))
+
+    def result(self) -> Unit:
+        """The same unit if nothing was changed or remarked."""
+        unit, tokens = self.unit, self.unit.tokens
+        if self._before or self._instead or self._after:
+            first, last = unit.positions[0], unit.positions[-1]
+            tokens = [*tokens[:first], *self.printed(unit.root), *tokens[last + 1 :]]
+        elif not self._remarks:
+            return unit
+        return Unit(tokens, unit.dialect, unit.outside, (*unit.remarks, *self._remarks))
+
+    def printed(self, *pieces: _Item) -> list[Token]:
+        before, instead, after = self._before, self._instead, self._after
+        starts = sorted([node.start for changed in (before, instead, after) for node in changed])
+        starts.append(len(self.unit.tokens) + 1)
+        tokens: list[Token] = []
+        pending = list(pieces[::-1])
+        while pending:
+            item = pending.pop()
+            if type(item) is list:
+                tokens += item
+            elif type(item) is Original:
+                pending += self._parts(item.node, starts)
+            elif isinstance(item, Node):
+                if item in after:
+                    pending += after[item][::-1]
+                if item not in instead:
+                    pending += self._parts(item, starts)
+                else:
+                    pending += instead[item][::-1]
+                    pending += [self._lasting(item)] if self.unit.directives else ()
+                if item in before:
+                    pending += before[item][::-1]
+        return tokens
+
+    def _parts(self, node: Node, starts: list[int]) -> list[_Item]:
+        """From the last to the first: the children that hold changes, and the tokens between."""
+        tokens = self.unit.tokens
+        first, done = self._extent(node)
+        parts: list[_Item] = []
+        if starts[bisect_left(starts, node.start)] <= node.end:
+            for child in reversed(node.children()):
+                if starts[bisect_left(starts, child.start)] <= child.end:
+                    start, end = self._extent(child)
+                    parts += (tokens[max(end, first) : done], child)
+                    done = min(done, max(start, first))
+        parts.append(tokens[first:done])
+        return parts
+
+    def _extent(self, node: Node) -> tuple[int, int]:
+        """Among all the tokens. A loop takes in the pragmas that are about it."""
+        if not self.unit.directives:
+            return node.start, node.end
+        positions, tokens = self.unit.positions, self.unit.tokens
+        end = positions[node.end - 1] + 1 if node.end else 0
+        first = positions[node.start] if node.start < node.end else end
+        while type(node) is Loop and _OF_A_LOOP.match(tokens[first - 1].text):
+            first -= 1
+        return first, end
+
+    def _lasting(self, node: Node) -> list[Token]:
+        """The directives that would be lost with a node."""
+        directives = self.unit.directives
+        first = bisect_right(directives, node.start, key=lambda it: it[0])
+        last = bisect_left(directives, node.end, key=lambda it: it[0])
+        kept = [it.node if isinstance(it, Original) else it for it in self._instead[node]]
+        return [
+            token
+            for index, token in directives[first:last]
+            if _LASTING.match(token.text)
+            and not any(isinstance(it, Node) and it.start < index < it.end for it in kept)
+        ]

@@ -1,0 +1,183 @@
+"""A file of OpenCL C, and positions in it."""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from . import limits
+from .errors import Refusal
+
+LITERAL = r""""(?:[^"\\\n]++|\\.)*+"?|'(?:[^'\\\n]++|\\.)*+'?"""
+
+_SPLICE = re.compile(r"\\[ \t]*+\n")
+_SPLICED_RUN = re.compile(rf"(?<=\S){_SPLICE.pattern}(?:{_SPLICE.pattern}|\S)*+")
+_TRIGRAPH = re.compile(r"\?\?(?:/\n|[=/'()!<>-])")
+# A splice after each keeps the length of the text.
+_TRIGRAPHS = {
+    f"??{key}": f"{mark}\\\n" for key, mark in zip("=/'()!<>-", "#\\^[]|{}~", strict=True)
+}
+_HEADER_NAME = r"(?:#[ \t]*+(?:include\w*+|import)|__has_include\w*+[ \t]*+\()[ \t]*+<[^<>\n]*+>"
+_BLANKABLE = re.compile(
+    r"//(?:[^\n\\]++|\\[ \t]*+\n|\\)*+|/\*.*?(?:\*/|\Z)"
+    rf"|{_SPLICE.pattern}|{LITERAL}|{_HEADER_NAME}",
+    re.DOTALL,
+)
+_DIRECTIVE = re.compile(r"^[ \t\f\v]*+((?:#|%:)[ \t]*+(\w*)[ \t]*+)(.*)", re.MULTILINE)
+
+
+def decode(content: bytes) -> str:
+    return content.decode("utf-8", "surrogateescape")
+
+
+def encode(text: str) -> bytes:
+    return text.encode("utf-8", "surrogateescape")
+
+
+def check_size(name: str, size: int) -> None:
+    if size > limits.SOURCE_BYTES:
+        limit = limits.SOURCE_BYTES >> 20
+        raise Refusal(f"{name}: larger than {limit} MiB. Pass large tables in a buffer.")
+
+
+def quote(text: str) -> str:
+    """A C string literal."""
+    return '"' + re.sub(r'[\\"\0-\x1f]|(?<=\?)\?', lambda c: f"\\{ord(c[0]):03o}", text) + '"'
+
+
+def _without_splices(found: re.Match[str]) -> str:
+    """The text joined up, with its splices after it, where they part no token."""
+    return _SPLICE.sub("", found[0]) + "".join(_SPLICE.findall(found[0]))
+
+
+def _blanked(found: re.Match[str]) -> str:
+    text = found[0]
+    if text[0] in "/\\":
+        return " " * len(text)
+    return _SPLICE.sub("", text).ljust(len(text)) if "\n" in text else text
+
+
+@dataclass(frozen=True)
+class Directive:
+    name: str
+    rest: str  # without comments
+    start: int  # of the "#"
+    rest_start: int
+    end: int
+
+
+@dataclass(frozen=True)
+class Place:
+    name: str
+    line: int
+    column: int
+    excerpt: str = ""
+    ours: bool = False
+    foreign: bool = False  # in a file that only the driver knows
+
+    def __str__(self) -> str:
+        return f"{self.name}:{self.line}:{self.column}"
+
+
+class SourceFile:
+    def __init__(
+        self,
+        name: str,
+        text: str,
+        folder: Path | None = None,
+        *,
+        ours: bool = False,
+        lines: tuple[int, ...] = (),
+    ) -> None:
+        check_size(name, len(text))
+        self.name = name
+        # A byte-order mark is an error once anything precedes it; drivers stop reading at a NUL.
+        text = text.removeprefix("\ufeff").partition("\0")[0]
+        self.text = text.replace("\r\n", "\n").replace("\r", "\n")
+        self.folder = folder
+        self.ours = ours
+        self._lines = lines
+
+    @cached_property
+    def _joined(self) -> str:
+        text = self.text
+        if "??" in text:
+            text = _TRIGRAPH.sub(lambda found: _TRIGRAPHS.get(found[0], "\\  \n"), text)
+        return _SPLICED_RUN.sub(_without_splices, text) if "\\" in text else text
+
+    @cached_property
+    def bare(self) -> str:
+        """The text without trigraphs, and with spaces for comments and splices, so offsets stay."""
+        return _BLANKABLE.sub(_blanked, self._joined)
+
+    def comments(self) -> Iterator[tuple[int, str]]:
+        """The offset and text of each."""
+        found = _BLANKABLE.finditer(self._joined)
+        return ((comment.start(), comment[0]) for comment in found if comment[0][0] == "/")
+
+    @property
+    def ends_in_comment(self) -> bool:
+        tail = _BLANKABLE.findall(self._joined, len(self.bare.rstrip()))
+        return bool(tail) and tail[-1].startswith("/*") and tail[-1][2:][-2:] != "*/"
+
+    @cached_property
+    def directives(self) -> list[Directive]:
+        return [
+            Directive(found[2], found[3].rstrip(), found.start(1), found.start(3), found.end())
+            for found in _DIRECTIVE.finditer(self.bare)
+        ]
+
+    @cached_property
+    def _starts(self) -> list[int]:
+        return [0, *(found.end() for found in re.finditer("\n", self.text))]
+
+    @cached_property
+    def _excerpts(self) -> list[str]:
+        return self.text.split("\n")
+
+    @cached_property
+    def renumberings(self) -> list[tuple[int, int, str]]:
+        """The file's own #line directives: the line after each, its number and its file name."""
+        found, name = [], self.name
+        for directive in self.directives:
+            if directive.name == "line" or directive.name.isdigit():
+                words = f"{directive.name} {directive.rest}"
+                if given := re.match(r'(?:line )?(\d{1,9})(?:\s+"(.*)")?', words):
+                    name = re.sub(r"\\(.)", r"\1", given[2]) if given[2] else name
+                    found.append((self.line_of(directive.end) + 1, int(given[1]), name))
+        return found
+
+    def line_of(self, offset: int) -> int:
+        return bisect_right(self._starts, offset)
+
+    def line_around(self, offset: int) -> range:
+        """The offsets of the line that holds this one."""
+        line = self.line_of(offset)
+        end = self._starts[line] if line < len(self._starts) else len(self.text) + 1
+        return range(self._starts[line - 1], end)
+
+    def presumed(self, line: int) -> tuple[str, int]:
+        """What a line is called once the file's own #line directives have had their say."""
+        before = bisect_right(self.renumberings, line, key=lambda entry: entry[0])
+        if before:
+            start, number, name = self.renumberings[before - 1]
+            return name, number + line - start
+        return self.name, line
+
+    def place(self, line: int, column: int) -> Place:
+        line = max(1, min(line, len(self._starts)))
+        name, number = self.presumed(line)
+        if self._lines:
+            number = self._lines[min(line, len(self._lines)) - 1]
+        return Place(name, number, column, self._excerpts[line - 1], self.ours)
+
+    def place_of(self, offset: int) -> Place:
+        """Columns count bytes, as clang's do."""
+        line = self.line_of(offset)
+        start = self._starts[line - 1]
+        width = offset - start if self.text.isascii() else len(encode(self.text[start:offset]))
+        return self.place(line, width + 1)

@@ -1,0 +1,112 @@
+"""The tokenizer."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+from functools import lru_cache
+from itertools import accumulate, repeat
+
+from .source import LITERAL, Place, SourceFile
+
+_TOKEN = re.compile(
+    r"(\.?[0-9](?:[eEpP][+-]|[\w.])*+"
+    r"|[(),;\[\]{}]"
+    rf"|(?:u8|[LuU])?(?:{LITERAL})"
+    r"|[\w$]++"
+    r"|\.\.\.|<<=?|>>=?|->|\+\+|--|&&|\|\||\#\#|%:%:|<[:%]|[:%]>|%:|[-+*/%&|^<>=!]="
+    r"|[^ \t\n\f\v])",
+    re.DOTALL,
+)
+_DIGRAPHS = {"<:": "[", ":>": "]", "<%": "{", "%>": "}", "%:": "#", "%:%:": "##"}
+SEPARATE = frozenset("()[]{},;")  # these join no other token
+
+
+class Token:
+    """A token and where the user wrote it. A directive that is kept counts as one token."""
+
+    __slots__ = ("file", "macro", "offset", "spaced", "text")
+
+    def __init__(
+        self, text: str, file: SourceFile, offset: int, spaced: bool, macro: Token | None = None
+    ) -> None:
+        self.text = text
+        self.file = file
+        self.offset = offset
+        self.spaced = spaced
+        self.macro = macro  # its spelling in the body of the macro that was used here
+
+    def __repr__(self) -> str:
+        return f"Token({self.text!r})"
+
+    @property
+    def place(self) -> Place:
+        return self.file.place_of(self.offset)
+
+    @property
+    def is_directive(self) -> bool:
+        return self.text[0] == "#" and len(self.text) > 2
+
+    def respelled(self, text: str) -> Token:
+        return Token(text, self.file, self.offset, self.spaced, self.macro)
+
+
+def is_name(text: str) -> bool:
+    return text.isidentifier() or ("$" in text and text.replace("$", "_").isidentifier())
+
+
+def is_number(text: str) -> bool:
+    return text[:1].isdigit() or (text[:1] == "." and text[1:2].isdigit())
+
+
+def tokenize(file: SourceFile, start: int = 0, end: int | None = None) -> list[Token]:
+    """The tokens of a stretch that begins and ends between two of them."""
+    parts = _TOKEN.split(file.bare[start:end])  # gaps and tokens in turn
+    if len(parts) == 1:
+        return []
+    texts = parts[1::2]
+    if not _DIGRAPHS.keys().isdisjoint(texts):
+        texts = [_DIGRAPHS.get(text, text) for text in texts]
+    offsets = list(accumulate(map(len, parts), initial=start))[1::2]
+    parts[0] = " "
+    return list(map(Token, texts, repeat(file), offsets, map(bool, parts[::2])))
+
+
+@lru_cache(maxsize=1024)
+def _split(text: str) -> list[tuple[str, bool]]:
+    if text[:1] == "#" and text[1:2].isalpha():
+        return [(text, True)]
+    parts = _TOKEN.split(f" {text}")
+    return list(zip(parts[1::2], map(bool, parts[::2]), strict=False))
+
+
+def written(text: str, at: Token) -> list[Token]:
+    """Tokens for text of ours, or one directive, placed in the user's file where another is."""
+    return [Token(piece, at.file, at.offset, spaced) for piece, spaced in _split(text)]
+
+
+def spell(tokens: Iterable[Token]) -> str:
+    return "".join(spelled(tokens))
+
+
+def spelled(tokens: Iterable[Token]) -> list[str]:
+    """Each token's text, after a space if it had one or would merge with the one before."""
+    texts, previous = [], ""
+    for token in tokens:
+        text = token.text
+        if previous and (
+            token.spaced
+            or (text not in SEPARATE and previous not in SEPARATE and _merge(previous, text))
+        ):
+            texts.append(" " + text)
+        else:
+            texts.append(text)
+        previous = text
+    return texts
+
+
+@lru_cache(maxsize=4096)
+def _merge(left: str, right: str) -> bool:
+    first = _TOKEN.match(left + right)
+    opens_more = left + right[0] in ("//", "/*", "..", "??", "%:%")
+    return opens_more or first is None or first[0] != left

@@ -1,0 +1,296 @@
+"""Each pass, before and after. Numbers in the names that we make up are left out."""
+
+import re
+from importlib import import_module
+from pathlib import Path
+
+import pytest
+
+from clcompat._catalogue.rewrites import PASSES
+from clcompat._engine import passes
+from clcompat._engine.passes import Target
+from clcompat._language.errors import Unsound
+from clcompat._language.source import SourceFile
+from clcompat._language.tokens import tokenize
+
+from ..language.reading import unit_of
+
+OVERLOAD = "__attribute__((overloadable))"
+INT = "kernel void k(global int *o)"
+FLOAT = "kernel void k(global float *o)"
+
+# For each pass: the names that it is given, the text before, and the text after.
+CHANGED = {
+    "drop-pragmas": [
+        (
+            "cl_a",
+            "#pragma OPENCL EXTENSION cl_a : enable\n#pragma OPENCL EXTENSION cl_b : enable\nint f();",
+            "#pragma OPENCL EXTENSION cl_b : enable\nint f();",
+        )
+    ],
+    "drop-access-qualifiers": [
+        (
+            "",
+            "typedef image2d_t I; void f(read_only I i, write_only int *read_only p);",
+            "typedef image2d_t I; void f(read_only I i, int *p);",
+        )
+    ],
+    "plain-size-arguments": [
+        (
+            "",
+            "typedef size_t N; void f(size_t n); kernel void k(N n, global size_t *p) {}",
+            "typedef size_t N; void f(size_t n); kernel void k(__SIZE_TYPE__ n, global size_t *p) {}",
+        )
+    ],
+    "demote-double": [
+        (
+            "",
+            "float f(int n) { double2 d = convert_double2((int2)n); return d.x * DBL_EPSILON; }",
+            "float f(int n) { float2 d = convert_float2((int2)n); return d.x * FLT_EPSILON; }",
+        )
+    ],
+    "resolve-overloads": [
+        (
+            "",
+            "float f(float x) { return fmax(x, 1.0); }",
+            "float f(float x) { return fmax(x, 1.0f); }",
+        ),
+        (
+            "",
+            "double f(int n) { return sqrt(n); }",
+            "double f(int n) { return sqrt((double)(n)); }",
+        ),
+        (
+            "",
+            "float2 f(float2 v, float x) { return v * (pow(fmin(x, M_PI), 2.0) / 3.0); }",
+            "float2 f(float2 v, float x) { return v * (float)((pow(fmin(x, (float)(M_PI)), 2.0f) / 3.0)); }",
+        ),
+        (
+            "",
+            "int f(int n, uint u) { return mul24(n, u); }",
+            "int f(int n, uint u) { return ((uint)(n) * (uint)(u)); }",
+        ),
+    ],
+    "plain-calls": [
+        ("", "float f(float x) { return ((sin))(x); }", "float f(float x) { return sin(x); }")
+    ],
+    "own-names": [
+        (
+            "any",
+            f"{OVERLOAD} int any(bool b); {OVERLOAD} int any(bool b) {{ return b; }}"
+            "int f(char c, bool b) { return any(c) + any(b); }",
+            f"{OVERLOAD} int clcompat_own_any(bool b); {OVERLOAD} int clcompat_own_any(bool b) {{ return b; }}"
+            "int f(char c, bool b) { return any(c) + clcompat_own_any(b); }",
+        ),
+        (
+            "M_PI step",
+            "float f(float M_PI, float step) { return M_PI * step; } float g() { return M_PI; }",
+            "float f(float clcompat_own_M_PI, float step) { return clcompat_own_M_PI * step; }"
+            "float g() { return M_PI; }",
+        ),
+    ],
+    "narrow-long-long": [
+        (
+            "",
+            "ulong f(ulong x) { return x * 3ULL; }",
+            "ulong f(ulong x) { return (ulong)(x) * (ulong)(3ULL); }",
+        ),
+        (
+            "",
+            "int f(int n) { long long s = n; return s < 0; }",
+            "int f(int n) { ulong s = (ulong)(n); return (long)(s) < (long)(0); }",
+        ),
+    ],
+    "fill-byte-arrays": [
+        (
+            "",
+            'void f() { char t[] = "a"; uchar u[2] = {0, 1}, z[2] = {0}; int n[1] = {1}; }',
+            "void f() { char t[] = {((void)get_work_dim(), '\\141'), '\\0'};"
+            "uchar u[2] = {((void)get_work_dim(), 0), 1}, z[2] = {0}; int n[1] = {1}; }",
+        )
+    ],
+    "whole-masks": [
+        (
+            "",
+            "void f(global int2 *p, int n) { int2 v = n; p[0] = v > 1; p[1] = p[0] > v; }",
+            "void f(global int2 *p, int n) { int2 v = n; p[0] = (-as_int2(abs(v > 1))); p[1] = p[0] > v; }",
+        )
+    ],
+    "hoist-locals": [
+        (
+            "",
+            f"{INT} {{ if (*o) {{ const int n = 2; local int t[n], u; t[0] = u; }} }}",
+            f"{INT} {{ local int clcompat_t[((int)2UL)]; local int clcompat_u;"
+            "if (*o) { const int n = 2; ; clcompat_t[0] = clcompat_u; } }",
+        ),
+        (
+            "",
+            f"int f() {{ local int t[2]; return t[1]; }} {INT} {{ *o = f(); }}",
+            "typedef local int clcompat_t[2];"
+            "int f(__local void *clcompat_t) { ; return (*(clcompat_t *)clcompat_t)[1]; }"
+            f"{INT} {{ clcompat_t clcompat_t; __local void *clcompat_t = (__local void *)&clcompat_t;"
+            "*o = f(clcompat_t); }",
+        ),
+    ],
+    "constant-globals": [
+        (
+            "",
+            "const int a = 1; int b = 2, c = 3; int f() { return a + b + c++; }",
+            "__constant const int a = 1; __constant int b = 2; int c = 3; int f() { return a + b + c++; }",
+        ),
+        (
+            "",
+            "int f(int n) { enum { A = 3 }; static const int t[] = {A}; return t[n] + A; }",
+            "enum clcompat_ { clcompat_A = 3 }; __constant const int clcompat_t[] = {clcompat_A};"
+            "int f(int n) { ; ; return clcompat_t[n] + clcompat_A; }",
+        ),
+        (
+            "",
+            f"global const int t[] = {{1}}; int at(global const int *p) {{ return *p; }} {INT} {{ *o = at(t); }}",
+            "__constant const int t[] = {1}; int clcompat_at(__constant const int *p) { return *p; }"
+            f"{INT} {{ *o = clcompat_at(t); }}",
+        ),
+    ],
+    "specialise-pointers": [
+        (
+            "",
+            f"int at(int *p) {{ return *p; }} {INT} {{ int n = at(o); *o = at(&n); }}",
+            "int clcompat_at(__global int *p) { return *p; } int at(__private int *p) { return *p; }"
+            f"{INT} {{ int n = clcompat_at(o); *o = at(&n); }}",
+        ),
+        (
+            "",
+            f"typedef struct {{ int n; }} (*R)[2]; {INT} {{ R r = (R)o; }}",
+            "typedef struct clcompat_ { int n; } (*R)[2]; __global typedef struct clcompat_ (*clcompat_R)[2];"
+            f"{INT} {{ clcompat_R r = (clcompat_R)o; }}",
+        ),
+        (
+            "",
+            f"{INT} {{\n#pragma unroll\nfor (int *p = o, n = 0; n < 2; n++) p[n] = p == &n; }}",
+            f"{INT} {{ {{ __global int *p = o; int n = 0;\n#pragma unroll\n"
+            "for (; n < 2; n++) p[n] = ((!(p) & !(&n))); } }",
+        ),
+    ],
+    "pass-scratch": [
+        (
+            "work_group_any",
+            f"int f(void) {{ return work_group_any(1); }} {INT} {{ *o = f(); }}",
+            "int f(__local clcompat_scratch_t *clcompat_scratch) { return work_group_any(1); }"
+            f"{INT} {{ __local clcompat_scratch_t clcompat_scratch[CLCOMPAT_SCRATCH_SLOTS];"
+            "*o = f(clcompat_scratch); }",
+        )
+    ],
+    "static-inline": [
+        (
+            "",
+            "extern inline int f() { return 1; } int g(); inline int g() { return 2; }",
+            "static inline int f() { return 1; } int g(); inline int g() { return 2; }",
+        )
+    ],
+    "static-sampler-helpers": [
+        (
+            "",
+            "void f(sampler_t s) {} kernel void k(sampler_t s) {}",
+            "static void f(sampler_t s) {} kernel void k(sampler_t s) {}",
+        )
+    ],
+    "keep-kernel-names": [
+        (
+            "step",
+            "kernel void step() {}",
+            'kernel void\n#pragma push_macro("step")\n#undef step\nstep\n#pragma pop_macro("step")\n() {}',
+        )
+    ],
+    "guard-divisors": [
+        (
+            "",
+            "int f(int a, char b) { return a / b + a / 2 + 1.f / b; }",
+            "int f(int a, char b) { return a / ({ int clcompat_divisor = (b);"
+            "if (clcompat_divisor == (int)0) CLCOMPAT_ZERO_DIVISOR; clcompat_divisor; })"
+            "+ a / 2 + 1.f / b; }",
+        )
+    ],
+}
+
+REFUSED = [
+    ("demote-double", "kernel void k(global double *p) {}", "layout"),
+    ("demote-double", "ulong f(double d) { return as_ulong(d); }", "bytes of a double"),
+    ("narrow-long-long", "ulong f(ulong x) { return x * x * 1ULL * x >> 64; }", "128 bits"),
+    (
+        "narrow-long-long",
+        "typedef struct { long long n; } S; int f(S s) { return s.n; }",
+        "128 bits",
+    ),
+    ("hoist-locals", "kernel void k() { { local int n = 1; } }", "initialiser"),
+    ("hoist-locals", "kernel void k(int n) { { local int t[n]; } }", "moved away from 'n'"),
+    (
+        "own-names",
+        f"{OVERLOAD} int abs(bool b) {{ return b; }} int f() {{ return abs(WHAT); }}",
+        "cannot tell",
+    ),
+    ("specialise-pointers", f"{INT} {{ int n, *p = *o ? o : &n; }}", "__global memory at times"),
+    ("specialise-pointers", "kernel void k(ulong a) { *(int *)a = 1; }", "give this pointer"),
+    ("specialise-pointers", f"{INT} {{ int *p; *(long *)&p = 4; *p = *o; }}", "own bytes"),
+    (
+        "specialise-pointers",
+        f"int f(int *p) {{ static int n; return *p = n++; }} {INT} {{ int m; f(o); f(&m); }}",
+        "cannot share",
+    ),
+    (
+        "pass-scratch",
+        "kernel void a() { work_group_any(1); } kernel void b() { a(); }",
+        "another kernel",
+    ),
+]
+
+LEFT_ALONE = [
+    ("resolve-overloads", "double f(double d, float x) { return fmax(d, 1.0) + fmax(x, 1); }"),
+    ("narrow-long-long", "ulong f(ulong x) { return x + (ulong)((1ULL << 100) >> 90); }"),
+    (
+        "constant-globals",
+        "int n[1]; void f() { *(global int *)(size_t)n = 1; } kernel void k() { f(); }",
+    ),
+    ("constant-globals", "int n[4]; kernel void k() { vstore4((int4)1, 0, n); }"),
+    ("specialise-pointers", f"{INT} {{ global int *p = o; *p = 1; }}"),
+    ("hoist-locals", "kernel void k() { local int t[2]; { local int *p = t; } }"),
+]
+
+
+def run(name, source, names="work_group_any abs"):
+    function = name.replace("-", "_")
+    module = import_module(f"{passes.__name__}.{function}")
+    unit = unit_of(source)
+    assert not unit.problems
+    return unit, getattr(module, function)(unit, Target(frozenset(names.split()), repairing=True))
+
+
+def texts(text):
+    return [token.text for token in tokenize(SourceFile("", text))]
+
+
+@pytest.mark.parametrize(
+    ("name", "names", "before", "after"),
+    [(name, *case) for name, cases in CHANGED.items() for case in cases],
+)
+def test_rewrites(name, names, before, after):
+    result = run(name, before, names)[1]
+    printed = re.sub(r"clcompat_(\d+_)+", "clcompat_", " ".join(it.text for it in result.tokens))
+    assert " ".join(texts(printed)) == " ".join(texts(after))
+    assert not result.problems
+
+
+@pytest.mark.parametrize(("name", "source", "reason"), REFUSED)
+def test_refuses_with_place_and_reason(name, source, reason):
+    with pytest.raises(Unsound, match=rf"^k\.cl:1:\d+: .*{reason}"):
+        run(name, source)
+
+
+@pytest.mark.parametrize(("name", "source"), LEFT_ALONE)
+def test_leaves_alone(name, source):
+    unit, result = run(name, source)
+    assert result is unit
+
+
+def test_every_pass_is_registered_and_shown_here():
+    files = {path.stem.replace("_", "-") for path in Path(passes.__file__).parent.glob("[!_]*.py")}
+    assert files == set(CHANGED) == {*PASSES, "guard-divisors"}

@@ -1,0 +1,121 @@
+"""What a rule leaves alone, and what happens to a program that cannot be read."""
+
+import warnings
+
+import pyopencl
+import pytest
+
+import clcompat
+
+from ..load.builds import watch_the_driver
+from ..runtime.kernels import compute, kernel
+
+OVERLOAD = "__attribute__((overloadable))"
+# Compilers still take a definition in the style of K&R, and our parser does not.
+UNREADABLE = "int old(n) int n; { return n; }\n"
+
+
+def applied(queue, source, options=""):
+    with warnings.catch_warnings(action="ignore"):
+        return clcompat.explain(clcompat.Program(queue.context, source).build(options)).applied
+
+
+@pytest.mark.parametrize(
+    ("value", "before"),
+    [
+        ("(int)out[0] << 3 ^ (int)out[1] >> 1", ""),
+        ("*(int *)(size_t)&out", ""),
+        (
+            "sum(out)",
+            "float sum(global float *p) { float4 v = vload4(0, p); return any(v > 0 && v < 9); }",
+        ),
+        ("1", "#if 0\nint f(int n) { return ctz(n) + amd_bfm(n, n); }\n#endif\n"),
+        ("1", "void f() { int t[] = {1, 2}; uchar u = t[0]; }\n"),
+    ],
+    ids=["two shifts", "private address", "loaded vectors", "dead branch", "bytes"],
+)
+def test_words_alone_call_for_nothing(queue, value, before):
+    assert applied(queue, kernel(value, before)) == ()
+
+
+@pytest.mark.drivers("pocl3", "pocl7", "intel", "oclgrind")
+def test_an_overload_that_the_driver_resolves_rightly_is_left(queue):
+    before = (
+        f"{OVERLOAD} float atomic_add(volatile global float *p, float v) {{ return *p += v; }}\n"
+    )
+    assert (
+        applied(queue, kernel("atomic_add(out, 1.f) + atomic_add((global int *)out, 0)", before))
+        == ()
+    )
+
+
+def test_an_option_that_is_dropped_is_dropped_for_a_repair_too(queue, tmp_path):
+    (tmp_path / "slow").mkdir()
+    (tmp_path / "slow/workaround.toml").write_text(
+        'id = "slow"\nsymptom = "Too fast."\n[action]\ndrop_options = ["-DFAST"]\n'
+    )
+    clcompat.configure(queue.context, {"workarounds": str(tmp_path)})
+    before = "#ifdef FAST\n#define V 1\n#else\n#define V 2\n#endif\n"
+    assert (
+        compute(queue, kernel("fmax(out[0], 0.0) + work_group_reduce_max(V)", before), "-DFAST")
+        == 2
+    )
+
+
+@pytest.mark.drivers("oclgrind", "intel")
+def test_what_a_projects_workaround_declares_has_its_type(queue, tmp_path):
+    (tmp_path / "lerp").mkdir()
+    (tmp_path / "lerp/prelude.cl").write_text(
+        "CLCOMPAT_FUNCTION float acme(float acme_x) { return acme_x + 3; }\n#define lerp(x) acme(x)\n"
+    )
+    (tmp_path / "lerp/workaround.toml").write_text(
+        'id = "lerp"\nsymptom = "None."\n[trigger]\nnames = ["lerp"]\n[action]\nprelude = "prelude.cl"\n'
+    )
+    clcompat.configure(queue.context, {"workarounds": str(tmp_path)})
+    assert compute(queue, kernel("fmin(lerp(1), 9.0)")) == 4
+
+
+@pytest.mark.drivers("oclgrind", "pocl7")
+def test_nested_ambiguous_calls_take_one_round(queue, monkeypatch):
+    made = watch_the_driver(monkeypatch)
+    assert compute(queue, kernel("fmin(" * 45 + "3 + out[0]" + ", 9.0)" * 45)) == 3
+    assert made == ["source", "source"]
+
+
+@pytest.mark.drivers("rusticl")
+def test_an_unreadable_program_goes_to_the_driver_with_a_note(queue):
+    source = kernel("old(2)", f"{UNREADABLE}constant sampler_t s = CLK_FILTER_NEAREST;\n")
+    with pytest.warns(pyopencl.CompilerWarning):
+        program = clcompat.Program(queue.context, source).build()
+    log = program.get_build_info(queue.device, clcompat.program_build_info.LOG)
+    assert "sampler-helper was not applied" in log and "<source>:1:12" in log
+    assert clcompat.explain(program).source == source
+
+
+@pytest.mark.drivers("oclgrind")
+def test_an_unreadable_program_is_refused_where_it_would_be_wrong(queue):
+    with pytest.raises(
+        clcompat.RuntimeError, match=r"<source>:1:12: .*generic-pointer-wrong-results"
+    ):
+        compute(queue, kernel("old(2)", UNREADABLE), "-cl-std=CL2.0")
+
+
+@pytest.mark.drivers("oclgrind")
+def test_a_syntax_error_is_still_the_compilers_to_word(queue):
+    with pytest.raises(
+        clcompat.RuntimeError, match=r"<source>:\d+:\d+: error: expected expression"
+    ):
+        compute(queue, kernel("1 +"), "-cl-std=CL2.0")
+
+
+def test_a_program_that_needs_nothing_never_imports_the_parser(driver):
+    script = """
+import sys, numpy, clcompat as cl, clcompat.array as array
+queue = cl.CommandQueue(cl.create_some_context(interactive=False))
+numbers = array.to_device(queue, numpy.ones(4, numpy.complex64))
+array.sum(numbers * 2 + numbers).get()
+source = "kernel void k(global float4 *o, int n) { if (n && n < 4) o[n << 1 | n >> 1] *= 2; }"
+cl.Program(queue.context, source).build(cache_dir=False)
+print([name for name in sys.modules if name.startswith("clcompat._language.parser")])
+"""
+    assert driver.output(["-c", script], env={"CLCOMPAT_CACHE_MB": 0}) == "[]\n"

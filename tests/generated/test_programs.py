@@ -1,0 +1,59 @@
+"""Generated programs give the same values through clcompat as through plain pyopencl on Intel.
+
+To see one: python -c "from tests.generated.programs import program; print(program(7).source)"
+"""
+
+import warnings
+
+import numpy as np
+import pyopencl
+import pytest
+
+from ..drivers import DRIVERS
+from ..effort import FULL
+from ..worker import Worker
+from .programs import ITEMS, program
+
+SEEDS = range(3000 if FULL else 8)
+
+
+def values(queue, source, options):
+    out = np.zeros(4 * ITEMS, np.uint32)
+    buffer = pyopencl.Buffer(queue.context, pyopencl.mem_flags.COPY_HOST_PTR, hostbuf=out)
+    with warnings.catch_warnings(action="ignore"):
+        built = pyopencl.Program(queue.context, source).build(options, cache_dir=False)
+    built.k(queue, (ITEMS,), (ITEMS,), buffer)
+    pyopencl.enqueue_copy(queue, out, buffer)
+    return out.tolist()
+
+
+def plain_values(queue, seed):
+    context = pyopencl.Context([queue.device])
+    return values(pyopencl.CommandQueue(context), program(seed).twin, "-cl-std=CL2.0")
+
+
+@pytest.fixture(scope="module")
+def reference():
+    if why := DRIVERS["intel"].obstacle:
+        pytest.skip(f"intel: {why}")
+    worker, known = Worker(DRIVERS["intel"]), {}
+
+    def values_for(seed):
+        if seed not in known:
+            outcome, known[seed] = worker.call(plain_values, {"seed": seed})
+            assert outcome == "passed", known.pop(seed)
+        return known[seed]
+
+    yield values_for
+    worker.stop()
+
+
+@pytest.fixture
+def wanted(reference, seed):
+    return reference(seed)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_gives_what_plain_pyopencl_gives(queue, seed, wanted):
+    made = program(seed)
+    assert values(queue, made.source, made.options) == wanted
