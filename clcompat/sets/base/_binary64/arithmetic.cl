@@ -1,0 +1,176 @@
+// The correctly rounded operations. Multiplication, division and fma each have a short path for
+// operands of moderate size, and call a routine for the rest. rusticl would inline that routine
+// beside the short path, and llvmpipe would run both, so there the routine does everything.
+
+//@ clcompat_f64_add
+CLCOMPAT_FUNCTION ulong clcompat_f64_add(ulong a, ulong b) {
+    int swap = clcompat_f64_fabs(a) < clcompat_f64_fabs(b);
+    ulong big = swap ? b : a, small = swap ? a : b;
+    int field = max(clcompat_f64_field(big), 1), gap = field - max(clcompat_f64_field(small), 1);
+    ulong aligned = clcompat_f64_shift_sticky(clcompat_f64_any_significand(small) << 10, gap);
+    ulong sum = (clcompat_f64_any_significand(big) << 10)
+        + (clcompat_f64_signbit(a ^ b) ? -aligned : aligned);
+    // A subnormal sum stops short of the top bit.
+    int zeros = min((int)clz(sum), field);
+    ulong bits = clcompat_f64_pack(field - zeros - 1022, sum << zeros);
+    if ((field >= 0x7fe) | (sum == 0)) {
+        if (field == 0x7ff) return clcompat_f64_isnan(big) || !sum ? clcompat_f64_quiet(big) : big;
+        if (sum == 0) return clcompat_f64_sign_of(a & b);
+        bits = min(bits, CLCOMPAT_F64_INFINITY);
+    }
+    return bits | clcompat_f64_sign_of(big);
+}
+
+//@ clcompat_f64_sub
+CLCOMPAT_FUNCTION ulong clcompat_f64_sub(ulong a, ulong b) {
+    return clcompat_f64_add(a, clcompat_f64_neg(b));
+}
+
+//@ clcompat_f64_is_moderate
+// Whether 2^-limit <= |a| < 2^limit.
+CLCOMPAT_FUNCTION int clcompat_f64_is_moderate(ulong a, uint limit) {
+    return 2 * clcompat_f64_high(a) - ((1023 - limit) << 21) < limit << 22;
+}
+
+//@ clcompat_f64_unbounded_product
+// The product where a factor is infinite or NaN.
+CLCOMPAT_FUNCTION ulong clcompat_f64_unbounded_product(ulong a, ulong b) {
+    ulong x = clcompat_f64_fabs(a), y = clcompat_f64_fabs(b), big = max(x, y);
+    if (clcompat_f64_isnan(big) | (x == 0) | (y == 0)) return clcompat_f64_quiet(big);
+    return big | clcompat_f64_sign_of(a ^ b);
+}
+
+//@ clcompat_f64_mul
+CLCOMPAT_F64_ROUTINE ulong clcompat_f64_any_mul(ulong a, ulong b) {
+    if (!(clcompat_f64_isfinite(a) & clcompat_f64_isfinite(b)))
+        return clcompat_f64_unbounded_product(a, b);
+    ulong2 x = clcompat_f64_widen(a), y = clcompat_f64_widen(b), w = clcompat_f64_wide_mul(x, y);
+    return clcompat_f64_narrow((ulong2)(w.x | (x.x * y.x != 0), w.y));
+}
+
+CLCOMPAT_FUNCTION ulong clcompat_f64_mul(ulong a, ulong b) {
+#ifndef CLCOMPAT_DRIVER_RUSTICL
+    if (clcompat_f64_is_moderate(a, 511u) & clcompat_f64_is_moderate(b, 511u)) {
+        ulong2 p = clcompat_f64_product(clcompat_f64_significand(a), clcompat_f64_significand(b));
+        uint carry = clcompat_f64_high(p.y) >> 9, n = 12 - carry;
+        uint high = clcompat_f64_funnel(clcompat_f64_high(p.y), (uint)p.y, n);
+        uint low = clcompat_f64_funnel((uint)p.y, clcompat_f64_high(p.x), n);
+        // The sign bits add up like the fields, and what they carry falls off the end.
+        high += (clcompat_f64_high(a) & 0xfff00000) + (clcompat_f64_high(b) & 0xfff00000)
+            + ((carry - 1024) << 20);
+        return clcompat_f64_join(high, low) + ((p.x << n | (low & 1)) > CLCOMPAT_F64_SIGN);
+    }
+#endif
+    return clcompat_f64_any_mul(a, b);
+}
+
+//@ clcompat_f64_fma
+CLCOMPAT_F64_ROUTINE ulong clcompat_f64_any_fma(ulong a, ulong b, ulong c) {
+    if (!(clcompat_f64_isfinite(a) & clcompat_f64_isfinite(b))) {
+        ulong p = clcompat_f64_unbounded_product(a, b);
+        return clcompat_f64_isnan(c) || c == clcompat_f64_neg(p) ? clcompat_f64_quiet(c) : p;
+    }
+    if (!clcompat_f64_isfinite(c)) return clcompat_f64_isnan(c) ? clcompat_f64_quiet(c) : c;
+
+    // Both terms are below 2^126, and worth 2^(exponent - 125) a unit.
+    ulong2 x = clcompat_f64_widen(a), y = clcompat_f64_widen(b), z = clcompat_f64_widen(c);
+    ulong2 p = clcompat_f64_product(x.x >> 1, y.x >> 1), q = (ulong2)(0, z.x >> 2);
+    int exponent = clcompat_f64_exponent(x) + clcompat_f64_exponent(y) + 1;
+    int gap = exponent - clcompat_f64_exponent(z), swap = gap < 0;
+    ulong2 big = swap ? q : p, small = swap ? p : q;
+    ulong negative = swap ? c : a ^ b;
+    int n = min(swap ? -gap : gap, 127);
+
+    ulong dropped = n < 64 ? small.x << 1 << (63 - n) : small.x | small.y << 1 << (127 - n);
+    ulong2 aligned = clcompat_f64_pair_shift(small, n);
+    aligned = clcompat_f64_pair_signed((ulong2)(aligned.x | (dropped != 0), aligned.y), a ^ b ^ c);
+    ulong2 sum = clcompat_f64_pair_add(big, aligned);
+    ulong3 w = clcompat_f64_pair_normal(
+        sum.x | sum.y ? negative ^ sum.y : (a ^ b) & c,
+        (swap ? exponent - gap : exponent) + 2,
+        clcompat_f64_pair_signed(sum, sum.y));
+    return clcompat_f64_narrow((ulong2)(w.x | (w.z != 0), w.y));
+}
+
+CLCOMPAT_FUNCTION ulong clcompat_f64_fma(ulong a, ulong b, ulong c) {
+#ifndef CLCOMPAT_DRIVER_RUSTICL
+    // The product is below 2^124 and the addend at least 2^125, in units of their own. So where the
+    // product is the one to be shifted, little cancels, and 64 bits of it are enough.
+    ulong2 p = clcompat_f64_product(
+        clcompat_f64_significand(a) << 8, clcompat_f64_significand(b) << 10);
+    long flip = (long)(a ^ b ^ c) >> 63, q = ((clcompat_f64_significand(c) << 9) ^ flip) - flip;
+    int field = clcompat_f64_field(a) + clcompat_f64_field(b) - 1020;
+    int gap = field - clcompat_f64_field(c), swap = gap <= 0;
+    long small = swap ? p.y | (p.x != 0) : q;
+    int n = swap ? min(-gap, 63) : gap;
+    ulong2 sum = clcompat_f64_pair_add(
+        (ulong2)(swap ? 0 : p.x, swap ? q : p.y), (ulong2)(small << 1 << (63 - n), small >> n));
+
+    int negative = (long)sum.y >> 63;
+    uint top = clcompat_f64_high(sum.y) ^ negative;
+    if (clcompat_f64_is_moderate(a, 480u) & clcompat_f64_is_moderate(b, 480u)
+        & clcompat_f64_is_moderate(c, 960u) & (gap < 64) & (top != 0)) {
+        // Rounding to even is symmetric, so it can be done in two's complement.
+        int zeros = clz(top) - 1;
+        uint high = clcompat_f64_funnel(clcompat_f64_high(sum.y), (uint)sum.y, zeros);
+        uint low = clcompat_f64_funnel((uint)sum.y, clcompat_f64_high(sum.x), zeros);
+        low |= (clcompat_f64_high(sum.x) << zeros | (uint)sum.x) != 0;
+        high ^= negative;
+        low ^= negative;
+        ulong bits = (clcompat_f64_join(high, low) + (0x1ff + (low >> 10 & 1) - negative)) >> 10;
+        uint head = (clcompat_f64_high(a ^ b) ^ negative) & 0x80000000;
+        head += (max(field, clcompat_f64_field(c)) - zeros) << 20;
+        return bits + clcompat_f64_join(head, 0u);
+    }
+#endif
+    return clcompat_f64_any_fma(a, b, c);
+}
+
+//@ clcompat_f64_div
+// The quotient of wide numbers with 53 bits, exact enough to be rounded: 55 bits and a sticky one.
+CLCOMPAT_FUNCTION ulong2 clcompat_f64_quotient(ulong2 a, ulong2 b) {
+    int less = a.x < b.x;
+    ulong x = a.x >> (11 - less), y = b.x >> 11;
+    ulong q = clcompat_f64_scale(a.x, clcompat_f64_reciprocal(b.x)) >> (9 - less);
+    ulong rest = (x << 54) - q * y;
+    ulong bits = (q + (rest >= y)) << 9 | ((rest != 0) & (rest != y));
+    int exponent = clcompat_f64_exponent(a) - clcompat_f64_exponent(b) - less;
+    return clcompat_f64_wide(a.y ^ b.y, exponent, bits);
+}
+
+CLCOMPAT_F64_ROUTINE ulong clcompat_f64_any_div(ulong a, ulong b) {
+    if (clcompat_f64_is_ordinary(a) & clcompat_f64_is_ordinary(b))
+        return clcompat_f64_narrow(
+            clcompat_f64_quotient(clcompat_f64_widen(a), clcompat_f64_widen(b)));
+    ulong x = clcompat_f64_fabs(a), y = clcompat_f64_fabs(b), big = max(x, y);
+    if (clcompat_f64_isnan(big) | (x == y)) return clcompat_f64_quiet(big);
+    return (x > y ? CLCOMPAT_F64_INFINITY : 0) | clcompat_f64_sign_of(a ^ b);
+}
+
+CLCOMPAT_FUNCTION ulong clcompat_f64_div(ulong a, ulong b) {
+#ifndef CLCOMPAT_DRIVER_RUSTICL
+    if (clcompat_f64_is_moderate(a, 511u) & clcompat_f64_is_moderate(b, 511u)) {
+        ulong2 q = clcompat_f64_quotient(
+            clcompat_f64_wide(a, clcompat_f64_field(a), a << 11 | CLCOMPAT_F64_SIGN),
+            clcompat_f64_wide(b, clcompat_f64_field(b), b << 11 | CLCOMPAT_F64_SIGN));
+        // A normal quotient is never halfway, so the sticky bit goes unused.
+        uint head = clcompat_f64_high(clcompat_f64_sign_of(q.y))
+            + ((clcompat_f64_exponent(q) + 1022) << 20);
+        return clcompat_f64_join(head, 0u) + (((q.x >> 10) + 1) >> 1);
+    }
+#endif
+    return clcompat_f64_any_div(a, b);
+}
+
+//@ clcompat_f64_sqrt
+CLCOMPAT_F64_ROUTINE ulong clcompat_f64_sqrt(ulong a) {
+    if (a - 1 >= CLCOMPAT_F64_INFINITY - 1)
+        return clcompat_f64_truth(a) && a != CLCOMPAT_F64_INFINITY ? clcompat_f64_quiet(a) : a;
+    ulong2 w = clcompat_f64_widen(a);
+    int exponent = clcompat_f64_exponent(w);
+    ulong x = w.x >> (~exponent & 1);
+    // The estimate is too low by less than an ulp, and the root is never halfway.
+    ulong root = clcompat_f64_scale(x, clcompat_f64_inverse_root(x)) >> 10;
+    root += (long)((x << 42) - root * root) > (long)root;
+    return ((ulong)((exponent >> 1) + 1022) << 52) + root;
+}
