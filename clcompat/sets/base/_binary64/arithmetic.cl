@@ -7,9 +7,11 @@ CLCOMPAT_FUNCTION ulong clcompat_f64_add(ulong a, ulong b) {
     int swap = clcompat_f64_fabs(a) < clcompat_f64_fabs(b);
     ulong big = swap ? b : a, small = swap ? a : b;
     int field = max(clcompat_f64_field(big), 1), gap = field - max(clcompat_f64_field(small), 1);
-    ulong aligned = clcompat_f64_shift_sticky(clcompat_f64_any_significand(small) << 10, gap);
-    ulong sum = (clcompat_f64_any_significand(big) << 10)
-        + (clcompat_f64_signbit(a ^ b) ? -aligned : aligned);
+    // The floor of the signed term, with a sticky bit.
+    long term = clcompat_f64_signed_shift(
+        clcompat_f64_any_significand(small), 10, clcompat_f64_high(a) ^ clcompat_f64_high(b));
+    ulong2 aligned = clcompat_f64_split(term, min(gap, 63));
+    ulong sum = (clcompat_f64_any_significand(big) << 10) + (aligned.y | (aligned.x != 0));
     // A subnormal sum stops short of the top bit.
     int zeros = min((int)clz(sum), field);
     ulong bits = clcompat_f64_pack(field - zeros - 1022, sum << zeros);
@@ -58,7 +60,8 @@ CLCOMPAT_FUNCTION ulong clcompat_f64_mul(ulong a, ulong b) {
         // The sign bits add up like the fields, and what they carry falls off the end.
         high += (clcompat_f64_high(a) & 0xfff00000) + (clcompat_f64_high(b) & 0xfff00000)
             + ((carry - 1024) << 20);
-        return clcompat_f64_join(high, low) + ((p.x << n | (low & 1)) > CLCOMPAT_F64_SIGN);
+        uint rest = clcompat_f64_funnel(clcompat_f64_high(p.x), (uint)p.x, n);
+        return clcompat_f64_round_even(high, low, rest | min((uint)p.x << n, 1u));
     }
 #endif
     return clcompat_f64_any_mul(a, b);
@@ -94,33 +97,30 @@ CLCOMPAT_F64_ROUTINE ulong clcompat_f64_any_fma(ulong a, ulong b, ulong c) {
 
 CLCOMPAT_FUNCTION ulong clcompat_f64_fma(ulong a, ulong b, ulong c) {
 #ifndef CLCOMPAT_DRIVER_RUSTICL
-    // The product is below 2^124 and the addend at least 2^125, in units of their own. So where the
-    // product is the one to be shifted, little cancels, and 64 bits of it are enough.
-    ulong2 p = clcompat_f64_product(
-        clcompat_f64_significand(a) << 8, clcompat_f64_significand(b) << 10);
-    long flip = (long)(a ^ b ^ c) >> 63, q = ((clcompat_f64_significand(c) << 9) ^ flip) - flip;
-    int field = clcompat_f64_field(a) + clcompat_f64_field(b) - 1020;
-    int gap = field - clcompat_f64_field(c), swap = gap <= 0;
-    long small = swap ? p.y | (p.x != 0) : q;
-    int n = swap ? min(-gap, 63) : gap;
+    // The product is a pair below 2^116. The addend has 62 bits and the sign relative to it.
+    ulong2 p = clcompat_f64_product(clcompat_f64_significand(a), clcompat_f64_significand(b) << 10);
+    uint signs = clcompat_f64_high(a) ^ clcompat_f64_high(b);
+    long q = clcompat_f64_signed_shift(clcompat_f64_significand(c), 9, signs ^ clcompat_f64_high(c));
+    int field = clcompat_f64_field(a) + clcompat_f64_field(b) - 1012;
+    int gap = field - clcompat_f64_field(c), swap = gap < 0;
+    // Where the product is the one to be shifted, nothing cancels, and a sticky bit can stand for
+    // its low half.
     ulong2 sum = clcompat_f64_pair_add(
-        (ulong2)(swap ? 0 : p.x, swap ? q : p.y), (ulong2)(small << 1 << (63 - n), small >> n));
+        (ulong2)(swap ? 0 : p.x, swap ? q : p.y),
+        clcompat_f64_split(swap ? p.y | (p.x != 0) : q, min(swap ? -gap : gap, 63)));
 
-    int negative = (long)sum.y >> 63;
-    uint top = clcompat_f64_high(sum.y) ^ negative;
+    uint top = clcompat_f64_high(sum.y), third = clcompat_f64_high(sum.x), negative = (int)top >> 31;
     if (clcompat_f64_is_moderate(a, 480u) & clcompat_f64_is_moderate(b, 480u)
-        & clcompat_f64_is_moderate(c, 960u) & (gap < 64) & (top != 0)) {
-        // Rounding to even is symmetric, so it can be done in two's complement.
-        int zeros = clz(top) - 1;
-        uint high = clcompat_f64_funnel(clcompat_f64_high(sum.y), (uint)sum.y, zeros);
-        uint low = clcompat_f64_funnel((uint)sum.y, clcompat_f64_high(sum.x), zeros);
-        low |= (clcompat_f64_high(sum.x) << zeros | (uint)sum.x) != 0;
-        high ^= negative;
-        low ^= negative;
-        ulong bits = (clcompat_f64_join(high, low) + (0x1ff + (low >> 10 & 1) - negative)) >> 10;
-        uint head = (clcompat_f64_high(a ^ b) ^ negative) & 0x80000000;
-        head += (max(field, clcompat_f64_field(c)) - zeros) << 20;
-        return bits + clcompat_f64_join(head, 0u);
+        & clcompat_f64_is_moderate(c, 960u) & (gap < 64) & (top != negative)) {
+        int zeros = clz(top ^ negative) - 1;
+        uint high = clcompat_f64_funnel(top, (uint)sum.y, zeros);
+        uint low = clcompat_f64_funnel((uint)sum.y, third, zeros);
+        low |= min(clcompat_f64_funnel(third, (uint)sum.x, zeros) | (uint)sum.x, 1u);
+        // The magnitude is the complement plus 1, and at a tie has the same last place as that.
+        ulong bits = clcompat_f64_join(high ^ negative, low ^ negative);
+        bits = (bits + (0x1ff + ((uint)bits >> 10 & 1) - negative)) >> 10;
+        uint head = ((signs ^ top) & 0x80000000) + ((max(field, clcompat_f64_field(c)) - zeros) << 20);
+        return clcompat_f64_join(head + clcompat_f64_high(bits), (uint)bits);
     }
 #endif
     return clcompat_f64_any_fma(a, b, c);

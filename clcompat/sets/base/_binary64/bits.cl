@@ -1,27 +1,4 @@
-// IEEE 754 binary64 in a ulong. Nothing here may loop: llvmpipe silently ends every loop of a
-// work-item once they have made 65535 turns in all, and those turns are the user's.
-#define CLCOMPAT_F64_ROUTINE \
-    CLCOMPAT_INTERNAL __attribute__((__overloadable__, __unused__, __noinline__))
-#define CLCOMPAT_F64_SIGN 0x8000000000000000UL
-#define CLCOMPAT_F64_INFINITY 0x7ff0000000000000UL
-#define CLCOMPAT_F64_NAN 0x7ff8000000000000UL
-#define CLCOMPAT_F64_MIN_NORMAL 0x0010000000000000UL
-#define CLCOMPAT_F64_ONE 0x3ff0000000000000UL
-#define CLCOMPAT_F64_TWO_TO(n) ((ulong)(1023 + (n)) << 52)
-
-//@ CLCOMPAT_F64_TABLE
-// Each unit of a linked program has its own copy, and OpenCL C 1.1 rejects `static`.
-#if __OPENCL_C_VERSION__ >= 120
-#define CLCOMPAT_F64_TABLE static __constant
-#else
-#define CLCOMPAT_F64_TABLE __attribute__((__internal_linkage__)) __constant
-#endif
-
-//@ CLCOMPAT_F64_RTE CLCOMPAT_F64_RTZ CLCOMPAT_F64_RTP CLCOMPAT_F64_RTN
-#define CLCOMPAT_F64_RTE 0
-#define CLCOMPAT_F64_RTZ 1
-#define CLCOMPAT_F64_RTP 2
-#define CLCOMPAT_F64_RTN 3
+// The fields and the class of a number.
 
 //@ clcompat_f64_fabs
 CLCOMPAT_FUNCTION ulong clcompat_f64_fabs(ulong a) { return a & ~CLCOMPAT_F64_SIGN; }
@@ -39,22 +16,23 @@ CLCOMPAT_FUNCTION ulong clcompat_f64_copysign(ulong a, ulong b) {
 
 //@ clcompat_f64_field
 // The biased exponent.
-CLCOMPAT_FUNCTION int clcompat_f64_field(ulong a) { return (uint)(a >> 52) & 0x7ff; }
+CLCOMPAT_FUNCTION int clcompat_f64_field(ulong a) { return clcompat_f64_high(a) << 1 >> 21; }
 
 //@ clcompat_f64_significand
 // The 53 bits of a normal number.
 CLCOMPAT_FUNCTION ulong clcompat_f64_significand(ulong a) {
-    return (a & (CLCOMPAT_F64_MIN_NORMAL - 1)) | CLCOMPAT_F64_MIN_NORMAL;
+    return clcompat_f64_join(clcompat_f64_and_or(clcompat_f64_high(a), 0xfffffu, 0x100000u), (uint)a);
 }
 
 //@ clcompat_f64_any_significand
 // The same for a number that may be subnormal or zero, whose field then counts as 1.
 CLCOMPAT_FUNCTION ulong clcompat_f64_any_significand(ulong a) {
-    return clcompat_f64_field(a) ? clcompat_f64_significand(a) : a & (CLCOMPAT_F64_MIN_NORMAL - 1);
+    uint high = clcompat_f64_high(a);
+    return clcompat_f64_join((high & 0xfffff) | min(high & 0x7ff00000, 0x100000u), (uint)a);
 }
 
 //@ clcompat_f64_signbit
-CLCOMPAT_FUNCTION int clcompat_f64_signbit(ulong a) { return (int)(a >> 63); }
+CLCOMPAT_FUNCTION int clcompat_f64_signbit(ulong a) { return clcompat_f64_high(a) >> 31; }
 
 //@ clcompat_f64_truth
 CLCOMPAT_FUNCTION int clcompat_f64_truth(ulong a) { return clcompat_f64_fabs(a) != 0; }

@@ -1,39 +1,29 @@
 // Integer arithmetic. Qn is a fixed-point number with n bits after the point. A pair is a ulong2
 // that holds 128 bits, the low ones in x.
 
-//@ clcompat_f64_high
-CLCOMPAT_FUNCTION uint clcompat_f64_high(ulong a) { return (uint)(a >> 32); }
-
-//@ clcompat_f64_join
-CLCOMPAT_FUNCTION ulong clcompat_f64_join(uint high, uint low) { return (ulong)high << 32 | low; }
-
-//@ clcompat_f64_times
-CLCOMPAT_FUNCTION ulong clcompat_f64_times(uint a, uint b) { return (ulong)a * b; }
-
-//@ clcompat_f64_funnel
-// `high` shifted left by less than its width, and filled from `low`.
-CLCOMPAT_FUNCTION uint clcompat_f64_funnel(uint high, uint low, int n) {
-    return clcompat_f64_high(clcompat_f64_join(high, low) << n);
-}
-CLCOMPAT_FUNCTION ulong clcompat_f64_funnel(ulong high, ulong low, int n) {
-    return high << n | low >> 1 >> (63 - n);
-}
-
 //@ clcompat_f64_product
 // The exact product of numbers below 2^63, whose middle terms add up without a carry.
 CLCOMPAT_FUNCTION ulong2 clcompat_f64_product(ulong a, ulong b) {
     uint a1 = clcompat_f64_high(a), b1 = clcompat_f64_high(b);
     ulong low = clcompat_f64_times((uint)a, (uint)b);
-    ulong middle = clcompat_f64_times(a1, (uint)b) + clcompat_f64_times((uint)a, b1) + (low >> 32);
-    return (ulong2)(middle << 32 | (uint)low, clcompat_f64_times(a1, b1) + (middle >> 32));
+    ulong middle = clcompat_f64_times(a1, (uint)b, clcompat_f64_times((uint)a, b1, low >> 32));
+    return (ulong2)(
+        clcompat_f64_join((uint)middle, (uint)low), clcompat_f64_times(a1, b1, middle >> 32));
 }
 
 //@ clcompat_f64_scale
 // a b / 2^64, too low by less than 3. It takes one multiplication less than mul_hi.
 CLCOMPAT_FUNCTION ulong clcompat_f64_scale(ulong a, ulong b) {
     uint a1 = clcompat_f64_high(a), b1 = clcompat_f64_high(b);
-    return clcompat_f64_times(a1, b1) + (clcompat_f64_times(a1, (uint)b) >> 32)
-        + (clcompat_f64_times((uint)a, b1) >> 32);
+    return clcompat_f64_times(a1, b1, (ulong)mul_hi(a1, (uint)b)) + mul_hi((uint)a, b1);
+}
+
+//@ clcompat_f64_signed_shift
+// a 2^n, negated if the top bit of `negative` is set. On a GPU, the multiplier is the idle unit.
+CLCOMPAT_FUNCTION long clcompat_f64_signed_shift(ulong a, int n, uint negative) {
+    uint mask = (int)negative >> 31, factor = (2 * mask + 1) << n;
+    uint high = clcompat_f64_high(a) * factor + (uint)a * mask;
+    return clcompat_f64_times((uint)a, factor, clcompat_f64_join(high, 0u));
 }
 
 //@ clcompat_f64_shift_sticky
@@ -59,12 +49,6 @@ CLCOMPAT_FUNCTION ulong clcompat_f64_shift_round(ulong a, int n, int negative, i
     return kept + (clcompat_f64_rounds_away(negative, mode) & (rest != 0));
 }
 
-//@ clcompat_f64_pair_add
-CLCOMPAT_FUNCTION ulong2 clcompat_f64_pair_add(ulong2 a, ulong2 b) {
-    ulong low = a.x + b.x;
-    return (ulong2)(low, a.y + b.y + (low < a.x));
-}
-
 //@ clcompat_f64_pair_signed
 // The pair, negated if the top bit of `negative` is set.
 CLCOMPAT_FUNCTION ulong2 clcompat_f64_pair_signed(ulong2 a, ulong negative) {
@@ -81,33 +65,24 @@ CLCOMPAT_FUNCTION ulong2 clcompat_f64_pair_shift(ulong2 a, int n) {
 }
 
 //@ clcompat_f64_reciprocal
-// 2^127 / b for b >= 2^63, always too low, and by less than 6. The float needs only 11 good bits,
-// which even relaxed mathematics gives.
+// 2^127 / b for b >= 2^63, always too low, and by less than 6.
 CLCOMPAT_FUNCTION ulong clcompat_f64_reciprocal(ulong b) {
     uint top = clcompat_f64_high(b);
-#ifdef __NV_CL_C_VERSION
-    uint r = (uint)(0x1p62f * native_recip((float)top));
-#else
-    uint r = (uint)(0x1p62f / (float)top);
-#endif
+    uint r = (uint)(0x1p62f * clcompat_f64_rough_reciprocal((float)top));
     // Newton's step errs downwards, and the 2 allows for the bits that `top` lacks.
     r = (uint)(clcompat_f64_times(r, ~(uint)(clcompat_f64_times(top, r) >> 31)) >> 30) - 2;
 
     // With e = 1 - b r in Q64, the reciprocal is r (1 + e + e^2 + ...).
     ulong e = ~((clcompat_f64_times(top, r) << 1) + (clcompat_f64_times((uint)b, r) >> 31));
     e += clcompat_f64_times((uint)(e >> 12), (uint)(e >> 12)) >> 40;
-    return clcompat_f64_join(r, mul_hi(r, (uint)e)) + clcompat_f64_times(r, clcompat_f64_high(e));
+    return clcompat_f64_times(r, clcompat_f64_high(e), clcompat_f64_join(r, mul_hi(r, (uint)e)));
 }
 
 //@ clcompat_f64_inverse_root
 // 2^95 / sqrt(b) for b >= 2^62, always too low, and by less than 10.
 CLCOMPAT_FUNCTION ulong clcompat_f64_inverse_root(ulong b) {
     uint top = clcompat_f64_high(b);
-#ifdef __NV_CL_C_VERSION
-    uint r = (uint)(0x1p46f * native_rsqrt((float)top));
-#else
-    uint r = (uint)(0x1p46f * rsqrt((float)top));
-#endif
+    uint r = (uint)(0x1p46f * clcompat_f64_rough_rsqrt((float)top));
     // Newton's step errs downwards, and the 16 allows for the truncations.
     uint unity = (uint)(clcompat_f64_times(top, mul_hi(r, r)) >> 30);
     r = (uint)(clcompat_f64_times(r, 0xc0000000 - unity) >> 30) - 16;
@@ -115,5 +90,5 @@ CLCOMPAT_FUNCTION ulong clcompat_f64_inverse_root(ulong b) {
     // With e = (1 - b r^2) / 2 in Q64, the root is r (1 + e + 3 e^2 / 2 + ...).
     ulong e = ~(mul_hi(b, clcompat_f64_times(r, r)) << 2 | 3) >> 1;
     e += clcompat_f64_times((uint)(e >> 14), 3 * (uint)(e >> 14)) >> 37;
-    return clcompat_f64_join(r, mul_hi(r, (uint)e)) + clcompat_f64_times(r, clcompat_f64_high(e));
+    return clcompat_f64_times(r, clcompat_f64_high(e), clcompat_f64_join(r, mul_hi(r, (uint)e)));
 }

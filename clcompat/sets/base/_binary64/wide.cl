@@ -49,8 +49,9 @@ CLCOMPAT_FUNCTION ulong2 clcompat_f64_widen(ulong a) {
 // The nearest double, for a number in the normal range. The leading bit adds 1 to the field, and
 // so does a carry from rounding.
 CLCOMPAT_FUNCTION ulong clcompat_f64_pack(int exponent, ulong bits) {
-    uint rest = (uint)bits << 21 | ((uint)bits >> 11 & 1);
-    return ((ulong)(exponent + 1022) << 52) + (bits >> 11) + (rest > 0x80000000);
+    uint high = clcompat_f64_high(bits), low = (uint)bits;
+    return clcompat_f64_round_even(
+        ((uint)(exponent + 1022) << 20) + (high >> 11), clcompat_f64_funnel(high, low, 21), low << 21);
 }
 
 //@ clcompat_f64_narrow
