@@ -118,7 +118,10 @@ def monomials(series):
     offset = -1 - slope * series.low
 
     def times_variable(polynomial):
-        return [offset * c + slope * below for c, below in zip(polynomial, [0, *polynomial[:-1]], strict=True)]
+        return [
+            offset * c + slope * below
+            for c, below in zip(polynomial, [0, *polynomial[:-1]], strict=True)
+        ]
 
     basis = [[1] + [0] * (len(terms) - 1)]
     basis.append(times_variable(basis[0]))
@@ -161,7 +164,7 @@ def series_section(series):
         f"//@ {name}",
         f"// {series.formula}.",
         f"// u is in Q64, from {series.low} to {series.high}. The result is in Q{series.point}.",
-        f"CLCOMPAT_FUNCTION {kind} {name}({kind} u) {{",
+        f"CLCOMPAT_F64_INLINE {kind} {name}({kind} u) {{",
         *(f"    {step}" for step in [*steps(coefficients), "return p;"]),
         "}",
     ]

@@ -10,8 +10,8 @@ CLCOMPAT_F64_ROUTINE ulong clcompat_f64_angle(ulong2 y, ulong2 x, int in_pi) {
     ulong2 slope = clcompat_f64_wide_div(
         diagonal ? clcompat_f64_wide_sub(rise, run) : rise,
         diagonal ? clcompat_f64_wide_add(rise, run) : run);
-    ulong u = clcompat_f64_fixed(clcompat_f64_wide_square(slope), 65);
-    ulong2 w = clcompat_f64_wide_mul(slope, clcompat_f64_from_fixed(clcompat_f64_atan_series(u), 63));
+    ulong ratio = clcompat_f64_atan_series(clcompat_f64_fixed(clcompat_f64_wide_square(slope), 65));
+    ulong2 w = clcompat_f64_wide_mul(slope, clcompat_f64_from_fixed(ratio, 63));
 
     int left = clcompat_f64_signbit(x.y), eighths = steep ? 2 - diagonal : diagonal;
     ulong2 base = clcompat_f64_from_fixed((ulong)(left ? 4 - eighths : eighths), 2);
@@ -24,32 +24,32 @@ CLCOMPAT_F64_ROUTINE ulong clcompat_f64_angle(ulong2 y, ulong2 x, int in_pi) {
 
 //@ clcompat_f64_arctangent
 // Infinity must dwarf every double, which 2^1024 does not.
-CLCOMPAT_FUNCTION ulong2 clcompat_f64_coordinate(ulong a) {
+CLCOMPAT_F64_INLINE ulong2 clcompat_f64_coordinate(ulong a) {
     return clcompat_f64_wide_ldexp(clcompat_f64_widen(a), clcompat_f64_isfinite(a) ? 0 : 4096);
 }
 
-CLCOMPAT_FUNCTION ulong clcompat_f64_arctangent(ulong y, ulong x, int in_pi) {
+CLCOMPAT_F64_INLINE ulong clcompat_f64_arctangent(ulong y, ulong x, int in_pi) {
     if (clcompat_f64_isunordered(y, x)) return CLCOMPAT_F64_NAN;
     return clcompat_f64_angle(clcompat_f64_coordinate(y), clcompat_f64_coordinate(x), in_pi);
 }
 
 //@ clcompat_f64_atan2
-CLCOMPAT_FUNCTION ulong clcompat_f64_atan2(ulong y, ulong x) {
+CLCOMPAT_F64_INLINE ulong clcompat_f64_atan2(ulong y, ulong x) {
     return clcompat_f64_arctangent(y, x, 0);
 }
 
 //@ clcompat_f64_atan2pi
-CLCOMPAT_FUNCTION ulong clcompat_f64_atan2pi(ulong y, ulong x) {
+CLCOMPAT_F64_INLINE ulong clcompat_f64_atan2pi(ulong y, ulong x) {
     return clcompat_f64_arctangent(y, x, 1);
 }
 
 //@ clcompat_f64_atan
-CLCOMPAT_FUNCTION ulong clcompat_f64_atan(ulong a) {
+CLCOMPAT_F64_INLINE ulong clcompat_f64_atan(ulong a) {
     return clcompat_f64_arctangent(a, CLCOMPAT_F64_ONE, 0);
 }
 
 //@ clcompat_f64_atanpi
-CLCOMPAT_FUNCTION ulong clcompat_f64_atanpi(ulong a) {
+CLCOMPAT_F64_INLINE ulong clcompat_f64_atanpi(ulong a) {
     return clcompat_f64_arctangent(a, CLCOMPAT_F64_ONE, 1);
 }
 
@@ -60,18 +60,19 @@ CLCOMPAT_F64_ROUTINE ulong clcompat_f64_arc(ulong a, int is_sine, int in_pi) {
     ulong2 given = clcompat_f64_widen(a);
     ulong x = clcompat_f64_fixed(given, 62);
     ulong2 other = clcompat_f64_wide_sqrt(clcompat_f64_wide_mul(
-        clcompat_f64_from_fixed((1UL << 62) - x, 62), clcompat_f64_from_fixed((1UL << 62) + x, 62)));
+        clcompat_f64_from_fixed((1UL << 62) - x, 62),
+        clcompat_f64_from_fixed((1UL << 62) + x, 62)));
     return clcompat_f64_angle(is_sine ? given : other, is_sine ? other : given, in_pi);
 }
 
 //@ clcompat_f64_asin
-CLCOMPAT_FUNCTION ulong clcompat_f64_asin(ulong a) { return clcompat_f64_arc(a, 1, 0); }
+CLCOMPAT_F64_INLINE ulong clcompat_f64_asin(ulong a) { return clcompat_f64_arc(a, 1, 0); }
 
 //@ clcompat_f64_asinpi
-CLCOMPAT_FUNCTION ulong clcompat_f64_asinpi(ulong a) { return clcompat_f64_arc(a, 1, 1); }
+CLCOMPAT_F64_INLINE ulong clcompat_f64_asinpi(ulong a) { return clcompat_f64_arc(a, 1, 1); }
 
 //@ clcompat_f64_acos
-CLCOMPAT_FUNCTION ulong clcompat_f64_acos(ulong a) { return clcompat_f64_arc(a, 0, 0); }
+CLCOMPAT_F64_INLINE ulong clcompat_f64_acos(ulong a) { return clcompat_f64_arc(a, 0, 0); }
 
 //@ clcompat_f64_acospi
-CLCOMPAT_FUNCTION ulong clcompat_f64_acospi(ulong a) { return clcompat_f64_arc(a, 0, 1); }
+CLCOMPAT_F64_INLINE ulong clcompat_f64_acospi(ulong a) { return clcompat_f64_arc(a, 0, 1); }

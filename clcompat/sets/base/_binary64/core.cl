@@ -1,7 +1,19 @@
 // IEEE 754 binary64 in a ulong. Nothing here may loop: llvmpipe silently ends every loop of a
 // work-item once they have made 65535 turns in all, and those turns are the user's.
+
+// rusticl takes quadratic time to inline many calls itself, and early inlining harms only functions
+// that take pointers.
+#define CLCOMPAT_F64_INLINE CLCOMPAT_FUNCTION __attribute__((__always_inline__))
 #define CLCOMPAT_F64_ROUTINE \
     CLCOMPAT_INTERNAL __attribute__((__overloadable__, __unused__, __noinline__))
+
+// A shortcut is a quick path for common operands, before the code that suits all. rusticl inlines
+// both, is slow to compile branches, and on llvmpipe runs both. So it gets no shortcuts, and the
+// general code of the basic operations chooses between values instead of branching.
+#ifndef CLCOMPAT_DRIVER_RUSTICL
+#define CLCOMPAT_F64_SHORTCUTS
+#endif
+
 #define CLCOMPAT_F64_SIGN 0x8000000000000000UL
 #define CLCOMPAT_F64_INFINITY 0x7ff0000000000000UL
 #define CLCOMPAT_F64_NAN 0x7ff8000000000000UL

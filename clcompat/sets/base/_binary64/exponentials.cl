@@ -3,20 +3,20 @@
 
 //@ clcompat_f64_argument
 // The argument a b, with the further bits of b. Far beyond overflow, it stops growing.
-CLCOMPAT_FUNCTION ulong2 clcompat_f64_argument(ulong2 a, ulong2 b) {
+CLCOMPAT_F64_INLINE ulong2 clcompat_f64_argument(ulong2 a, ulong2 b) {
     ulong2 p = clcompat_f64_pair_add(
-        (ulong2)(a.x * b.x, mul_hi(a.x, b.x)),
+        clcompat_f64_full_product(a.x, b.x),
         (ulong2)(clcompat_f64_times(clcompat_f64_high(a.x), clcompat_f64_further(b)), 0));
     int exponent = min(clcompat_f64_exponent(a) + clcompat_f64_exponent(b), 11);
     return clcompat_f64_pair_signed(clcompat_f64_pair_shift(p, 62 - exponent), a.y ^ b.y);
 }
-CLCOMPAT_FUNCTION ulong2 clcompat_f64_argument(ulong2 w) {
+CLCOMPAT_F64_INLINE ulong2 clcompat_f64_argument(ulong2 w) {
     int exponent = min(clcompat_f64_exponent(w), 11);
     return clcompat_f64_pair_signed(clcompat_f64_pair_shift((ulong2)(0, w.x), 63 - exponent), w.y);
 }
 
 //@ clcompat_f64_wide_exp
-CLCOMPAT_FUNCTION ulong2 clcompat_f64_wide_exp(ulong2 t) {
+CLCOMPAT_F64_INLINE ulong2 clcompat_f64_wide_exp(ulong2 t) {
     // t = k log 2 + r. The estimate of k errs downwards, so that 0 <= r < 0.7.
     int coarse = (int)clcompat_f64_funnel((uint)t.y, clcompat_f64_high(t.x), 16);
     int k = (int)(((long)coarse * (int)(CLCOMPAT_F64_LOG2_E.x >> 33) - (1L << 30)) >> 46);
@@ -45,7 +45,7 @@ CLCOMPAT_F64_ROUTINE ulong clcompat_f64_exp(ulong a) {
 
 //@ clcompat_f64_scaled_exp
 // exp(a factor)
-CLCOMPAT_FUNCTION ulong clcompat_f64_scaled_exp(ulong a, ulong2 factor) {
+CLCOMPAT_F64_INLINE ulong clcompat_f64_scaled_exp(ulong a, ulong2 factor) {
     if (clcompat_f64_isnan(a)) return clcompat_f64_quiet(a);
     ulong2 t = clcompat_f64_argument(clcompat_f64_widen(a), factor);
     return clcompat_f64_narrow(clcompat_f64_wide_exp(t));

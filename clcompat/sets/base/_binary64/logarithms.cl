@@ -2,11 +2,11 @@
 
 //@ clcompat_f64_octave clcompat_f64_excess
 // k
-CLCOMPAT_FUNCTION int clcompat_f64_octave(ulong2 w) {
+CLCOMPAT_F64_INLINE int clcompat_f64_octave(ulong2 w) {
     return clcompat_f64_exponent(w) + (w.x > CLCOMPAT_F64_ROOT_2.x);
 }
 // f
-CLCOMPAT_FUNCTION ulong2 clcompat_f64_excess(ulong2 w) {
+CLCOMPAT_F64_INLINE ulong2 clcompat_f64_excess(ulong2 w) {
     int below = w.x > CLCOMPAT_F64_ROOT_2.x;
     return clcompat_f64_normal((ulong)below << 63, -1, below ? -w.x : w.x << 1);
 }
@@ -23,7 +23,7 @@ CLCOMPAT_F64_ROUTINE ulong2 clcompat_f64_split_log(int k, ulong2 f) {
     divisor <<= below;
     ulong reciprocal = clcompat_f64_reciprocal(divisor), q = mul_hi(f.x >> 1, reciprocal);
     ulong2 rest = clcompat_f64_pair_add(
-        (ulong2)(f.x >> 1 << 63, f.x >> 2), (ulong2)(~(q * divisor), ~mul_hi(q, divisor)));
+        (ulong2)(f.x >> 1 << 63, f.x >> 2), ~clcompat_f64_full_product(q, divisor));
     ulong more = clcompat_f64_times(
         (uint)clcompat_f64_pair_shift(rest, 36).x, clcompat_f64_high(reciprocal));
     ulong2 s = f.x ? (ulong2)(more << 5, q + (more >> 59)) : (ulong2)(0);
@@ -38,10 +38,9 @@ CLCOMPAT_F64_ROUTINE ulong2 clcompat_f64_split_log(int k, ulong2 f) {
 
     if (k) {
         ulong count = k < 0 ? -k : k;
-        ulong2 octaves = (ulong2)(
-            (count << 52) * CLCOMPAT_F64_LN_2.x, mul_hi(count << 52, CLCOMPAT_F64_LN_2.x));
-        octaves = clcompat_f64_pair_add(
-            octaves, (ulong2)(count * clcompat_f64_further(CLCOMPAT_F64_LN_2) << 20, 0));
+        ulong2 octaves = clcompat_f64_pair_add(
+            clcompat_f64_full_product(count << 52, CLCOMPAT_F64_LN_2.x),
+            (ulong2)(count * clcompat_f64_further(CLCOMPAT_F64_LN_2) << 20, 0));
         negative = (long)k;
         sum = clcompat_f64_pair_signed(clcompat_f64_pair_shift(sum, 11 - exponent), negative ^ f.y);
         sum = clcompat_f64_pair_add(octaves, sum);
@@ -53,12 +52,12 @@ CLCOMPAT_F64_ROUTINE ulong2 clcompat_f64_split_log(int k, ulong2 f) {
 
 //@ clcompat_f64_wide_log
 // log |w|
-CLCOMPAT_FUNCTION ulong2 clcompat_f64_wide_log(ulong2 w) {
+CLCOMPAT_F64_INLINE ulong2 clcompat_f64_wide_log(ulong2 w) {
     return clcompat_f64_split_log(clcompat_f64_octave(w), clcompat_f64_excess(w));
 }
 
 //@ clcompat_f64_wide_log1p
-CLCOMPAT_FUNCTION ulong2 clcompat_f64_wide_log1p(ulong2 w) {
+CLCOMPAT_F64_INLINE ulong2 clcompat_f64_wide_log1p(ulong2 w) {
     int small = clcompat_f64_exponent(w) < -2;
     ulong2 sum = clcompat_f64_wide_add(CLCOMPAT_F64_WIDE_ONE, w);
     return clcompat_f64_split_log(
@@ -66,7 +65,7 @@ CLCOMPAT_FUNCTION ulong2 clcompat_f64_wide_log1p(ulong2 w) {
 }
 
 //@ clcompat_f64_scaled_log
-CLCOMPAT_FUNCTION ulong clcompat_f64_scaled_log(ulong a, ulong2 factor) {
+CLCOMPAT_F64_INLINE ulong clcompat_f64_scaled_log(ulong a, ulong2 factor) {
     if (!clcompat_f64_truth(a)) return clcompat_f64_neg(CLCOMPAT_F64_INFINITY);
     if (a >= CLCOMPAT_F64_INFINITY) return a == CLCOMPAT_F64_INFINITY ? a : clcompat_f64_quiet(a);
     ulong2 w = clcompat_f64_wide_log(clcompat_f64_widen(a));

@@ -2,7 +2,7 @@
 
 //@ clcompat_f64_extreme_power
 // |a| to a power other than 0 with this sign bit, where a is zero or infinite.
-CLCOMPAT_FUNCTION ulong clcompat_f64_extreme_power(ulong a, int negative) {
+CLCOMPAT_F64_INLINE ulong clcompat_f64_extreme_power(ulong a, int negative) {
     return clcompat_f64_truth(a) == negative ? 0 : CLCOMPAT_F64_INFINITY;
 }
 
@@ -20,13 +20,13 @@ CLCOMPAT_F64_ROUTINE ulong clcompat_f64_pow(ulong a, ulong b) {
 }
 
 //@ clcompat_f64_pown
-CLCOMPAT_FUNCTION ulong clcompat_f64_pown(ulong a, int n) {
+CLCOMPAT_F64_INLINE ulong clcompat_f64_pown(ulong a, int n) {
     return clcompat_f64_pow(a, clcompat_f64_from_int(n));
 }
 
 //@ clcompat_f64_powr
 // exp(b log a), which has no value where that product has none.
-CLCOMPAT_FUNCTION ulong clcompat_f64_powr(ulong a, ulong b) {
+CLCOMPAT_F64_INLINE ulong clcompat_f64_powr(ulong a, ulong b) {
     int undefined = a > CLCOMPAT_F64_SIGN
         || (!clcompat_f64_is_ordinary(a) && !clcompat_f64_truth(b))
         || (a == CLCOMPAT_F64_ONE && !clcompat_f64_isfinite(b));
@@ -49,7 +49,7 @@ CLCOMPAT_F64_ROUTINE ulong clcompat_f64_rootn(ulong a, int n) {
 }
 
 //@ clcompat_f64_cbrt
-CLCOMPAT_FUNCTION ulong clcompat_f64_cbrt(ulong a) { return clcompat_f64_rootn(a, 3); }
+CLCOMPAT_F64_INLINE ulong clcompat_f64_cbrt(ulong a) { return clcompat_f64_rootn(a, 3); }
 
 //@ clcompat_f64_rsqrt
 CLCOMPAT_F64_ROUTINE ulong clcompat_f64_rsqrt(ulong a) {

@@ -2,7 +2,7 @@
 
 //@ clcompat_f64_divide_whole
 // The remainder and the quotient of a b / m, where a b < 2^110 and m has 53 bits.
-CLCOMPAT_FUNCTION ulong2 clcompat_f64_mul_mod(ulong a, ulong b, ulong m, ulong reciprocal) {
+CLCOMPAT_F64_INLINE ulong2 clcompat_f64_mul_mod(ulong a, ulong b, ulong m, ulong reciprocal) {
     ulong2 p = clcompat_f64_product(a, b);
     ulong q = clcompat_f64_scale(clcompat_f64_funnel(p.y, p.x, 18), reciprocal) >> 6;
     ulong rest = p.x - q * m;
@@ -35,7 +35,7 @@ CLCOMPAT_F64_ROUTINE ulong2 clcompat_f64_divide_whole(ulong a, ulong b) {
 }
 
 //@ clcompat_f64_fmod
-CLCOMPAT_FUNCTION ulong clcompat_f64_fmod(ulong a, ulong b) {
+CLCOMPAT_F64_INLINE ulong clcompat_f64_fmod(ulong a, ulong b) {
     return clcompat_f64_divide_whole(a, b).x | clcompat_f64_sign_of(a);
 }
 
@@ -51,7 +51,7 @@ CLCOMPAT_FUNCTION ulong clcompat_f64_remquo(ulong a, ulong b, __private int *quo
 }
 
 //@ clcompat_f64_remainder
-CLCOMPAT_FUNCTION ulong clcompat_f64_remainder(ulong a, ulong b) {
+CLCOMPAT_F64_INLINE ulong clcompat_f64_remainder(ulong a, ulong b) {
     int quotient;
     return clcompat_f64_remquo(a, b, &quotient);
 }

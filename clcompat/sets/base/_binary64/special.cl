@@ -14,7 +14,8 @@ CLCOMPAT_F64_ROUTINE ulong2 clcompat_f64_error_part(ulong a) {
     ulong ratio = clcompat_f64_erfc_series((long)(clcompat_f64_fixed(t, 64) - (3UL << 61)));
     ulong2 bell = clcompat_f64_wide_exp(
         clcompat_f64_argument(clcompat_f64_wide_flip(x, CLCOMPAT_F64_SIGN), x));
-    return clcompat_f64_wide_mul(clcompat_f64_wide_mul(bell, t), clcompat_f64_from_fixed(ratio, 63));
+    return clcompat_f64_wide_mul(
+        clcompat_f64_wide_mul(bell, t), clcompat_f64_from_fixed(ratio, 63));
 }
 
 //@ clcompat_f64_erf
@@ -36,7 +37,7 @@ CLCOMPAT_F64_ROUTINE ulong clcompat_f64_erfc(ulong a) {
 
 //@ clcompat_f64_gamma_core
 // log gamma(1 + t), where t is the fraction of x < 8. Its zeros are factors, and so lose nothing.
-CLCOMPAT_FUNCTION ulong2 clcompat_f64_gamma_core(ulong2 x) {
+CLCOMPAT_F64_INLINE ulong2 clcompat_f64_gamma_core(ulong2 x) {
     ulong2 t = clcompat_f64_exponent(x) < 0
         ? x : clcompat_f64_from_fixed(x.x << (clcompat_f64_exponent(x) + 1), 64);
     ulong ratio = clcompat_f64_lgamma_series((long)(clcompat_f64_fixed(t, 64) - CLCOMPAT_F64_SIGN));
@@ -46,7 +47,7 @@ CLCOMPAT_FUNCTION ulong2 clcompat_f64_gamma_core(ulong2 x) {
 
 //@ clcompat_f64_gamma_steps
 // (x - j) (x - j - 1) for x in Q60, where a factor below 1 counts as 1.
-CLCOMPAT_FUNCTION ulong2 clcompat_f64_two_steps(long x, int j) {
+CLCOMPAT_F64_INLINE ulong2 clcompat_f64_two_steps(long x, int j) {
     long one = 1L << 60;
     return clcompat_f64_wide_mul(
         clcompat_f64_from_fixed((ulong)max(x - j * one, one), 60),
@@ -54,7 +55,7 @@ CLCOMPAT_FUNCTION ulong2 clcompat_f64_two_steps(long x, int j) {
 }
 
 // gamma(x) / gamma(1 + t) for 1 <= x < 8.
-CLCOMPAT_FUNCTION ulong2 clcompat_f64_gamma_steps(ulong2 x) {
+CLCOMPAT_F64_INLINE ulong2 clcompat_f64_gamma_steps(ulong2 x) {
     long bits = (long)clcompat_f64_fixed(x, 60);
     return clcompat_f64_wide_mul(
         clcompat_f64_wide_mul(clcompat_f64_two_steps(bits, 1), clcompat_f64_two_steps(bits, 3)),
@@ -63,7 +64,7 @@ CLCOMPAT_FUNCTION ulong2 clcompat_f64_gamma_steps(ulong2 x) {
 
 //@ clcompat_f64_stirling
 // log gamma(x) - (x - 1/2) log x + x, for x >= 8.
-CLCOMPAT_FUNCTION ulong2 clcompat_f64_stirling(ulong2 x) {
+CLCOMPAT_F64_INLINE ulong2 clcompat_f64_stirling(ulong2 x) {
     ulong r = clcompat_f64_fixed(clcompat_f64_wide_div(CLCOMPAT_F64_WIDE_ONE, x), 66);
     ulong correction = mul_hi(r, clcompat_f64_stirling_series(mul_hi(r, r) << 1));
     return clcompat_f64_wide(0UL, -1, CLCOMPAT_F64_LN_ROOT_2_PI.x + (correction >> 5));
@@ -71,7 +72,7 @@ CLCOMPAT_FUNCTION ulong2 clcompat_f64_stirling(ulong2 x) {
 
 //@ clcompat_f64_reflection
 // gamma(a) gamma(-a) for a < 0.
-CLCOMPAT_FUNCTION ulong2 clcompat_f64_reflection(ulong a) {
+CLCOMPAT_F64_INLINE ulong2 clcompat_f64_reflection(ulong a) {
     return clcompat_f64_wide_div(
         CLCOMPAT_F64_PI, clcompat_f64_wide_mul(clcompat_f64_widen(a), clcompat_f64_wide_sinpi(a)));
 }
@@ -102,7 +103,7 @@ CLCOMPAT_F64_ROUTINE ulong clcompat_f64_tgamma(ulong a) {
 }
 
 //@ clcompat_f64_is_gamma_pole
-CLCOMPAT_FUNCTION int clcompat_f64_is_gamma_pole(ulong a) {
+CLCOMPAT_F64_INLINE int clcompat_f64_is_gamma_pole(ulong a) {
     return (a == 0) | (clcompat_f64_signbit(a) & clcompat_f64_is_whole(a));
 }
 

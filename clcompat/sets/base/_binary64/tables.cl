@@ -44,7 +44,7 @@ CLCOMPAT_F64_TABLE ulong clcompat_f64_inverse_pi_bits[21] = {
 //@ clcompat_f64_expm1_series
 // (exp(u) - 1) / u.
 // u is in Q64, from 0 to 0.6932. The result is in Q63.
-CLCOMPAT_FUNCTION ulong clcompat_f64_expm1_series(ulong u) {
+CLCOMPAT_F64_INLINE ulong clcompat_f64_expm1_series(ulong u) {
     ulong p = 0x7a14e2deUL;
     p = 0x43491a3eeUL + clcompat_f64_scale(p, u);
     p = 0x36215e6fd5UL + clcompat_f64_scale(p, u);
@@ -64,7 +64,7 @@ CLCOMPAT_FUNCTION ulong clcompat_f64_expm1_series(ulong u) {
 //@ clcompat_f64_atanh_series
 // (atanh(s) / s - 1) / s^2, where u = 16 s^2.
 // u is in Q64, from 0 to 0.4711. The result is in Q65.
-CLCOMPAT_FUNCTION ulong clcompat_f64_atanh_series(ulong u) {
+CLCOMPAT_F64_INLINE ulong clcompat_f64_atanh_series(ulong u) {
     ulong p = 0x1e6b8e21UL;
     p = 0x1debdcfbeUL + clcompat_f64_scale(p, u);
     p = 0x2223a5affaUL + clcompat_f64_scale(p, u);
@@ -80,7 +80,7 @@ CLCOMPAT_FUNCTION ulong clcompat_f64_atanh_series(ulong u) {
 //@ clcompat_f64_sine_series
 // sin(pi r) / r, where u = 2 r^2.
 // u is in Q64, from 0 to 0.5. The result is in Q62.
-CLCOMPAT_FUNCTION ulong clcompat_f64_sine_series(ulong u) {
+CLCOMPAT_F64_INLINE ulong clcompat_f64_sine_series(ulong u) {
     ulong p = 0xbf6a7d5UL;
     p = 0x35577ca2fUL - clcompat_f64_scale(p, u);
     p = 0xb7d6a44723UL - clcompat_f64_scale(p, u);
@@ -97,7 +97,7 @@ CLCOMPAT_FUNCTION ulong clcompat_f64_sine_series(ulong u) {
 //@ clcompat_f64_atan_series
 // atan(t) / t, where u = 2 t^2.
 // u is in Q64, from 0 to 0.5. The result is in Q63.
-CLCOMPAT_FUNCTION ulong clcompat_f64_atan_series(ulong u) {
+CLCOMPAT_F64_INLINE ulong clcompat_f64_atan_series(ulong u) {
     ulong p = 0x38808c7b0c2UL;
     p = 0x14dd8a23343aUL - clcompat_f64_scale(p, u);
     p = 0x438db9fb514dUL - clcompat_f64_scale(p, u);
@@ -119,7 +119,7 @@ CLCOMPAT_FUNCTION ulong clcompat_f64_atan_series(ulong u) {
 //@ clcompat_f64_erf_series
 // erf(x) / x, where u = x^2 / 2.
 // u is in Q64, from 0 to 0.5. The result is in Q63.
-CLCOMPAT_FUNCTION ulong clcompat_f64_erf_series(ulong u) {
+CLCOMPAT_F64_INLINE ulong clcompat_f64_erf_series(ulong u) {
     ulong p = 0x4a73673edbUL;
     p = 0x2fe1e408a01UL - clcompat_f64_scale(p, u);
     p = 0x14e61eb4124fUL - clcompat_f64_scale(p, u);
@@ -140,7 +140,7 @@ CLCOMPAT_FUNCTION ulong clcompat_f64_erf_series(ulong u) {
 //@ clcompat_f64_erfc_series
 // erfc(x) exp(x^2) / t, where t = u + 3/8 = 2 / (x + 2).
 // u is in Q64, from -0.31 to 0.3. The result is in Q63.
-CLCOMPAT_FUNCTION long clcompat_f64_erfc_series(long u) {
+CLCOMPAT_F64_INLINE long clcompat_f64_erfc_series(long u) {
     long p = -0x2b303c67acc4d07eL;
     p = -0x20544aca5086c572L + mul_hi(p, u);
     p = 0x3f602814f11221d7L + mul_hi(p, u);
@@ -171,7 +171,7 @@ CLCOMPAT_FUNCTION long clcompat_f64_erfc_series(long u) {
 //@ clcompat_f64_lgamma_series
 // log(gamma(1 + t)) / (t (t - 1)), where t = u + 1/2.
 // u is in Q64, from -0.5 to 0.5. The result is in Q63.
-CLCOMPAT_FUNCTION long clcompat_f64_lgamma_series(long u) {
+CLCOMPAT_F64_INLINE long clcompat_f64_lgamma_series(long u) {
     long p = -0x1d0152422fefL;
     p = 0x2c0460f96007L + mul_hi(p, u);
     p = -0x193812eed62aL + mul_hi(p, u);
@@ -202,7 +202,7 @@ CLCOMPAT_FUNCTION long clcompat_f64_lgamma_series(long u) {
 //@ clcompat_f64_stirling_series
 // x times the remainder of Stirling's formula, where u = 32 / x^2.
 // u is in Q64, from 0 to 0.5. The result is in Q67.
-CLCOMPAT_FUNCTION ulong clcompat_f64_stirling_series(ulong u) {
+CLCOMPAT_F64_INLINE ulong clcompat_f64_stirling_series(ulong u) {
     ulong p = 0xe17ceaUL;
     p = 0x71a8055UL - clcompat_f64_scale(p, u);
     p = 0x344b158dUL - clcompat_f64_scale(p, u);

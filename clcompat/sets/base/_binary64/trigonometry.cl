@@ -2,20 +2,20 @@
 // double comes nearer than 2^-63 of those units to a multiple of pi/2, so that leaves 64 good bits.
 
 //@ clcompat_f64_phase
-// The phase of |a|. Of 1/pi, the bits before these 192 give whole turns, and those after too little.
-CLCOMPAT_FUNCTION ulong2 clcompat_f64_phase(ulong a) {
+// The phase of |a|, from 192 bits of 1/pi. Earlier ones give whole turns, later ones too little.
+CLCOMPAT_F64_INLINE ulong2 clcompat_f64_phase(ulong a) {
     int first = max(clcompat_f64_field(a) - 1075 + 127, 0), word = first >> 6, n = first & 63;
     ulong w0 = clcompat_f64_inverse_pi_bits[word], w1 = clcompat_f64_inverse_pi_bits[word + 1];
     ulong w2 = clcompat_f64_inverse_pi_bits[word + 2], w3 = clcompat_f64_inverse_pi_bits[word + 3];
     ulong m = clcompat_f64_significand(a), middle = clcompat_f64_funnel(w1, w2, n);
     return clcompat_f64_pair_add(
-        (ulong2)(m * middle, mul_hi(m, middle)),
+        clcompat_f64_full_product(m, middle),
         (ulong2)(mul_hi(m, clcompat_f64_funnel(w2, w3, n)), m * clcompat_f64_funnel(w0, w1, n)));
 }
 
 //@ clcompat_f64_phase_pi
 // The phase of |a| pi.
-CLCOMPAT_FUNCTION ulong2 clcompat_f64_phase_pi(ulong a) {
+CLCOMPAT_F64_INLINE ulong2 clcompat_f64_phase_pi(ulong a) {
     ulong2 w = clcompat_f64_widen(a);
     int exponent = clcompat_f64_exponent(w);
     return (ulong2)(0, exponent < 0 ? clcompat_f64_fixed(w, 63) : w.x << min(exponent, 63));
@@ -23,7 +23,7 @@ CLCOMPAT_FUNCTION ulong2 clcompat_f64_phase_pi(ulong a) {
 
 //@ clcompat_f64_fold
 // The wide number between -1/2 and 1/2 whose phase has the same sine. Zero is positive.
-CLCOMPAT_FUNCTION ulong2 clcompat_f64_fold(ulong2 phase) {
+CLCOMPAT_F64_INLINE ulong2 clcompat_f64_fold(ulong2 phase) {
     ulong2 r = clcompat_f64_pair_signed(phase, phase.y << 1);
     r = (ulong2)(r.x, clcompat_f64_fabs(r.y));
     ulong3 w = clcompat_f64_pair_normal(r.x | r.y ? phase.y : 0, 0, r);
@@ -32,27 +32,27 @@ CLCOMPAT_FUNCTION ulong2 clcompat_f64_fold(ulong2 phase) {
 
 //@ clcompat_f64_sine
 // sin(pi r) for |r| <= 1/2.
-CLCOMPAT_FUNCTION ulong2 clcompat_f64_sine(ulong2 r) {
+CLCOMPAT_F64_INLINE ulong2 clcompat_f64_sine(ulong2 r) {
     ulong x = clcompat_f64_fixed(r, 64);
     ulong bits = mul_hi(r.x, clcompat_f64_sine_series(mul_hi(x, x) << 1));
     return clcompat_f64_normal(r.y, clcompat_f64_exponent(r) + 2, bits);
 }
 
 //@ clcompat_f64_cosine
-CLCOMPAT_FUNCTION ulong2 clcompat_f64_cosine(ulong2 phase) {
+CLCOMPAT_F64_INLINE ulong2 clcompat_f64_cosine(ulong2 phase) {
     return clcompat_f64_sine(clcompat_f64_fold((ulong2)(phase.x, phase.y + (1UL << 62))));
 }
 
 //@ clcompat_f64_odd_result
 // The sine or tangent of a, given that of |a|. A phase is too coarse for a tiny angle.
-CLCOMPAT_FUNCTION ulong clcompat_f64_odd_result(ulong a, ulong2 w) {
+CLCOMPAT_F64_INLINE ulong clcompat_f64_odd_result(ulong a, ulong2 w) {
     if (clcompat_f64_field(a) < 1023 - 27) return a;
     if (!clcompat_f64_isfinite(a)) return clcompat_f64_quiet(a);
     return clcompat_f64_pack(clcompat_f64_exponent(w), w.x) | clcompat_f64_sign_of(a ^ w.y);
 }
 
 //@ clcompat_f64_even_result
-CLCOMPAT_FUNCTION ulong clcompat_f64_even_result(ulong a, ulong2 w) {
+CLCOMPAT_F64_INLINE ulong clcompat_f64_even_result(ulong a, ulong2 w) {
     if (!clcompat_f64_isfinite(a)) return clcompat_f64_quiet(a);
     return clcompat_f64_pack(clcompat_f64_exponent(w), w.x) | clcompat_f64_sign_of(w.y);
 }
@@ -89,7 +89,7 @@ CLCOMPAT_F64_ROUTINE ulong clcompat_f64_tan(ulong a) {
 
 //@ clcompat_f64_wide_sinpi
 // sin(pi |a|)
-CLCOMPAT_FUNCTION ulong2 clcompat_f64_wide_sinpi(ulong a) {
+CLCOMPAT_F64_INLINE ulong2 clcompat_f64_wide_sinpi(ulong a) {
     ulong2 x = clcompat_f64_widen(clcompat_f64_fabs(a));
     return clcompat_f64_sine(
         clcompat_f64_exponent(x) < -1 ? x : clcompat_f64_fold(clcompat_f64_phase_pi(a)));

@@ -7,14 +7,14 @@
 
 //@ clcompat_f64_wide clcompat_f64_exponent
 // Only the top bit of `negative` counts, here and in every function with that parameter.
-CLCOMPAT_FUNCTION ulong2 clcompat_f64_wide(ulong negative, int exponent, ulong bits) {
+CLCOMPAT_F64_INLINE ulong2 clcompat_f64_wide(ulong negative, int exponent, ulong bits) {
     return (ulong2)(bits, clcompat_f64_sign_of(negative) | (uint)exponent);
 }
-CLCOMPAT_FUNCTION int clcompat_f64_exponent(ulong2 w) { return (int)w.y; }
+CLCOMPAT_F64_INLINE int clcompat_f64_exponent(ulong2 w) { return (int)w.y; }
 
 //@ clcompat_f64_further
 // The bits after the last of x, in Q32.
-CLCOMPAT_FUNCTION uint clcompat_f64_further(ulong2 w) { return clcompat_f64_high(w.y) << 1; }
+CLCOMPAT_F64_INLINE uint clcompat_f64_further(ulong2 w) { return clcompat_f64_high(w.y) << 1; }
 
 //@ CLCOMPAT_F64_WIDE_TWO_TO
 #define CLCOMPAT_F64_WIDE_TWO_TO(n) clcompat_f64_wide(0UL, n, CLCOMPAT_F64_SIGN)
@@ -24,82 +24,91 @@ CLCOMPAT_FUNCTION uint clcompat_f64_further(ulong2 w) { return clcompat_f64_high
 
 //@ clcompat_f64_normal
 // The wide number for bits that may have leading zeros.
-CLCOMPAT_FUNCTION ulong2 clcompat_f64_normal(ulong negative, int exponent, ulong bits) {
+CLCOMPAT_F64_INLINE ulong2 clcompat_f64_normal(ulong negative, int exponent, ulong bits) {
     int zeros = (int)clz(bits);
     return clcompat_f64_wide(negative, bits ? exponent - zeros : -0x100000, bits << zeros);
 }
 
 //@ clcompat_f64_pair_normal
 // The wide number worth a 2^(exponent - 127) in x and y, and the bits after its 64 in z.
-CLCOMPAT_FUNCTION ulong3 clcompat_f64_pair_normal(ulong negative, int exponent, ulong2 a) {
+CLCOMPAT_F64_INLINE ulong3 clcompat_f64_pair_normal(ulong negative, int exponent, ulong2 a) {
     ulong high = a.y ? a.y : a.x, low = a.y ? a.x : 0;
     int zeros = (int)clz(high);
     ulong2 w = clcompat_f64_normal(negative, a.y ? exponent : exponent - 64, high);
     return (ulong3)(w.x | low >> 1 >> (63 - zeros), w.y, low << zeros);
 }
 
+//@ clcompat_f64_widen_normal
+CLCOMPAT_F64_INLINE ulong2 clcompat_f64_widen_normal(ulong a) {
+    return clcompat_f64_wide(a, clcompat_f64_field(a) - 1023, a << 11 | CLCOMPAT_F64_SIGN);
+}
+
 //@ clcompat_f64_widen
-CLCOMPAT_FUNCTION ulong2 clcompat_f64_widen(ulong a) {
-    int field = clcompat_f64_field(a);
-    if (field == 0) return clcompat_f64_normal(a, -1023, a << 12);
-    return clcompat_f64_wide(a, field - 1023, a << 11 | CLCOMPAT_F64_SIGN);
+CLCOMPAT_F64_INLINE ulong2 clcompat_f64_widen(ulong a) {
+#ifdef CLCOMPAT_F64_SHORTCUTS
+    if (clcompat_f64_field(a)) return clcompat_f64_widen_normal(a);
+#endif
+    int exponent = clcompat_f64_any_field(a) - 1023 + 11;
+    return clcompat_f64_normal(a, exponent, clcompat_f64_any_significand(a));
 }
 
 //@ clcompat_f64_pack
-// The nearest double, for a number in the normal range. The leading bit adds 1 to the field, and
+// The nearest double, for a magnitude in the normal range. The leading bit adds 1 to the field, and
 // so does a carry from rounding.
-CLCOMPAT_FUNCTION ulong clcompat_f64_pack(int exponent, ulong bits) {
-    uint high = clcompat_f64_high(bits), low = (uint)bits;
-    return clcompat_f64_round_even(
-        ((uint)(exponent + 1022) << 20) + (high >> 11), clcompat_f64_funnel(high, low, 21), low << 21);
+CLCOMPAT_F64_INLINE ulong clcompat_f64_pack(int exponent, ulong bits) {
+    ulong kept = bits >> 11;
+    return ((ulong)(exponent + 1022) << 52) + kept + (((bits & 0x7ff) + 0x3ff + (kept & 1)) >> 11);
 }
 
 //@ clcompat_f64_narrow
 // The nearest double.
-CLCOMPAT_FUNCTION ulong clcompat_f64_narrow(ulong2 w) {
+CLCOMPAT_F64_INLINE ulong clcompat_f64_narrow(ulong2 w) {
     int exponent = clcompat_f64_exponent(w);
-    ulong bits = w.x;
-    if (exponent < -1022) bits = clcompat_f64_shift_sticky(bits, -1022 - exponent);
-    bits = exponent > 1023 ? CLCOMPAT_F64_INFINITY : clcompat_f64_pack(max(exponent, -1022), bits);
-    return bits | clcompat_f64_sign_of(w.y);
+#ifdef CLCOMPAT_F64_SHORTCUTS
+    if (exponent >= -1022 && exponent <= 1023)
+        return clcompat_f64_pack(exponent, w.x) | clcompat_f64_sign_of(w.y);
+#endif
+    ulong bits = clcompat_f64_shift_sticky(w.x, max(-1022 - exponent, 0));
+    bits = clcompat_f64_pack(clamp(exponent, -1022, 1024), bits);
+    return min(bits, CLCOMPAT_F64_INFINITY) | clcompat_f64_sign_of(w.y);
 }
 
 //@ clcompat_f64_fixed
 // |w| in Q`point`, which must fit.
-CLCOMPAT_FUNCTION ulong clcompat_f64_fixed(ulong2 w, int point) {
+CLCOMPAT_F64_INLINE ulong clcompat_f64_fixed(ulong2 w, int point) {
     int n = 63 - point - clcompat_f64_exponent(w);
     return n > 63 ? 0 : w.x >> n;
 }
 
 //@ clcompat_f64_from_fixed
-CLCOMPAT_FUNCTION ulong2 clcompat_f64_from_fixed(ulong bits, int point) {
+CLCOMPAT_F64_INLINE ulong2 clcompat_f64_from_fixed(ulong bits, int point) {
     return clcompat_f64_normal(0UL, 63 - point, bits);
 }
 
 //@ clcompat_f64_wide_abs
-CLCOMPAT_FUNCTION ulong2 clcompat_f64_wide_abs(ulong2 w) {
+CLCOMPAT_F64_INLINE ulong2 clcompat_f64_wide_abs(ulong2 w) {
     return (ulong2)(w.x, clcompat_f64_fabs(w.y));
 }
 
 //@ clcompat_f64_wide_flip
-CLCOMPAT_FUNCTION ulong2 clcompat_f64_wide_flip(ulong2 w, ulong negative) {
+CLCOMPAT_F64_INLINE ulong2 clcompat_f64_wide_flip(ulong2 w, ulong negative) {
     return (ulong2)(w.x, w.y ^ clcompat_f64_sign_of(negative));
 }
 
 //@ clcompat_f64_wide_ldexp
-CLCOMPAT_FUNCTION ulong2 clcompat_f64_wide_ldexp(ulong2 w, int n) {
+CLCOMPAT_F64_INLINE ulong2 clcompat_f64_wide_ldexp(ulong2 w, int n) {
     return clcompat_f64_wide(w.y, clcompat_f64_exponent(w) + n, w.x);
 }
 
 //@ clcompat_f64_wide_exceeds
 // |a| > |b|
-CLCOMPAT_FUNCTION int clcompat_f64_wide_exceeds(ulong2 a, ulong2 b) {
+CLCOMPAT_F64_INLINE int clcompat_f64_wide_exceeds(ulong2 a, ulong2 b) {
     int gap = clcompat_f64_exponent(a) - clcompat_f64_exponent(b);
     return gap ? gap > 0 : a.x > b.x;
 }
 
 //@ clcompat_f64_wide_add
-CLCOMPAT_FUNCTION ulong2 clcompat_f64_wide_add(ulong2 a, ulong2 b) {
+CLCOMPAT_F64_INLINE ulong2 clcompat_f64_wide_add(ulong2 a, ulong2 b) {
     int swap = clcompat_f64_wide_exceeds(b, a);
     ulong2 big = swap ? b : a, small = swap ? a : b;
     int exponent = clcompat_f64_exponent(big);
@@ -109,12 +118,12 @@ CLCOMPAT_FUNCTION ulong2 clcompat_f64_wide_add(ulong2 a, ulong2 b) {
 }
 
 //@ clcompat_f64_wide_sub
-CLCOMPAT_FUNCTION ulong2 clcompat_f64_wide_sub(ulong2 a, ulong2 b) {
+CLCOMPAT_F64_INLINE ulong2 clcompat_f64_wide_sub(ulong2 a, ulong2 b) {
     return clcompat_f64_wide_add(a, clcompat_f64_wide_flip(b, CLCOMPAT_F64_SIGN));
 }
 
 //@ clcompat_f64_wide_mul
-CLCOMPAT_FUNCTION ulong2 clcompat_f64_wide_mul(ulong2 a, ulong2 b) {
+CLCOMPAT_F64_INLINE ulong2 clcompat_f64_wide_mul(ulong2 a, ulong2 b) {
     ulong bits = mul_hi(a.x, b.x);
     int carry = clcompat_f64_signbit(bits);
     int exponent = clcompat_f64_exponent(a) + clcompat_f64_exponent(b) + carry;
@@ -122,25 +131,27 @@ CLCOMPAT_FUNCTION ulong2 clcompat_f64_wide_mul(ulong2 a, ulong2 b) {
 }
 
 //@ clcompat_f64_wide_square
-CLCOMPAT_FUNCTION ulong2 clcompat_f64_wide_square(ulong2 w) { return clcompat_f64_wide_mul(w, w); }
+CLCOMPAT_F64_INLINE ulong2 clcompat_f64_wide_square(ulong2 w) {
+    return clcompat_f64_wide_mul(w, w);
+}
 
 //@ clcompat_f64_wide_div
 // A divisor of zero gives a number that narrows to infinity, unless the dividend is zero too.
-CLCOMPAT_FUNCTION ulong2 clcompat_f64_wide_div(ulong2 a, ulong2 b) {
-    ulong bits = mul_hi(a.x, clcompat_f64_reciprocal(b.x | CLCOMPAT_F64_SIGN));
+CLCOMPAT_F64_INLINE ulong2 clcompat_f64_wide_div(ulong2 a, ulong2 b) {
+    ulong bits = mul_hi(a.x, clcompat_f64_reciprocal(b.x));
     int exponent = clcompat_f64_exponent(a) - clcompat_f64_exponent(b);
     return clcompat_f64_normal(a.y ^ b.y, exponent, bits);
 }
 
 //@ clcompat_f64_wide_rsqrt
 // 1 / sqrt(|w|)
-CLCOMPAT_FUNCTION ulong2 clcompat_f64_wide_rsqrt(ulong2 w) {
+CLCOMPAT_F64_INLINE ulong2 clcompat_f64_wide_rsqrt(ulong2 w) {
     int exponent = clcompat_f64_exponent(w);
-    ulong bits = clcompat_f64_inverse_root((w.x | CLCOMPAT_F64_SIGN) >> (~exponent & 1));
+    ulong bits = clcompat_f64_inverse_root(w.x >> (~exponent & 1));
     return clcompat_f64_normal(0UL, -1 - (exponent >> 1), bits);
 }
 
 //@ clcompat_f64_wide_sqrt
-CLCOMPAT_FUNCTION ulong2 clcompat_f64_wide_sqrt(ulong2 w) {
+CLCOMPAT_F64_INLINE ulong2 clcompat_f64_wide_sqrt(ulong2 w) {
     return clcompat_f64_wide_mul(w, clcompat_f64_wide_rsqrt(w));
 }

@@ -1,11 +1,11 @@
-// Steps on 32-bit words. Each is one or two instructions of NVIDIA's, which its compiler does not
-// find in the C: it widens words to 64 bits, masks shift counts, and computes carries by comparing.
+// The smallest steps. NVIDIA has instructions for them, which compilers do not find in the C: they
+// widen words to 64 bits, mask shift counts, and compute carries by comparing.
 
 //@ clcompat_f64_high
-CLCOMPAT_FUNCTION uint clcompat_f64_high(ulong a) { return (uint)(a >> 32); }
+CLCOMPAT_F64_INLINE uint clcompat_f64_high(ulong a) { return (uint)(a >> 32); }
 
 //@ clcompat_f64_join
-CLCOMPAT_FUNCTION ulong clcompat_f64_join(uint high, uint low) {
+CLCOMPAT_F64_INLINE ulong clcompat_f64_join(uint high, uint low) {
 #ifdef __NV_CL_C_VERSION
     ulong both;
     __asm__("mov.b64 %0, {%1, %2};" : "=l"(both) : "r"(low), "r"(high));
@@ -17,7 +17,7 @@ CLCOMPAT_FUNCTION ulong clcompat_f64_join(uint high, uint low) {
 
 //@ clcompat_f64_times
 // a b + c
-CLCOMPAT_FUNCTION ulong clcompat_f64_times(uint a, uint b, ulong c) {
+CLCOMPAT_F64_INLINE ulong clcompat_f64_times(uint a, uint b, ulong c) {
 #ifdef __NV_CL_C_VERSION
     uint low = (uint)c, high = clcompat_f64_high(c);
     __asm__("mad.lo.cc.u32 %0, %2, %3, %0; madc.hi.u32 %1, %2, %3, %1;"
@@ -27,11 +27,11 @@ CLCOMPAT_FUNCTION ulong clcompat_f64_times(uint a, uint b, ulong c) {
     return (ulong)a * b + c;
 #endif
 }
-CLCOMPAT_FUNCTION ulong clcompat_f64_times(uint a, uint b) { return (ulong)a * b; }
+CLCOMPAT_F64_INLINE ulong clcompat_f64_times(uint a, uint b) { return (ulong)a * b; }
 
 //@ clcompat_f64_funnel
 // `high` shifted left by less than its width, and filled from `low`.
-CLCOMPAT_FUNCTION uint clcompat_f64_funnel(uint high, uint low, int n) {
+CLCOMPAT_F64_INLINE uint clcompat_f64_funnel(uint high, uint low, int n) {
 #ifdef __NV_CL_C_VERSION
     uint shifted;
     __asm__("shf.l.wrap.b32 %0, %1, %2, %3;" : "=r"(shifted) : "r"(low), "r"(high), "r"(n));
@@ -40,13 +40,13 @@ CLCOMPAT_FUNCTION uint clcompat_f64_funnel(uint high, uint low, int n) {
     return high << n | low >> 1 >> (31 - n);
 #endif
 }
-CLCOMPAT_FUNCTION ulong clcompat_f64_funnel(ulong high, ulong low, int n) {
+CLCOMPAT_F64_INLINE ulong clcompat_f64_funnel(ulong high, ulong low, int n) {
     return high << n | low >> 1 >> (63 - n);
 }
 
 //@ clcompat_f64_split
 // a / 2^n for 0 <= n < 64: the whole part in y, and the fraction in x.
-CLCOMPAT_FUNCTION ulong2 clcompat_f64_split(long a, int n) {
+CLCOMPAT_F64_INLINE ulong2 clcompat_f64_split(long a, int n) {
 #ifdef __NV_CL_C_VERSION
     ulong fraction, whole;
     __asm__("shl.b64 %0, %1, %2;" : "=l"(fraction) : "l"(a), "r"(64 - n));
@@ -58,7 +58,7 @@ CLCOMPAT_FUNCTION ulong2 clcompat_f64_split(long a, int n) {
 }
 
 //@ clcompat_f64_pair_add
-CLCOMPAT_FUNCTION ulong2 clcompat_f64_pair_add(ulong2 a, ulong2 b) {
+CLCOMPAT_F64_INLINE ulong2 clcompat_f64_pair_add(ulong2 a, ulong2 b) {
     ulong low, high;
 #ifdef __NV_CL_C_VERSION
     __asm__("add.cc.u64 %0, %2, %3; addc.u64 %1, %4, %5;"
@@ -72,7 +72,7 @@ CLCOMPAT_FUNCTION ulong2 clcompat_f64_pair_add(ulong2 a, ulong2 b) {
 
 //@ clcompat_f64_round_even
 // `high` and `low`, followed by the fraction `rest`, to the nearest whole number.
-CLCOMPAT_FUNCTION ulong clcompat_f64_round_even(uint high, uint low, uint rest) {
+CLCOMPAT_F64_INLINE ulong clcompat_f64_round_even(uint high, uint low, uint rest) {
     rest |= low & 1;
 #ifdef __NV_CL_C_VERSION
     __asm__("add.cc.u32 %0, %0, 0x7fffffff; addc.cc.u32 %1, %1, 0; addc.u32 %2, %2, 0;"
@@ -84,7 +84,7 @@ CLCOMPAT_FUNCTION ulong clcompat_f64_round_even(uint high, uint low, uint rest) 
 }
 
 //@ clcompat_f64_and_or
-CLCOMPAT_FUNCTION uint clcompat_f64_and_or(uint a, uint mask, uint set) {
+CLCOMPAT_F64_INLINE uint clcompat_f64_and_or(uint a, uint mask, uint set) {
 #ifdef __NV_CL_C_VERSION
     uint result;
     __asm__("lop3.b32 %0, %1, %2, %3, 0xea;" : "=r"(result) : "r"(a), "r"(mask), "r"(set));
@@ -96,7 +96,7 @@ CLCOMPAT_FUNCTION uint clcompat_f64_and_or(uint a, uint mask, uint set) {
 
 //@ clcompat_f64_rough_reciprocal
 // This and the next need only 11 good bits, which even relaxed mathematics gives.
-CLCOMPAT_FUNCTION float clcompat_f64_rough_reciprocal(float x) {
+CLCOMPAT_F64_INLINE float clcompat_f64_rough_reciprocal(float x) {
 #ifdef __NV_CL_C_VERSION
     __asm__("rcp.approx.ftz.f32 %0, %0;" : "+f"(x));
     return x;
@@ -106,7 +106,7 @@ CLCOMPAT_FUNCTION float clcompat_f64_rough_reciprocal(float x) {
 }
 
 //@ clcompat_f64_rough_rsqrt
-CLCOMPAT_FUNCTION float clcompat_f64_rough_rsqrt(float x) {
+CLCOMPAT_F64_INLINE float clcompat_f64_rough_rsqrt(float x) {
 #ifdef __NV_CL_C_VERSION
     __asm__("rsqrt.approx.ftz.f32 %0, %0;" : "+f"(x));
     return x;
