@@ -285,7 +285,7 @@ def _geometric(name, width, arity, true, special=None, floor=None, bound=0.7):
     few = [0.0, -0.0, 0.0, -0.0, 1, -2, 3, np.inf, -np.inf, np.nan]
     edges = list(samples.generator(name).choice(few, (width * arity, 60)))
     call = Call(name, (kind,) * arity, kind if name in ("cross", "normalize") else "double")
-    return Function(call, true, extended, sample, edges, "more", floor, bound)
+    return Function(call, true, extended, sample, edges, "by width", floor, bound)
 
 
 GEOMETRY = [

@@ -2,6 +2,7 @@
 
 import ctypes
 import ctypes.util
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -186,9 +187,9 @@ def _frexp(a):
 
 
 def _remainder(a, b):
-    """glibc gives some zeros the wrong sign."""
-    rest = libm("remainder", 2)(a, b)
-    return np.where(rest == 0, np.copysign(0, a), rest)
+    """Python's, since glibc gives some zeros the wrong sign, and breaks some ties wrongly."""
+    a = np.where(np.isinf(a) | (b == 0), np.nan, a)
+    return np.vectorize(math.remainder, [np.float64])(a, b)
 
 
 def _remquo(a, b):
