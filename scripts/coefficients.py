@@ -12,7 +12,7 @@ from pathlib import Path
 
 from mpmath import mp, mpf
 
-TABLES = Path(__file__).parent.parent / "clcompat/sets/base/_binary64/tables.cl"
+TABLES = Path(__file__).parent.parent / "clcompat/sets/base/emulate-double/tables.cl"
 PRECISION = 256
 NODES = 48
 # Truncating the series may cost this many units of the result's last place.

@@ -29,6 +29,7 @@ class Catalogue:
     replacements: tuple[Prelude, ...]
     lists: Mapping[str, tuple[str, ...]]
     repair: bool
+    advertise: frozenset[str] = frozenset()
 
     @cached_property
     def active(self) -> list[Workaround]:
@@ -63,6 +64,13 @@ class Catalogue:
     def forces(self, workaround: Workaround) -> bool:
         """Enabling an opt-in only opts in, so that it stays off the devices that do not need it."""
         return self.switches.get(workaround.id, False) and not workaround.opt_in
+
+    def advertised(self, workaround: Workaround) -> set[str]:
+        """Those that it supplies and the user wants shown, with the features that go with them."""
+        supplies = workaround.action.supplies
+        if not (asked := set(self.advertise.intersection(supplies))):
+            return asked
+        return asked | {name for name in supplies if name.startswith("__opencl_c_")}
 
     def exempts(self, workaround: Workaround, profile: DeviceProfile, std: str = "") -> bool:
         excepted = first_match(workaround.exceptions, profile, std) is not None
@@ -109,6 +117,7 @@ def assemble(
     preludes: list[Prelude] = []
     switches: dict[str, bool] = {}
     repair = True
+    advertise: set[str] = set()
     for layer, owner in layers:
         layer.allow(*KEYS)
         required = check_required(layer, "require", sets)
@@ -120,6 +129,9 @@ def assemble(
                 known[workaround.id] = workaround
         repair = layer.get("repair", bool, repair)
         layer.get("cache-binaries", bool, False)  # only checked here: see Settings
+        advertise = (
+            _advertised(layer, "advertise", known) if "advertise" in layer.data else advertise
+        )
         switches |= _switches(layer, "disable", "enable", known)
         added = overrides.read_preludes(layer, drivers, owner.name if owner else "")
         for prelude in added:
@@ -128,6 +140,7 @@ def assemble(
         preludes = overrides.without_restated(earlier, added, by_project=layer is project) + added
     if environment:
         switches |= _switches(environment, "DISABLE", "ENABLE", known)
+        advertise |= _advertised(environment, "ADVERTISE", known)
         preludes = [] if "all" in environment.strings("DISABLE") else preludes
 
     preludes = [replace(prelude, text=_portable(prelude.text, sets)) for prelude in preludes]
@@ -142,7 +155,16 @@ def assemble(
         tuple(prelude for prelude in preludes if prelude.replaces),
         lists,
         repair,
+        frozenset(advertise),
     )
+
+
+def _advertised(layer: Table, key: str, known: Mapping[str, Workaround]) -> set[str]:
+    supplied = {name for workaround in known.values() for name in workaround.action.supplies}
+    for name in layer.strings(key):
+        if name not in supplied:
+            raise layer.error(key, f"no workaround supplies {name!r}. {suggest(name, supplied)}")
+    return set(layer.strings(key))
 
 
 def _portable(text: Text | None, sets: Sequence[WorkaroundSet]) -> Text | None:

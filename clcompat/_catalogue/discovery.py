@@ -12,7 +12,8 @@ from pathlib import Path
 
 from .table import ConfigError, Table, read_table
 
-KEYS = ("require", "disable", "enable", "repair", "workarounds", "prelude", "cache-binaries")
+UNFROZEN_KEYS = ("cache-binaries", "advertise")
+KEYS = ("require", "disable", "enable", "repair", "workarounds", "prelude", *UNFROZEN_KEYS)
 FILES = ("clcompat.toml", "pyproject.toml")
 
 _HEADER = re.compile(rb"^[ \t]*\[+[ \t]*((?:\w+\.)?cl[\w-]+)", re.IGNORECASE | re.MULTILINE)

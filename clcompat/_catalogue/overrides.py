@@ -122,6 +122,8 @@ def _is_edit_of(new: Prelude, old: Prelude) -> bool:
     return same_file or (bool(old.definitions) and old.definitions <= new.definitions)
 
 
-def environment_layer(disable: Sequence[str], enable: Sequence[str]) -> Table:
-    data = {"DISABLE": list(disable), "ENABLE": list(enable)}
+def environment_layer(
+    disable: Sequence[str], enable: Sequence[str], advertise: Sequence[str] = ()
+) -> Table:
+    data = {"DISABLE": list(disable), "ENABLE": list(enable), "ADVERTISE": list(advertise)}
     return Table(data, "the environment", Path(), prefix="CLCOMPAT_")

@@ -5,9 +5,9 @@ from __future__ import annotations
 import hashlib
 import platform
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Any
 
@@ -135,6 +135,19 @@ def offers(profile: DeviceProfile, name: str) -> bool | None:
         return bool(profile.image_support)
     names = profile.opencl_c_features if name.startswith("__opencl_c_") else profile.extensions
     return None if names is None else name in names
+
+
+def widened(profile: DeviceProfile, names: Collection[str]) -> DeviceProfile:
+    """With these extensions and features too. A list that is unknown stays so."""
+    if not names:
+        return profile
+    new = {name for name in names if name.startswith("__opencl_c_")}
+    extensions, features = profile.extensions, profile.opencl_c_features
+    return replace(
+        profile,
+        extensions=None if extensions is None else extensions | (set(names) - new),
+        opencl_c_features=None if features is None else features | new,
+    )
 
 
 def languages(profile: DeviceProfile) -> list[str]:

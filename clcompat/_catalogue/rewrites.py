@@ -15,6 +15,7 @@ ADJUSTMENTS = {
         "join-options",
     ),
     "extensions": ("driver-macros", "extension-macros"),
+    "emulation": ("emulate-double", "emulate-half"),
     "program": (
         "expand-macros",
         "own-macros",
@@ -52,6 +53,8 @@ PASSES = (
 VITAL = (
     "avoid-generic-pointers",
     "demote-double",
+    "emulate-double",
+    "emulate-half",
     "narrow-long-long",
     "own-names",
     "pass-scratch",
@@ -64,6 +67,9 @@ REWRITES = {*PASSES, *(name for names in ADJUSTMENTS.values() for name in names)
 DETECTORS = (
     "separate-unit",
     "doubles",
+    "double-values",
+    "halves",
+    "half-built-ins",
     "mutable-globals",
     "global-pointers",
     "global-variables",

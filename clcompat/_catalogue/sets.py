@@ -10,7 +10,7 @@ from functools import cache, cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from .discovery import KEYS
+from .discovery import KEYS, UNFROZEN_KEYS
 from .table import ConfigError, Table, nearest, read_table
 
 if TYPE_CHECKING:
@@ -100,7 +100,7 @@ class WorkaroundSet:
     def overrides(self) -> Table:
         """A layer of configuration. Its paths are relative to its `folder`, if it names one."""
         table = self.table.table("overrides")
-        table.allow(*(key for key in KEYS if key != "cache-binaries"), "folder")
+        table.allow(*(key for key in KEYS if key not in UNFROZEN_KEYS), "folder")
         folder = table.path("folder") if "folder" in table.data else table.folder
         data = {key: value for key, value in table.data.items() if key != "folder"}
         return replace(table, data=data, folder=folder)

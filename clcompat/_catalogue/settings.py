@@ -26,6 +26,7 @@ class Settings:
     own: tuple[Table, ...] = ()  # from configure()
     disable: tuple[str, ...] = ()
     enable: tuple[str, ...] = ()
+    advertise: tuple[str, ...] = ()
 
     @property
     def layers(self) -> tuple[Table, ...]:
@@ -44,17 +45,23 @@ class Settings:
         return wanted
 
     @cached_property
+    def advertises(self) -> bool:
+        """Known without reading the catalogue."""
+        asked = self.advertise or any("advertise" in layer.data for layer in self.layers)
+        return bool(asked) and not self.plain
+
+    @cached_property
     def catalogue(self) -> Catalogue:
         from .catalogue import assemble
         from .overrides import environment_layer
 
-        environment = environment_layer(self.disable, self.enable)
+        environment = environment_layer(self.disable, self.enable, self.advertise)
         return assemble(active_sets(), self.project, self.own, environment)
 
     @cached_property
     def digest(self) -> str:
         """Changes whenever the catalogue would."""
-        parts: list[object] = [self.disable, self.enable, bool(self.project)]
+        parts: list[object] = [self.disable, self.enable, self.advertise, bool(self.project)]
         parts += [(found.folder, found.digest) for found in active_sets()]
         for layer in self.layers:
             parts += [layer.file, layer.folder, layer.data]
@@ -66,7 +73,7 @@ class Settings:
 
     def checked(self) -> Settings:
         """Raise now for a fault in what the user wrote."""
-        if not self.plain and (self.layers or self.disable or self.enable):
+        if not self.plain and (self.layers or self.disable or self.enable or self.advertise):
             _ = self.catalogue, self.digest
         return self
 
@@ -96,16 +103,16 @@ _last: tuple[object, dict[str, object], Settings] | None = None
 def project_settings() -> Settings:
     """The project's configuration file under the environment's switches, as they are now."""
     global _last
-    disable, enable = (
+    disable, enable, advertise = (
         tuple(os.environ.get(name, "").replace(",", " ").split())
-        for name in ("CLCOMPAT_DISABLE", "CLCOMPAT_ENABLE")
+        for name in ("CLCOMPAT_DISABLE", "CLCOMPAT_ENABLE", "CLCOMPAT_ADVERTISE")
     )
     files = candidates()
-    asked, last = (disable, enable, files), _last
+    asked, last = (disable, enable, advertise, files), _last
     if last and last[0] == asked and last[1] == _contents(last[1]):
         return last[2]
     contents = _contents(files)
-    settings = Settings(disable=disable, enable=enable)
+    settings = Settings(disable=disable, enable=enable, advertise=advertise)
     project = None if settings.plain else project_config()
     settings = replace(settings, project=project if project and project.data else None).checked()
     if project := settings.project:

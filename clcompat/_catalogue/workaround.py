@@ -9,11 +9,11 @@ from fnmatch import translate
 from functools import cached_property
 from pathlib import Path
 
-from .rewrites import DETECTORS, REWRITES
+from .rewrites import ADJUSTMENTS, DETECTORS, REWRITES
 from .rule import Rule, read_rules
 from .table import ConfigError, Table, read_table, read_text
 
-GUARDS = ("no-binaries", "no-gl-sharing", "no-rematerialisation")
+GUARDS = ("no-binaries", "no-gl-sharing", "no-rematerialisation", "warn-of-emulation")
 EVIDENCE = ("reproduced", "simulated", "reported")
 
 SECTION = re.compile(r"^//@(.*)\n", re.MULTILINE)
@@ -89,6 +89,8 @@ class Action:
     guard: str
     refuse: str
     warn: str
+    supplies: tuple[str, ...] = ()  # extensions and features that the program may then use
+    library: tuple[Path, ...] = ()  # what an emulation calls, read only when a program needs it
 
 
 @dataclass(frozen=True)
@@ -168,6 +170,9 @@ def _check_takes_effect(table: Table) -> None:
         raise action.error("language", "acts only as a repair. Add diagnostics, or remove it.")
     if "quirks" in action.data and action.text("rewrite") != "language-version":
         raise action.error("quirks", 'needs rewrite = "language-version". Add that, or remove it.')
+    if ("library" in action.data) != (action.text("rewrite") in ADJUSTMENTS["emulation"]):
+        problem = f"goes with the rewrites {' and '.join(ADJUSTMENTS['emulation'])}, and no other."
+        raise action.error("library", f"{problem} Give both keys, or neither.")
     for sole, allowed in (("filter_log", ()), ("refuse", ("guard",))):
         for key in action.data if sole in action.data else ():
             if key not in (sole, *allowed):
@@ -211,7 +216,7 @@ def _read_action(parent: Table, drivers: Collection[str], label: str) -> Action:
     table = parent.table("action")
     table.allow(
         *("prelude", "rewrite", "language", "quirks", "add_options", "drop_options"),
-        *("filter_log", "guard", "refuse", "warn"),
+        *("filter_log", "guard", "refuse", "warn", "supplies", "library"),
     )
     if not table.data:
         raise parent.error("action", 'is missing. Add [action] with, say, prelude = "prelude.cl".')
@@ -230,6 +235,8 @@ def _read_action(parent: Table, drivers: Collection[str], label: str) -> Action:
         guard=table.choice("guard", GUARDS),
         refuse=table.text("refuse"),
         warn=table.text("warn"),
+        supplies=table.strings("supplies"),
+        library=tuple(table.folder / name for name in table.strings("library")),
     )
 
 

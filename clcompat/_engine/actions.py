@@ -82,7 +82,7 @@ def perform(draft: Draft, job: Job) -> Draft:
         draft = draft.then(job.step(options=tuple(kept)))
     if action.add_options and first:
         draft = draft.then(job.step(options=draft.with_options(options.parse(action.add_options))))
-    if action.guard and first:
+    if action.guard and first and not action.library:
         draft = draft.then(job.step(guard=action.guard))
     if action.prelude:
         draft = _with_prelude(draft, job, action.prelude)
@@ -92,6 +92,8 @@ def perform(draft: Draft, job: Job) -> Draft:
         draft = draft.then(job.step(warning=f"{workaround.id}: {' '.join(action.warn.split())}"))
     if draft is start:
         return draft
+    if action.supplies and first:
+        draft = draft.then(job.step(supplies=action.supplies))
     rendering.tokens(draft)  # the earlier passes must still succeed
     return recorded(draft, job, "" if action is workaround.action else "replaced by the project")
 

@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from pathlib import Path
 from typing import Any, Literal
 
 from .._catalogue.catalogue import Catalogue
-from .._catalogue.profile import DeviceProfile
+from .._catalogue.profile import DeviceProfile, widened
 from .._catalogue.workaround import Workaround
 from .._language import options
 from .._language.options import Option
@@ -66,6 +67,14 @@ class PassCall:
 
 
 @dataclass(frozen=True)
+class Emulation:
+    """A floating-point type that is kept in integers, and the routines that compute with it."""
+
+    type_name: str
+    library: tuple[Path, ...]
+
+
+@dataclass(frozen=True)
 class Step:
     """An entry of the journal. Each field that is given is one effect."""
 
@@ -80,6 +89,9 @@ class Step:
     insert: Insert | None = None
     form: Literal["", "inlined", "expanded"] = ""  # how far includes and macros are resolved
     call: PassCall | None = None
+    emulation: Emulation | None = None
+    supplies: tuple[str, ...] = ()  # extensions that the program may use from here on
+    announces: tuple[str, ...] = ()  # those whose macros we define
     guard: str = ""
     warning: str = ""
     note: str = ""  # for the log: why a rule did not act
@@ -137,6 +149,21 @@ class Draft:
     @cached_property
     def inserts(self) -> Mapping[str, Insert]:
         return {step.id: step.insert for step in self.journal if step.insert}
+
+    @cached_property
+    def emulations(self) -> Mapping[str, Step]:
+        """By the name of the type."""
+        return {step.emulation.type_name: step for step in self.journal if step.emulation}
+
+    @cached_property
+    def announced(self) -> frozenset[str]:
+        return frozenset(name for step in self.journal for name in step.announces)
+
+    @cached_property
+    def profiles(self) -> tuple[DeviceProfile, ...]:
+        """The devices as the program finds them, with what workarounds have supplied."""
+        supplied = {name for step in self.journal for name in step.supplies}
+        return tuple(widened(profile, supplied) for profile in self.given.profiles)
 
     def has_form(self, form: str) -> bool:
         return any(step.form == form for step in self.journal)

@@ -76,7 +76,14 @@ def words(chosen: Sequence[Part]) -> set[str]:
     return {word for file, start, end in chosen for word in _WORD.findall(file.bare, start, end)}
 
 
-def write(draft: Draft, output: Output, *, expanded: bool = True, tested: str = "") -> None:
+def write(
+    draft: Draft,
+    output: Output,
+    *,
+    expanded: bool = True,
+    tested: str = "",
+    profiles: Sequence[DeviceProfile] = (),
+) -> None:
     """All that precedes the program. `tested` has further names whose macros are wanted."""
     chosen = parts(draft)
     text = "".join(file.text[start:end] for file, start, end in chosen)
@@ -86,7 +93,7 @@ def write(draft: Draft, output: Output, *, expanded: bool = True, tested: str = 
     late = [option for option in draft.moved if option.macro in ours]
     hidden = dict.fromkeys(it.macro for it in draft.options if it.flag == "-D" and it.macro in ours)
     _write_moved(output, [option for option in draft.moved if option not in late])
-    _write(output, "device", definitions(draft.given.profiles, text))
+    _write(output, "device", definitions(profiles or draft.given.profiles, text))
     for name, generated in draft.generated.items():
         _write(output, name, generated)
     _write(

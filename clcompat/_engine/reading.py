@@ -34,7 +34,7 @@ _FP64 = ("cl_khr_fp64", "cl_amd_fp64", "cl_APPLE_fp64_basic_ops")
 _OPAQUE = ("-i", "--", "-F", "-X", "-Wp,", "-Wf,", "-fmodule")
 
 
-def _memoised(draft: Draft, key: Hashable, compute: Callable[[], T]) -> T:
+def memoised(draft: Draft, key: Hashable, compute: Callable[[], T]) -> T:
     memo = draft.given.memo
     if key not in memo:
         try:
@@ -65,14 +65,14 @@ def headers(draft: Draft) -> Headers:
     now = dict.fromkeys(_about_text(draft))
     given = dict.fromkeys([*(it for it in draft.given.options if it in now and not it.host), *now])
     folders = tuple(it for it in [*given, *(_of_driver(draft) or ())] if it.flag in FOLDERS)
-    return _memoised(
+    return memoised(
         draft, ("headers", folders), lambda: Headers(folders, draft.given.request.headers)
     )
 
 
 def roots(draft: Draft) -> Roots:
     given, about = draft.given, _about_text(draft)
-    return _memoised(draft, ("roots", about), lambda: Roots.of(given.main, about, given.project))
+    return memoised(draft, ("roots", about), lambda: Roots.of(given.main, about, given.project))
 
 
 def usage(draft: Draft) -> Usage:
@@ -86,7 +86,7 @@ def usage(draft: Draft) -> Usage:
             reached = found.reachable([*files, *found.files])
         return Usage(list(dict.fromkeys(reached)))
 
-    return _memoised(draft, ("usage", draft), lambda: _memoised(draft, _about_text(draft), read))
+    return memoised(draft, ("usage", draft), lambda: memoised(draft, _about_text(draft), read))
 
 
 def files_read(draft: Draft) -> dict[str, str] | None:
@@ -118,7 +118,7 @@ def _preludes(draft: Draft, tested: Collection[str]) -> str:
     return output.text
 
 
-def _facts(draft: Draft, questions: Collection[str], *, after_preludes: bool = True) -> Facts:
+def facts(draft: Draft, questions: Collection[str], *, after_preludes: bool = True) -> Facts:
     given, std = draft.given, draft.reads_as
     kept = [it for it in draft.options if std == draft.std or not options.language([it])]
     kept = [option for option in kept if option.flag not in FILES]  # those we read ourselves
@@ -135,7 +135,7 @@ def _facts(draft: Draft, questions: Collection[str], *, after_preludes: bool = T
         guesses = device_macros.guessed(given.profiles, std)
         return answers or {name: guesses.get(name) for name in questions}
 
-    return _memoised(draft, ("facts", frozenset(questions), before, words), ask)
+    return memoised(draft, ("facts", frozenset(questions), before, words), ask)
 
 
 def expanded(draft: Draft) -> list[Token]:
@@ -143,16 +143,16 @@ def expanded(draft: Draft) -> list[Token]:
     earlier = draft.given.memo.setdefault(("expansions", _about_text(draft)), [])
     # One that the driver would still answer in the same way needs no second run.
     for key, answers in earlier:
-        if not answers or _facts(draft, answers) == answers:
-            return _memoised(draft, key, list)
+        if not answers or facts(draft, answers) == answers:
+            return memoised(draft, key, list)
     key, answers = object(), {}
 
     def ask(questions: Collection[str]) -> Facts:
-        answers.update(found := _facts(draft, questions))
+        answers.update(found := facts(draft, questions))
         return found
 
     earlier.append((key, answers))
-    return _memoised(draft, key, lambda: preprocess(roots(draft), headers(draft), ask))
+    return memoised(draft, key, lambda: preprocess(roots(draft), headers(draft), ask))
 
 
 def try_expanded(draft: Draft) -> list[Token] | None:
@@ -176,8 +176,8 @@ def written(draft: Draft) -> Unit:
     dialect = Dialect(
         generic=not "" < asked < "2.0",
         later=asked >= "2.0",
-        doubles=all(any(offers(it, name) is not False for name in _FP64) for it in given.profiles),
-        halves=all(offers(profile, "cl_khr_fp16") for profile in given.profiles),
+        doubles=all(any(offers(it, name) is not False for name in _FP64) for it in draft.profiles),
+        halves=all(offers(profile, "cl_khr_fp16") for profile in draft.profiles),
         single_constants=any(it.flag == "-cl-single-precision-constant" for it in draft.options),
         address_bits=32 if given.profiles[0].address_bits == 32 else 64,
     )
@@ -185,11 +185,11 @@ def written(draft: Draft) -> Unit:
     foreign = _preludes(draft, ()) if any(not it.file.ours for it in draft.inserts.values()) else ""
 
     def read() -> Unit:
-        ask = partial(_facts, draft, after_preludes=False)
+        ask = partial(facts, draft, after_preludes=False)
         file, found = SourceFile("<preludes>", foreign), headers(draft)
         return Unit(tokens, dialect, reader(file, found, ask, dialect))
 
-    return _memoised(draft, ("unit", id(tokens), dialect, foreign), read)
+    return memoised(draft, ("unit", id(tokens), dialect, foreign), read)
 
 
 def calls(draft: Draft) -> list[PassCall]:
@@ -218,7 +218,7 @@ def _after(draft: Draft, before: Unit, call: PassCall) -> Unit:
         function: Callable[[Unit, Target], Unit] = getattr(module, name)
         return _on_tree(before, function, aim)
 
-    return _memoised(draft, ("pass", name, before, aim), run)
+    return memoised(draft, ("pass", name, before, aim), run)
 
 
 def whole(program: Unit) -> Unit:
@@ -251,4 +251,4 @@ def detected(draft: Draft, detector: str, names: frozenset[str]) -> str:
     def first(program: Unit, aim: Target) -> str:
         return next((str(program.token(node).place) for node in function(program, aim)), "")
 
-    return _memoised(draft, (detector, program, aim), lambda: _on_tree(program, first, aim))
+    return memoised(draft, (detector, program, aim), lambda: _on_tree(program, first, aim))

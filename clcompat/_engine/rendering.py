@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from .._language import options
 from .._language.source import SourceFile
@@ -11,6 +12,9 @@ from . import prelude, reading
 from .draft import Draft
 from .plan import Plan
 from .sourcemap import Output
+
+if TYPE_CHECKING:
+    from .emulation import Lowered
 
 
 def tokens(draft: Draft) -> Sequence[Token] | None:
@@ -23,6 +27,14 @@ def tokens(draft: Draft) -> Sequence[Token] | None:
 def render(draft: Draft, instead: Sequence[Token] | None = None) -> Output:
     given, program = draft.given, tokens(draft) if instead is None else instead
     output = Output(reading.headers(draft))
+    if program is not None and draft.emulations:
+        emulated = lowered(draft, program)
+        if not emulated.holds_preludes:
+            prelude.write(draft, output)
+        _undefine(draft, output, program)
+        output.add(emulated.routines)
+        output.add_tokens(emulated.tokens)
+        return output
     prelude.write(draft, output, expanded=program is not None)
     forced = options.as_source(draft.moved, "-include")
     inlined = draft.has_form("inlined")
@@ -37,6 +49,18 @@ def render(draft: Draft, instead: Sequence[Token] | None = None) -> Output:
         ignores = given.profiles[0]._driver.ignores_line_directives
         output.add_as_given(given.main, given.request.source, ignores_line_directives=ignores)
     return output
+
+
+def lowered(draft: Draft, program: Sequence[Token]) -> Lowered:
+    from . import emulation
+
+    return emulation.lowered(draft, program)
+
+
+def doubts(draft: Draft) -> list[str]:
+    """Why the program is refused if the compiler has no errors of its own."""
+    program = tokens(draft) if draft.emulations else None
+    return draft.every("doubt") + ([] if program is None else lowered(draft, program).refusals)
 
 
 def _undefine(draft: Draft, output: Output, program: Sequence[Token]) -> None:

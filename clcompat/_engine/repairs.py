@@ -75,7 +75,7 @@ def repair(draft: Draft) -> Attempt:
         if draft is attempt.draft:
             return replace(attempt, remarks=remarks)
         is_false_alarm = attempt.outcome.ok and draft.reasons == attempt.draft.reasons
-        if is_false_alarm and not draft.every("doubt"):
+        if is_false_alarm and not rendering.doubts(draft):
             attempt = replace(attempt, draft=draft, faults=[])
         else:
             attempt = _compile(draft)
@@ -86,7 +86,7 @@ def _compile(draft: Draft) -> Attempt:
     assert draft.given.compiler
     output = rendering.render(draft)
     # A program in doubt may crash the driver, and all that we want of it is the user's errors.
-    stop = f"\n#error {_STOP}\n" if draft.every("doubt") else ""
+    stop = f"\n#error {_STOP}\n" if rendering.doubts(draft) else ""
     outcome = draft.given.compiler(output.text + stop, rendering.words(draft))
     logs = [read_log(log, output) for log in outcome.logs]
     if stop:
@@ -150,7 +150,8 @@ def _job(draft: Draft, workaround: Workaround, faults: dict[str, list[Diagnostic
         hits += alike if each else ()
     if not hits or not triggers.options_allow(draft, trigger):
         return None
-    if all(given.catalogue.exempts(workaround, profile, draft.std) for profile in given.profiles):
+    profiles = draft.profiles if workaround.action.refuse else given.profiles
+    if all(given.catalogue.exempts(workaround, profile, draft.std) for profile in profiles):
         return None
     shown = triggers.fires(draft, trigger, repairing=True)
     if shown is None and not (names and trigger.names):

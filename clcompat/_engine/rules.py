@@ -8,12 +8,12 @@ from .._catalogue.workaround import Workaround
 from .._language import options
 from .._language.errors import Refusal, TooLarge, Unreadable, Unsound
 from .._language.source import SourceFile
-from . import prelude, reading, rendering, triggers
+from . import announcing, prelude, reading, rendering, triggers
 from .actions import action_of, is_for, perform
 from .draft import Draft, Given, Job
 from .plan import Compiler, Plan, Request
 
-_OPTIONS, _PRELUDES, _REWRITES, _REFUSALS = range(4)
+_OPTIONS, _PRELUDES, _ANNOUNCEMENTS, _SUPPLIES, _REWRITES, _REFUSALS = range(6)
 
 
 def prepare(request: Request, catalogue: Catalogue) -> Plan:
@@ -44,7 +44,7 @@ def start(
 
 
 def refuse_doubts(draft: Draft) -> None:
-    for doubt in draft.every("doubt"):
+    for doubt in rendering.doubts(draft):
         raise Refusal(doubt)
 
 
@@ -54,17 +54,25 @@ def _stage(workaround: Workaround) -> int:
         return _REFUSALS
     if action.rewrite in rewrites.ADJUSTMENTS["build_options"] or action.drop_options:
         return _OPTIONS
+    if action.supplies or action.rewrite == "demote-double":  # which leaves nothing to emulate
+        return _SUPPLIES
     return _PRELUDES if action.rewrite in ("", *rewrites.ADJUSTMENTS["extensions"]) else _REWRITES
 
 
 def apply_rules(draft: Draft) -> Draft:
     """Options first, since rules read them; then text, since conditionals read that."""
-    ordered = sorted(draft.given.catalogue.active, key=_stage)
+    active = draft.given.catalogue.active
+    ordered = [(_stage(workaround), workaround) for workaround in active]
+    ordered += [(_ANNOUNCEMENTS, it) for it in active if it.action.supplies]
+    ordered.sort(key=lambda it: it[0])
     position = 0
     while position < len(ordered):
-        workaround, before = ordered[position], draft
-        draft = _apply_rule(draft, workaround)
+        (stage, workaround), before = ordered[position], draft
+        draft = (announcing.announced if stage == _ANNOUNCEMENTS else _apply_rule)(
+            draft, workaround
+        )
         starts_again = workaround.id not in before.performed and draft.options != before.options
+        starts_again |= draft.announced != before.announced
         position = 0 if starts_again else position + 1
     return draft
 
@@ -75,7 +83,9 @@ def _apply_rule(draft: Draft, workaround: Workaround) -> Draft:
         return draft
     if action.filter_log or action.guard == "no-gl-sharing":
         return draft
-    if not (why := given.catalogue.rule_for(workaround, given.profiles, draft.std)):
+    # A device need not be refused what a workaround has supplied.
+    profiles = draft.profiles if action.refuse else given.profiles
+    if not (why := given.catalogue.rule_for(workaround, profiles, draft.std)):
         return draft
     if (names := triggers.fires(draft, workaround.trigger)) is None:
         return draft

@@ -8,7 +8,7 @@ from . import arithmetic, literals, tree, types
 from .arithmetic import Number
 from .symbols import Symbol
 from .tree import Expression
-from .types import Enumeration, Pointer, Scalar, Type
+from .types import Array, Enumeration, Pointer, Scalar, Type
 
 
 def is_const(symbol: Symbol) -> bool:
@@ -65,7 +65,8 @@ class Folder:
             case tree.Subscript() if isinstance(table := self._initialiser(node.left), tree.Braces):
                 index = self.integer(node.right)
                 if index is not None and 0 <= index < len(table.items):
-                    plain = not any(type(item) is tree.Designated for item in table.items)
+                    is_flat = isinstance(table.type, Array) and table.type.element is node.type
+                    plain = is_flat and not any(type(it) is tree.Designated for it in table.items)
                     return [table.items[index]] * plain
         return ()
 

@@ -8,6 +8,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 
 from . import conditions, limits, options
 from .errors import Refusal, TooLarge, Unreadable
@@ -35,6 +36,7 @@ class Roots:
     defined: SourceFile
     for_macros: SourceFile  # only its macros count
     files: Sequence[SourceFile]
+    rest: Sequence[Token] = ()  # preprocessed already, but not with the macros of the files
 
     @classmethod
     def of(
@@ -64,6 +66,7 @@ def preprocess(
             run.tokens = [token for token in run.tokens if token.is_directive]
             for file in roots.files:
                 run.read(file, [])
+            run.read_again(roots.rest)
         except Unreadable as error:
             failure = error
         if run.assumed:
@@ -144,6 +147,15 @@ class _Run:
         self._emit(tokenize(file, done))
         if self._unfinished:
             raise self._unfinished
+
+    def read_again(self, tokens: Sequence[Token]) -> None:
+        for is_directive, stretch in groupby(tokens, key=lambda token: token.is_directive):
+            if not is_directive:
+                self._emit(list(stretch))
+                continue
+            for token in stretch:
+                self._macros.pop(token.text.removeprefix("#undef "), None)
+                self.tokens.append(token)
 
     def _enter(self, file: SourceFile, chain: list[SourceFile]) -> None:
         self._budget.spend(file, chain)

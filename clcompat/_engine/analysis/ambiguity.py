@@ -15,7 +15,7 @@ from ..._language import builtins, checker, predefined, tree, types
 from ..._language.dialect import Dialect
 from ..._language.symbols import BuiltIn, Symbol
 from ..._language.tree import Expression, Node
-from ..._language.types import DOUBLE, FLOAT, INT, UINT, ULONG, Function, Scalar, Type
+from ..._language.types import DOUBLE, FLOAT, HALF, INT, UINT, ULONG, Function, Scalar, Type
 from ..._language.unit import Unit
 from .calls import built_in_name
 
@@ -127,9 +127,13 @@ class Readings:
             it for index, it in enumerate(kinds) if it in integers and floating[index]
         ]
         scalars = all(isinstance(it, Scalar | types.Enumeration) for it in given)
+        if scalars and HALF in given and (literal or FLOAT in given) and floating[-1] is not None:
+            chosen += [it for it in kinds if kinds[it] is HALF]
+        elif HALF in map(types.element_of, given) and FLOAT not in given and not literal:
+            return Meaning(dict.fromkeys(chosen, HALF)) if chosen else None
         if chosen and scalars and floating[-1] is not None and name != "select":
             if self._is_among_doubles(node):
-                widened = chosen + [it for it in kinds if kinds[it] is FLOAT]
+                widened = chosen + [it for it in kinds if kinds[it] in (FLOAT, HALF)]
                 return Meaning({it: DOUBLE for it in widened if kinds[it] is not DOUBLE})
         return Meaning(dict.fromkeys(chosen, FLOAT)) if chosen else None
 

@@ -13,12 +13,30 @@ from ..._language.unit import Unit
 from ..passes import Target
 from . import addresses, spaces
 from . import doubles as double_precision
+from . import halves as half_precision
 from .calls import CallGraph, built_in_name
 from .uses import names_of, uses_of
 
 
 def doubles(unit: Unit, target: Target) -> Iterator[Node]:
     yield from double_precision.mentions(unit)
+
+
+def double_values(unit: Unit, target: Target) -> Iterator[Node]:
+    """Literals and the driver's constants too."""
+    yield from double_precision.mentions(unit)
+    for node in unit.every(tree.Expression):
+        is_limit = isinstance(node, tree.Name) and node.text.startswith("DBL_")
+        if is_limit or types.element_of(tree.as_written(node).type) is types.DOUBLE:
+            yield node
+
+
+def halves(unit: Unit, target: Target) -> Iterator[Node]:
+    return half_precision.values(unit)
+
+
+def half_built_ins(unit: Unit, target: Target) -> Iterator[Node]:
+    return half_precision.built_ins(unit)
 
 
 def mutable_globals(unit: Unit, target: Target) -> Iterator[Node]:

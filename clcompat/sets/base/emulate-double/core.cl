@@ -1,6 +1,10 @@
 // IEEE 754 binary64 in a ulong. Nothing here may loop: llvmpipe silently ends every loop of a
 // work-item once they have made 65535 turns in all, and those turns are the user's.
 
+#if defined(__EMBEDDED_PROFILE__) && !defined(cles_khr_int64) && !defined(__opencl_c_int64)
+#error This device has neither doubles nor the 64-bit integers that emulate them. Use float.
+#endif
+
 // rusticl takes quadratic time to inline many calls itself, and early inlining harms only functions
 // that take pointers.
 #define CLCOMPAT_F64_INLINE CLCOMPAT_FUNCTION __attribute__((__always_inline__))

@@ -1,0 +1,46 @@
+"""Where a program needs more of halves than every device has: pointers, fields and vload_half."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from ..._language import tree, types
+from ..._language.symbols import BuiltIn, Symbol
+from ..._language.tree import Node
+from ..._language.types import HALF, Function, Type, Vector
+from ..._language.unit import Unit
+
+
+def _is_half(type_: Type) -> bool:
+    return types.element_of(type_) is HALF
+
+
+def built_ins(unit: Unit) -> Iterator[Node]:
+    """The functions and constants of cl_khr_fp16."""
+    for node in unit.nodes:
+        match node:
+            case tree.Name(symbol=Symbol(kind="macro")):
+                if _is_half(node.type) or node.text.startswith("HALF_"):
+                    yield node
+            case tree.Call(function=BuiltIn() | None):
+                name = node.name.text if node.name else ""
+                given = [types.innermost(it.type) for it in [node, *node.arguments]]
+                is_core = name.startswith(("vload", "vstore")) and "_half" in name
+                if any(map(_is_half, given)) and not is_core:
+                    yield node
+
+
+def values(unit: Unit) -> Iterator[Node]:
+    yield from built_ins(unit)
+    for node in unit.nodes:
+        match node:
+            case tree.TypeName(symbol=Symbol(is_declared=False, type=Vector() as named)):
+                yield from [node] * _is_half(named)
+            case tree.Declarator(symbol=Symbol(kind="variable" | "parameter" | "function") as it):
+                type_ = it.type.result if isinstance(it.type, Function) else it.type
+                yield from [node] * _is_half(types.without_arrays(type_))
+            case tree.Expression() if _is_half(node.type) and type(node) is not tree.Parentheses:
+                user = next(it for it in unit.above(node) if type(it) is not tree.Parentheses)
+                is_address = isinstance(user, tree.Unary) and user.mark == "&"
+                is_measured = isinstance(user, tree.Special) and user.word == "sizeof"
+                yield from [node] * (not is_address and not is_measured)

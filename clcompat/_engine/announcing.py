@@ -1,0 +1,39 @@
+"""When a program is told that the device has an extension which a workaround supplies."""
+
+from __future__ import annotations
+
+from .._catalogue.workaround import Workaround
+from . import reading
+from .draft import Draft, Step
+
+
+def announced(draft: Draft, workaround: Workaround) -> Draft:
+    """Defines the macros on request, or where the program has no way without them."""
+    catalogue = draft.given.catalogue
+    tested = reading.usage(draft).words.intersection(workaround.action.supplies) - draft.announced
+    if not tested or not catalogue.rule_for(workaround, draft.given.profiles, draft.std):
+        return draft
+    if catalogue.forces(workaround):
+        return _with_macros(draft, workaround, tested, "enabled by configuration")
+    if asked := tested & catalogue.advertised(workaround):
+        return _with_macros(draft, workaround, asked, "advertised")
+    if errors := _errors(draft):
+        # The fewest that will do, since each may cost the program a fallback of its own.
+        for names in [*({name} for name in sorted(tested)), tested]:
+            told = _with_macros(draft, workaround, names, "the program has an #error without it")
+            if reading.try_expanded(told) and _errors(told) < errors:
+                return told
+    return draft
+
+
+def _errors(draft: Draft) -> int:
+    if "error" not in reading.usage(draft).words:
+        return 0
+    return sum(token.text.startswith("#error") for token in reading.try_expanded(draft) or ())
+
+
+def _with_macros(draft: Draft, workaround: Workaround, names: set[str], why: str) -> Draft:
+    names = names | (draft.announced & set(workaround.action.supplies))
+    text = "".join(f"#ifndef {name}\n#define {name} 1\n#endif\n" for name in sorted(names))
+    reason = f"{workaround.symptom} ({why}; defines {', '.join(sorted(names))})"
+    return draft.then(Step(workaround.id, reason, generated=text, announces=tuple(sorted(names))))

@@ -1,0 +1,64 @@
+"""How an emulated type is kept: in the unsigned integer of its size, lane for lane."""
+
+from __future__ import annotations
+
+import math
+import struct
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ..._language import types
+from ..._language.arithmetic import Number
+from ..._language.types import DOUBLE, FLOAT, HALF, Atomic, Pointer, Scalar, Type, Vector
+
+
+@dataclass(frozen=True)
+class Formats:
+    emulated: frozenset[Scalar]
+
+    def of(self, type_: Type) -> Scalar | None:
+        """The emulated type that this one is, or has in each lane."""
+        element = types.element_of(type_)
+        return element if element in self.emulated else None
+
+    def behind(self, type_: Type) -> Scalar | None:
+        """The same, through pointers, arrays and atomics."""
+        inner = types.innermost(type_)
+        return self.of(inner.value if isinstance(inner, Atomic) else inner)
+
+    def is_within(self, type_: Type) -> bool:
+        """The same, through fields too."""
+        return any(map(self.behind, [type_, *(it.type for it in types.fields_within(type_))]))
+
+    def stored(self, type_: Type) -> Type:
+        if isinstance(type_, Pointer):
+            return Pointer(self.stored(type_.target), type_.qualifiers)
+        if not (element := types.element_of(type_)):
+            return type_
+        lane = types.UNSIGNED[element.bits] if element in self.emulated else element
+        return types.vector(lane, types.width_of(type_))
+
+    def literal(self, lanes: Sequence[Number], type_: Type) -> str:
+        element = types.element_of(type_)
+        assert element
+        texts = [self._scalar(number, element) for number in lanes]
+        if isinstance(type_, Vector):
+            return f"(({self.stored(type_)})({', '.join(texts)}))"
+        return texts[0]
+
+    def _scalar(self, number: Number, type_: Scalar) -> str:
+        if type_ in self.emulated:
+            bits = struct.pack(">d" if type_ is DOUBLE else ">e", number).hex()
+            return f"0x{bits}UL" if type_ is DOUBLE else f"((ushort)0x{bits})"
+        if type_.kind != "floating":
+            return f"(({type_}){int(number) % (1 << 64):#x}UL)"
+        if not math.isfinite(number):
+            sign = "-" * (math.copysign(1, number) < 0)
+            return f"(({type_}){sign}{'NAN' if math.isnan(number) else 'INFINITY'})"
+        text = float(number).hex()
+        return f"((half){text}f)" if type_ is HALF else f"({text}{'f' * (type_ is FLOAT)})"
+
+
+def alias(type_: Type) -> str:
+    """The typedef that stands for an emulated type in the program, and so in the driver's log."""
+    return f"clcompat_{type_}"

@@ -1,0 +1,241 @@
+"""Turns each emulated type into an integer, and each operation on it into a call."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from ..._language import arithmetic, tree, types
+from ..._language.arithmetic import Number
+from ..._language.constants import is_const
+from ..._language.symbols import Symbol
+from ..._language.tree import Expression, Node
+from ..._language.types import BOOL, FLOAT, HALF, LONG_DOUBLE, UNKNOWN, Function, Type, Vector
+from . import calls, updates
+from .formats import alias
+from .rewriter import Rewriter
+from .routines import OPERATORS
+
+_FOLDED = (tree.Constant, tree.Implicit, tree.Cast, tree.Unary, tree.Binary, tree.Conditional)
+
+
+def lower(rewriter: Rewriter) -> None:
+    calls.rename_overloads(rewriter)
+    pending: list[tuple[Node, bool]] = [(rewriter.unit.root, False)]
+    while pending:
+        node, is_static = pending.pop()
+        if isinstance(node, tree.Declarator) and node.symbol:
+            is_static = node.symbol.lives_forever or node.symbol.storage.space == "constant"
+        if isinstance(node, Expression) and _fold(rewriter, node, is_static):
+            continue
+        if isinstance(node, tree.Special) and node.word == "_Generic" and node.chosen:
+            rewriter.changes.replace(node, "(", node.chosen, ")")
+            pending.append((node.chosen, is_static))
+            continue
+        (_expression if isinstance(node, Expression) else _other)(rewriter, node)
+        pending += [(child, is_static) for child in reversed(node.children())]
+
+
+def _operands(node: Node) -> list[Expression]:
+    return [child for child in node.children() if isinstance(child, Expression)]
+
+
+def _fold(rewriter: Rewriter, node: Expression, is_static: bool) -> bool:
+    """A call is no constant, and a literal of the type would be read as a float."""
+    of = rewriter.formats.of
+    if isinstance(node, tree.Name):
+        is_macro = node.symbol and node.symbol.kind == "macro"
+        limits = tuple("HALF_" if it is HALF else "DBL_" for it in rewriter.formats.emulated)
+        if not is_macro or not (of(node.type) or node.text.startswith(limits)):
+            return False
+    elif not isinstance(node, _FOLDED) or not any(of(it.type) for it in [node, *_operands(node)]):
+        return False
+    if not types.element_of(node.type) or node.type is LONG_DOUBLE or node.fault:
+        return False
+    if isinstance(node, tree.Implicit) and calls.is_promoted_for_printf(rewriter, node):
+        return False
+    lanes = _lanes(rewriter, node) if is_static or not isinstance(node.type, Vector) else None
+    if lanes:
+        rewriter.changes.replace(node, rewriter.formats.literal(lanes, node.type))
+    return bool(lanes)
+
+
+def _lanes(rewriter: Rewriter, node: Expression) -> Sequence[Number] | None:
+    if not isinstance(node.type, Vector):
+        number = rewriter.unit.context.folder.value(node)
+        return None if number is None else [number]
+    element, width = node.type.element, node.type.width
+    parts = [_lanes(rewriter, it) for it in _operands(node)]
+    found: Sequence[Number | None] | None = None
+    match node, parts:
+        case _ if None in parts or not rewriter.formats.of(element):
+            pass
+        case tree.Name(symbol=Symbol(definition=(_, declarator)) as symbol), _ if is_const(symbol):
+            found = declarator.initialiser and _lanes(rewriter, declarator.initialiser)
+        case tree.Unary(mark="+" | "-" as mark), [list(lanes)]:
+            found = [arithmetic.unary(mark, it, element) for it in lanes]
+        case tree.Binary(mark="+" | "-" | "*" | "/" as mark), [list(left), list(right)]:
+            pairs = zip(left, right, strict=True)
+            found = [arithmetic.binary(mark, one, other, element) for one, other in pairs]
+        case (
+            tree.Parentheses()
+            | tree.Implicit()
+            | tree.Cast()
+            | tree.VectorLiteral()
+            | tree.Braces(),
+            _,
+        ):
+            found = [arithmetic.converted(it, element) for part in parts for it in part or ()]
+            found = found * width if len(found) == 1 and type(node) is not tree.Braces else found
+    numbers = [it for it in found or () if it is not None]
+    return numbers if len(numbers) == width else None
+
+
+def _other(rewriter: Rewriter, node: Node) -> None:
+    of, changes = rewriter.formats.of, rewriter.changes
+    match node:
+        case tree.Specifiers():
+            if node.type is LONG_DOUBLE:
+                rewriter.doubt(node, "long double is reserved in OpenCL C. Use double.")
+            elif of(node.type):
+                for word in node.words("double"):
+                    changes.rename(word, alias(node.type))
+        case tree.TypeName(symbol=Symbol(is_declared=False, type=named)):
+            if of(named):
+                changes.rename(node, alias(named))
+            elif rewriter.formats.behind(named):
+                rewriter.doubt(node, f"{node.text} is not available where its values are emulated.")
+                rewriter.unresolved.add(node.text)
+        case tree.Attribute(name="vec_type_hint"):
+            changes.remove(node)
+        case tree.If(test=test) | tree.Loop(test=Expression() as test):
+            _test(rewriter, test)
+        case tree.Declarator(initialiser=Expression(type=given) as value) if given is UNKNOWN:
+            if of(node.type):
+                rewriter.doubt_type(value)
+        case tree.Simple(keyword="return", operands=[value]):
+            if value.type is UNKNOWN and of(_result_at(rewriter, node)):
+                rewriter.doubt_type(value)
+        case tree.Simple(keyword=""):
+            pass
+        case tree.Simple() | tree.Switch() | tree.Labelled() | tree.Dimension():
+            _refuse_operands(rewriter, node)
+
+
+def _result_at(rewriter: Rewriter, node: Node) -> Type:
+    function = next(it for it in rewriter.unit.above(node) if isinstance(it, tree.Declaration))
+    return function.type.result if isinstance(function.type, Function) else UNKNOWN
+
+
+def _refuse_operands(rewriter: Rewriter, node: Node) -> None:
+    """The compiler would see an integer, and so accept what it should not."""
+    given = [it.type for it in _operands(node)]
+    if any(map(rewriter.formats.of, given)):
+        listed = " and ".join(map(str, given))
+        rewriter.doubt(node, f"this cannot take {listed}. Convert to a type that it can take.")
+
+
+def _test(rewriter: Rewriter, node: Expression) -> None:
+    if not rewriter.formats.of(node.type):
+        return
+    if isinstance(node.type, Vector):
+        rewriter.doubt(node, f"a {node.type} is no condition. Compare it with zero.")
+    else:
+        rewriter.changes.wrap(node, f"{rewriter.routines.truth(node.type)}((", "))")
+
+
+def _expression(rewriter: Rewriter, node: Node) -> None:
+    assert isinstance(node, Expression)
+    if isinstance(node, tree.Call):
+        return calls.call(rewriter, node)
+    of, operands = rewriter.formats.of, _operands(node)
+    unknown = next((it for it in operands if it.type is UNKNOWN), None)
+    if unknown and isinstance(node, tree.Braces) and rewriter.formats.is_within(node.type):
+        return rewriter.doubt_type(unknown)
+    if isinstance(node, tree.Special):
+        return _special(rewriter, node)
+    if not any(of(it.type) for it in [node, *operands]):
+        return None
+    if node.fault:
+        return _refuse_operands(rewriter, node)
+    is_comma = isinstance(node, tree.Binary) and node.mark == ","
+    if unknown and not is_comma and not isinstance(node, tree.Designated):
+        return rewriter.doubt_type(unknown)
+    return None if is_comma else _operation(rewriter, node)
+
+
+def _special(rewriter: Rewriter, node: tree.Special) -> None:
+    given = [getattr(it, "type", UNKNOWN) for it in node.operands]
+    if not any(map(rewriter.formats.behind, given)):
+        return
+    if node.word == "types_compatible_p" and node.number is not None:
+        rewriter.changes.replace(node, str(node.number))
+    elif node.word in ("types_compatible_p", "_Generic", "convertvector"):
+        rewriter.doubt(node, f"{node.word} cannot be worked out here for an emulated type.")
+
+
+def _operation(rewriter: Rewriter, node: Expression) -> None:
+    changes, routines, of = rewriter.changes, rewriter.routines, rewriter.formats.of
+    match node:
+        case tree.Implicit() | tree.Cast():
+            _conversion(rewriter, node)
+        case tree.Unary(mark="+"):
+            changes.replace(node, "(", node.operand, ")")
+        case tree.Unary(mark="-" | "!"):
+            unary = routines.unary(node.mark, node.operand.type, node.type)
+            changes.replace(node, f"{unary}(", node.operand, ")")
+        case tree.Binary(mark="&&" | "||") if not isinstance(node.type, Vector):
+            _test(rewriter, node.left)
+            _test(rewriter, node.right)
+        case tree.Binary() if (
+            node.mark in (*OPERATORS, "&&", "||") and node.left.type is node.right.type
+        ):
+            binary = routines.binary(node.mark, node.left.type, node.type)
+            changes.replace(node, f"{binary}(", node.left, ",", node.right, ")")
+        case tree.Assignment(mark="+=" | "-=" | "*=" | "/=") if _is_arithmetic(node):
+            updates.compound(rewriter, node)
+        case tree.Step():
+            updates.step(rewriter, node)
+        case tree.Conditional(chosen=Expression()):
+            _test(rewriter, node.test)
+            if of(node.type) and node.type is HALF:  # which would be promoted to int
+                changes.replace(node, "(ushort)(", node, ")")
+        case tree.Subscript() if (
+            not of(node.right.type) and type(node.left.type) is not types.Scalar
+        ):
+            pass
+        case tree.Subscript() | tree.Unary(mark="~") | tree.Conditional():
+            _refuse_operands(rewriter, node)
+        case tree.Pair() if node.mark != "=":
+            _refuse_operands(rewriter, node)
+        case tree.VectorLiteral():
+            if len({types.element_of(it.type) for it in [node, *node.items]}) > 1:
+                _refuse_operands(rewriter, node)
+        case tree.Name(symbol=None):
+            rewriter.doubt_type(node)
+
+
+def _is_arithmetic(node: tree.Assignment) -> bool:
+    same_width = types.width_of(node.type) == types.width_of(node.computed_in)
+    return same_width and types.element_of(node.computed_in) is not None
+
+
+def _conversion(rewriter: Rewriter, node: tree.Implicit | tree.Cast) -> None:
+    given, to = node.operand.type, node.type
+    if given is to or to == types.VOID:
+        return
+    if isinstance(node, tree.Implicit) and calls.is_promoted_for_printf(rewriter, node):
+        if not rewriter.formats.of(given):
+            return
+        to = FLOAT
+    elements = [types.element_of(it) for it in (given, to)]
+    if isinstance(given, Vector) or not all(it and it.bits <= 64 for it in elements):
+        rewriter.doubt(node, f"{given} cannot be converted to {to} here.")
+        return
+    convert = rewriter.routines.conversion(given, to)
+    # As in clang, true fills a vector with -1, except beside an operator.
+    is_operand = isinstance(parent := rewriter.unit.parents[node], tree.Pair) and parent.mark != "="
+    if given is BOOL and isinstance(to, Vector) and (isinstance(node, tree.Cast) or not is_operand):
+        convert = rewriter.routines.conversion(types.INT, to)
+        rewriter.changes.replace(node, f"{convert}(-(int)(", node.operand, "))")
+    else:
+        rewriter.changes.replace(node, f"{convert}(", node.operand, ")")

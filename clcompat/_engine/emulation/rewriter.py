@@ -1,0 +1,34 @@
+"""What the parts of the lowering share."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from ..._language.errors import Unsound
+from ..._language.printer import Changes
+from ..._language.tree import Node
+from ..._language.unit import Unit
+from .formats import Formats
+from .routines import Routines
+
+
+@dataclass
+class Rewriter:
+    unit: Unit
+    changes: Changes
+    formats: Formats
+    routines: Routines
+    separate: bool  # other units may call and define its functions
+    doubts: list[Unsound] = field(default_factory=list)
+    unresolved: set[str] = field(default_factory=set)  # built-ins that a polyfill may supply
+
+    def doubt(self, node: Node, reason: str) -> None:
+        self.doubts.append(Unsound(self.unit.token(node), reason))
+
+    def doubt_type(self, node: Node) -> None:
+        names = " or ".join(sorted(it.name for it in self.formats.emulated))
+        self.doubt(
+            node,
+            f"we cannot tell the type of this, and it meets an emulated {names}. "
+            "Assign it to a variable of its own type first.",
+        )
