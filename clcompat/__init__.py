@@ -7,6 +7,7 @@ import pyopencl as _pyopencl
 from ._catalogue.table import ConfigError as ConfigError
 from ._runtime import creation as _creation
 from ._runtime import hook as _hook
+from ._runtime.errors import EmulationWarning as EmulationWarning
 from ._runtime.interface import configure as configure
 from ._runtime.interface import explain as explain
 from ._runtime.interface import install as install
@@ -30,9 +31,11 @@ else:
     Context = _creation.Context
     create_some_context = _csc = _creation.create_some_context
     get_platforms = _creation.get_platforms
+    choose_devices = _creation.choose_devices
 
     _LAZY = {"DeviceProfile": "._catalogue.profile", "Plan": "._engine.plan"}
-    _OURS = ["ConfigError", "configure", "explain", "install", "prepare", "uninstall", *_LAZY]
+    _OURS = ["ConfigError", "EmulationWarning", *_LAZY]
+    _OURS += ["configure", "explain", "install", "prepare", "uninstall"]
     __all__ = [*_theirs, *_OURS]
 
     def __getattr__(name: str) -> _typing.Any:

@@ -64,7 +64,8 @@ class DeviceProfile:
 
     @classmethod
     def from_device(cls, device: Any) -> DeviceProfile:
-        """Read a pyopencl.Device."""
+        """Read a pyopencl.Device. What is only advertised is not the device's."""
+        device = getattr(device, "_clcompat_plain", device)
         record = {
             "platform_name": device.platform.name,
             "platform_vendor": device.platform.vendor,

@@ -84,7 +84,7 @@ def register(subparsers: Subparsers) -> None:
 
 def run(args: argparse.Namespace) -> int:
     # These would overrule the switching off and on.
-    os.environ.update(CLCOMPAT_DISABLE="", CLCOMPAT_ENABLE="")
+    os.environ.update(CLCOMPAT_DISABLE="", CLCOMPAT_ENABLE="", CLCOMPAT_ADVERTISE="")
     catalogue = project_settings().catalogue
     for name in set(args.ids) - set(catalogue.known):
         raise ConfigError(f"no workaround has the id {name!r}. {suggest(name, catalogue.known)}")

@@ -154,7 +154,7 @@ def _left_out(frozen: Frozen, new: WorkaroundSet, pins: Sequence[WorkaroundSet])
             f"{includer}: #include {target} is not in the package, so each build has to find it. "
             "To pin it too, name it relative to that file."
         )
-    for name in ("CLCOMPAT_DISABLE", "CLCOMPAT_ENABLE"):
+    for name in ("CLCOMPAT_DISABLE", "CLCOMPAT_ENABLE", "CLCOMPAT_ADVERTISE"):
         if os.environ.get(name):
             yield f"{name} is not frozen. To keep its effect, say the same in the configuration."
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Set
+
 from .._catalogue.workaround import Workaround
 from . import reading
 from .draft import Draft, Step
@@ -32,7 +34,7 @@ def _errors(draft: Draft) -> int:
     return sum(token.text.startswith("#error") for token in reading.try_expanded(draft) or ())
 
 
-def _with_macros(draft: Draft, workaround: Workaround, names: set[str], why: str) -> Draft:
+def _with_macros(draft: Draft, workaround: Workaround, names: Set[str], why: str) -> Draft:
     names = names | (draft.announced & set(workaround.action.supplies))
     text = "".join(f"#ifndef {name}\n#define {name} 1\n#endif\n" for name in sorted(names))
     reason = f"{workaround.symptom} ({why}; defines {', '.join(sorted(names))})"

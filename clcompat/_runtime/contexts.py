@@ -48,10 +48,21 @@ class _State:
     installed: Settings | None = None
     instrument: Callable[[Attempt], Any] | None = None  # --sanitize: gives the program to use
     sweep_at: int = 0
+    warned_of_emulation: bool = False
     lock: threading.RLock = field(default_factory=threading.RLock)
 
 
 state = _State()
+
+
+def heed(settings: Settings) -> Settings:
+    """Prepare the devices' answers for a configuration that comes into use."""
+    if settings.advertises:
+        from . import advertising
+
+        with state.lock:
+            advertising.attach()
+    return settings
 
 
 def track(context: pyopencl.Context, settings: Settings | None = None) -> Entry:
@@ -64,7 +75,7 @@ def track(context: pyopencl.Context, settings: Settings | None = None) -> Entry:
             counts_queues = device.platform.name in _COUNTING_QUEUES
             is_light = device.type == pyopencl.device_type.CPU
             entry = state.entries[context.int_ptr] = Entry(handle, None, counts_queues, is_light)
-        entry.settings = settings or entry.settings
+        entry.settings = heed(settings) if settings else entry.settings
         return entry
 
 

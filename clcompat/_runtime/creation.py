@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import wraps
 from typing import Any
 
 import pyopencl
 
 from .._catalogue.settings import project_settings
+from .._catalogue.table import ConfigError
 from . import contexts, guards
 from .errors import native, opencl_error
 
@@ -41,7 +42,19 @@ def _any_device() -> bool:
         return False
 
 
-get_platforms = _explaining_absence()(pyopencl.get_platforms)
+def _giving_devices(plain: Callable[..., Any]) -> Callable[..., Any]:
+    @wraps(plain)
+    def give(*args: Any, **kwargs: Any) -> Any:
+        with suppress(ConfigError):  # making a context reports it
+            contexts.heed(project_settings())
+        with _explaining_absence():
+            return plain(*args, **kwargs)
+
+    return give
+
+
+get_platforms = _giving_devices(pyopencl.get_platforms)
+choose_devices = _giving_devices(pyopencl.choose_devices)
 
 
 @wraps(pyopencl.create_some_context)

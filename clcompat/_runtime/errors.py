@@ -10,6 +10,12 @@ import pyopencl
 native: Any = pyopencl._cl
 
 
+class EmulationWarning(UserWarning):
+    """A program's doubles are emulated, which is slow. It is given once in a process."""
+
+    __module__ = "clcompat"
+
+
 def opencl_error(
     message: str,
     code: int = pyopencl.status_code.BUILD_PROGRAM_FAILURE,

@@ -8,7 +8,7 @@ from typing import Any
 
 import pyopencl
 
-from . import contexts, guards, notes
+from . import arrays, contexts, guards, notes
 
 _NEEDED = (
     *("Program.__init__", "Program.build", "Program.compile", "Program._get_prg"),
@@ -124,6 +124,13 @@ def _get_build_info(plain: Any, self: Any, device: Any, param: Any) -> Any:
     return plain(self, device, param)
 
 
+def _get_arg_info(plain: Any, self: Any, arg_index: int, param: Any) -> Any:
+    """An emulated type has the user's name behind our prefix."""
+    answer = plain(self, arg_index, param)
+    is_type = param == pyopencl.kernel_arg_info.TYPE_NAME
+    return answer.removeprefix("clcompat_") if is_type else answer
+
+
 def _ours(program: Any) -> bool:
     return _governing(program) is not None
 
@@ -131,11 +138,13 @@ def _ours(program: Any) -> bool:
 def attach() -> None:
     check()
     notes.attach()
+    arrays.attach()
     program: Any = pyopencl.Program
     _wrap(program, "__init__")(_initialise)
     _wrap(program, "build")(_build)
     _wrap(program, "compile")(_compile)
     _wrap(program, "get_info")(_get_info)
     _wrap(program, "get_build_info")(_get_build_info)
+    _wrap(pyopencl.Kernel, "get_arg_info")(_get_arg_info)
     _wrap(pyopencl, "link_program")(_link)
     program.source = property(lambda self: self.get_info(pyopencl.program_info.SOURCE))

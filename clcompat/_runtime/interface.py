@@ -24,7 +24,8 @@ def _forget_generated_kernels() -> None:
 
 def install() -> None:
     """Apply workarounds in every context of the process, also those made with plain pyopencl."""
-    was_installed, contexts.state.installed = contexts.state.installed, project_settings()
+    settings = contexts.heed(project_settings())
+    was_installed, contexts.state.installed = contexts.state.installed, settings
     vars(pyopencl)["Context"] = creation.InstalledContext
     if was_installed is not contexts.state.installed:
         _forget_generated_kernels()

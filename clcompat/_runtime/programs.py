@@ -17,8 +17,8 @@ import pyopencl
 from .._catalogue.settings import Settings
 from .._engine.plan import Plan
 from .building import Builder, Options, Result
-from .contexts import Entry
-from .errors import opencl_error
+from .contexts import Entry, state
+from .errors import EmulationWarning, opencl_error
 from .guards import wide_vector_warning
 from .outcomes import Recipe
 
@@ -29,6 +29,11 @@ Devices = Sequence[pyopencl.Device] | None
 
 _SILENT_LINKER = (
     "the driver gave no reason. Usually a function is defined in none of the programs, or in two."
+)
+_SLOW = (
+    "Doubles are emulated on {device}. The results are exact, but arithmetic on them is slow, and "
+    "a CPU driver may be faster. To hide this: "
+    "warnings.filterwarnings('ignore', category=clcompat.EmulationWarning)"
 )
 
 
@@ -159,6 +164,10 @@ def _conclude(program: Any, result: Result, record: Record) -> None:
         raise result.error
     for text in (*recipe.warnings, *risks):
         warnings.warn(text, pyopencl.CompilerWarning, stacklevel=5)
+    if "warn-of-emulation" in recipe.guards and not state.warned_of_emulation:
+        text = _SLOW.format(device=record.devices[0].name.strip())
+        warnings.warn(text, EmulationWarning, stacklevel=5)
+        state.warned_of_emulation = True
     if said:
         logs = (f"Build on {device} succeeded, but said:\n\n{log}" for device, log in said)
         pyopencl.compiler_output("\n".join(logs))

@@ -2,12 +2,11 @@
 
 import re
 from functools import cache
-from pathlib import Path
 
-import clcompat
+from clcompat._catalogue.settings import Settings
+from clcompat._engine.emulation.library import Library
 
-BASE = Path(clcompat.__file__).parent / "sets/base"
-FOLDER = BASE / "_binary64"
+_CATALOGUE = Settings().catalogue
 
 
 def identifiers(text):
@@ -15,19 +14,14 @@ def identifiers(text):
 
 
 @cache
+def library():
+    return Library.read(_CATALOGUE.known["emulate-double"].action.library)
+
+
 def sections():
     """(names, text) in order. The first has no names, and every program gets it."""
-    files = (FOLDER / "order.txt").read_text().split()
-    text = "".join((FOLDER / name).read_text() for name in files)
-    head, *parts = re.split(r"^//@ (.*)\n", text, flags=re.MULTILINE)
-    named = zip(parts[::2], parts[1::2], strict=True)
-    return [(set(), head), *((set(names.split()), body) for names, body in named)]
+    return [(set(), library().head), *library().sections]
 
 
 def with_library(source):
-    wanted, chosen = identifiers(source), []
-    for names, text in reversed(sections()):
-        if not names or names & wanted:
-            wanted |= identifiers(text)
-            chosen.append(text)
-    return "".join([(BASE / "polyfill.cl").read_text(), *reversed(chosen), source])
+    return _CATALOGUE.polyfill_support.body + library().text_for(source) + source

@@ -113,13 +113,13 @@ def _lowered(draft: Draft, unit: Unit) -> Lowered:
 def _typedefs(formats: Formats) -> str:
     """vload_half and vstore_half reach the memory of a half through the driver's own type."""
     shapes = [
-        types.vector(element, width)
+        (element, types.vector(element, width))
         for element in _TYPES.values()
         if element in formats.emulated
         for width in (1, *types.WIDTHS)
     ]
-    aliasing = " __attribute__((__may_alias__))"
+    aliasing = {types.HALF: " __attribute__((__may_alias__))"}
     return "".join(
-        f"typedef {formats.stored(it)} {alias(it)}{aliasing * (types.element_of(it) is types.HALF)};\n"
-        for it in shapes
+        f"typedef {formats.stored(it)} {alias(it)}{aliasing.get(lane, '')};\n"
+        for lane, it in shapes
     )

@@ -59,10 +59,8 @@ def call(rewriter: Rewriter, node: tree.Call) -> None:
     elif not function and not isinstance(node.callee.type, types.Block):
         name = node.name.text if node.name else "this"
         listed = ", ".join(map(str, given))
-        rewriter.doubt(
-            node,
-            f"no one function {name} takes ({listed}). Cast the arguments to the types that are meant.",
-        )
+        cure = "Cast the arguments to the types that are meant."
+        rewriter.doubt(node, f"no one function {name} takes ({listed}). {cure}")
         rewriter.unresolved.add(name)
 
 

@@ -70,7 +70,7 @@ def _lanes(rewriter: Rewriter, node: Expression) -> Sequence[Number] | None:
         case _ if None in parts or not rewriter.formats.of(element):
             pass
         case tree.Name(symbol=Symbol(definition=(_, declarator)) as symbol), _ if is_const(symbol):
-            found = declarator.initialiser and _lanes(rewriter, declarator.initialiser)
+            found = _lanes(rewriter, declarator.initialiser) if declarator.initialiser else None
         case tree.Unary(mark="+" | "-" as mark), [list(lanes)]:
             found = [arithmetic.unary(mark, it, element) for it in lanes]
         case tree.Binary(mark="+" | "-" | "*" | "/" as mark), [list(left), list(right)]:

@@ -1,4 +1,4 @@
-"""Small functions, written as a program needs them, that apply a library's routines to each lane."""
+"""Small functions, written as a program needs them, that apply a library's routines by lane."""
 
 from __future__ import annotations
 
@@ -178,8 +178,9 @@ class Routines:
                 else name + f".s{index:x}" * isinstance(type_, Vector)
                 for name, type_ in zip(_PARAMETERS, given, strict=False)
             ]
+            # rusticl 22 loses the sign of a negative int that is widened and then compared.
             sign = "-" * (is_mask and isinstance(result, Vector))
-            lanes.append(f"({stored(_lane(result))}){sign}{lane(*values)}")
+            lanes.append(f"{sign}({stored(_lane(result))}){lane(*values)}")
         value = f"({stored(result)})({', '.join(lanes)})"
         if not second:
             return self._defined(label, result, given, f"return {value};")
