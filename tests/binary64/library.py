@@ -7,6 +7,8 @@ from clcompat._catalogue.settings import Settings
 from clcompat._engine.emulation.library import Library
 
 _CATALOGUE = Settings().catalogue
+FILES = _CATALOGUE.known["emulate-double"].action.library
+FOLDER = FILES[0].parent
 
 
 def identifiers(text):
@@ -15,7 +17,7 @@ def identifiers(text):
 
 @cache
 def library():
-    return Library.read(_CATALOGUE.known["emulate-double"].action.library)
+    return Library.read(FILES)
 
 
 def sections():

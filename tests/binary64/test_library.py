@@ -12,7 +12,7 @@ import clcompat
 
 from . import accuracy, exact
 from .calls import build, run_once
-from .library import FOLDER, identifiers, sections, with_library
+from .library import FILES, FOLDER, identifiers, sections, with_library
 
 ROOT = Path(__file__).parents[2]
 BUILT_INS = """
@@ -42,8 +42,7 @@ def test_every_built_in_is_tested():
 
 
 def test_the_order_lists_every_file():
-    listed = (FOLDER / "order.txt").read_text().split()
-    assert sorted(listed) == sorted(path.name for path in FOLDER.glob("*.cl"))
+    assert sorted(FILES) == sorted(FOLDER.glob("*.cl"))
 
 
 def test_a_section_uses_only_its_own_names_and_those_that_earlier_ones_export():

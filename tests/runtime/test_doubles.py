@@ -9,9 +9,10 @@ pytestmark = pytest.mark.drivers("rusticl")  # the one without doubles
 
 def test_demotion_is_opt_in_and_warns(queue):
     source = kernel("third(1)", "double third(double x) { double2 v = x; return v.y / 3.0; }\n")
+    clcompat.configure(queue.context, {"disable": ["emulate-double"]})
     with pytest.raises(clcompat.RuntimeError, match=r"<source>:1:1: .*demote-double"):
         compute(queue, source)
-    clcompat.configure(queue.context, {"enable": ["demote-double"]})
+    clcompat.configure(queue.context, {"enable": ["demote-double", "emulate-double"]})
     for _ in range(2):
         with pytest.warns(clcompat.CompilerWarning, match="less precise"):
             assert compute(queue, source) == pytest.approx(1 / 3)

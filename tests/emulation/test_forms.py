@@ -1,0 +1,64 @@
+"""Emulated doubles and halves give the bits that Intel's own give, in each form of the language."""
+
+import warnings
+from pathlib import Path
+
+import numpy as np
+import pyopencl
+import pytest
+
+import clcompat
+
+from ..drivers import DRIVERS
+from ..worker import Worker
+
+SOURCE = (Path(__file__).parent / "forms.cl").read_text()
+TYPES = {"double": (np.float64, "ulong", 64), "half": (np.float16, "ushort", 16)}
+
+
+def results(queue, real):
+    """For each kernel, its results as (line, bits)."""
+    dtype, bits, size = TYPES[real]
+    pragma = f"#pragma OPENCL EXTENSION cl_khr_fp{size} : enable\n#line 1\n"
+    with warnings.catch_warnings(action="ignore"):
+        program = pyopencl.Program(queue.context, pragma + SOURCE)
+        program.build(f"-Dreal={real} -Dbits={bits}", cache_dir=False)
+    found = {}
+    for kernel in program.all_kernels():
+        out = np.zeros((64, 2), np.int64)
+        given = np.array([0.1, -2.7, 5.5, 3, 0, 0, 0, 0, 0], dtype)
+        flags = pyopencl.mem_flags.COPY_HOST_PTR
+        buffers = [pyopencl.Buffer(queue.context, flags, hostbuf=it) for it in (out, given)]
+        kernel(queue, (1,), (1,), *buffers, dtype(1.3))
+        pyopencl.enqueue_copy(queue, out, buffers[0])
+        found[kernel.function_name] = [(line, hex(value)) for line, value in out.tolist() if line]
+    return found
+
+
+def plain_results(queue, real):
+    return results(pyopencl.CommandQueue(pyopencl.Context([queue.device])), real)
+
+
+@pytest.fixture(scope="module")
+def wanted():
+    if why := DRIVERS["intel"].obstacle:
+        pytest.skip(f"intel: {why}")
+    worker = Worker(DRIVERS["intel"])
+    answers = {real: worker.call(plain_results, {"real": real}) for real in TYPES}
+    worker.stop()
+    assert {outcome for outcome, _ in answers.values()} == {"passed"}, answers
+    return {real: found for real, (_, found) in answers.items()}
+
+
+@pytest.mark.parametrize("real", TYPES)
+def test_each_form_gives_the_hardwares_bits(queue, real, wanted):
+    clcompat.configure(queue.context, {"enable": [f"emulate-{real}"]})
+    got = results(queue, real)
+    assert sum(map(len, got.values())) > 100
+    differing = [
+        (kernel, index, ours, theirs)
+        for kernel, listed in wanted[real].items()
+        for index, (ours, theirs) in enumerate(zip(got[kernel], listed, strict=True))
+        if ours != theirs
+    ]
+    assert not differing, differing
