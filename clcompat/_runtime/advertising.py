@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import inspect
 from collections.abc import Callable, Iterator
 from functools import cache, lru_cache, partial
 from typing import Any
 
 import pyopencl
+from pyopencl.characterize import has_double_support
 
 from .._catalogue.settings import Settings, project_settings
 from . import contexts
@@ -73,6 +75,11 @@ class _Plain:
         return getattr(self._device, name)
 
 
+class _Forgetful(dict[object, object]):
+    def __setitem__(self, key: object, value: object) -> None:
+        pass
+
+
 @cache
 def attach() -> None:
     """Called once a configuration advertises something, so that no other program pays for it."""
@@ -90,6 +97,8 @@ def attach() -> None:
     def get_info(self: pyopencl.Device, param: int) -> Any:
         return answer(self, by_code[param]) if param in by_code else plain_info(self, param)
 
+    # pyopencl would keep its first answer, whatever the configuration becomes.
+    vars(inspect.unwrap(has_double_support))["_memoize_dic"] = _Forgetful()
     device._clcompat_plain = property(partial(_Plain, properties))
     device.get_info = get_info
     for query in queries:

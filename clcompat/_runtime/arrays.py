@@ -14,7 +14,13 @@ import numpy as np
 from . import contexts
 
 _DOUBLES = (np.dtype(np.float64), np.dtype(np.complex128))
-_QUEUE_WITH_DOUBLES = SimpleNamespace(device=SimpleNamespace(extensions="cl_khr_fp64"))
+
+
+class _DeviceWithDoubles:
+    extensions = "cl_khr_fp64"
+
+
+_QUEUE_WITH_DOUBLES = SimpleNamespace(device=_DeviceWithDoubles())
 
 
 def _keeping_doubles(plain: Callable[..., Any], array: type[Any]) -> Callable[..., Any]:

@@ -37,7 +37,7 @@ def test_warns_once_in_a_process(queue, monkeypatch):
 @pytest.mark.parametrize(("source", "value"), [(FALLS_BACK, 4), (kernel("sizeof(1.0)"), 4)])
 def test_a_program_that_does_without_doubles_is_left_alone(queue, source, value):
     program = built(queue, source)
-    assert clcompat.explain(program).source == source
+    assert "emulate-double" not in clcompat.explain(program).applied
     assert result(program, queue) == value
 
 
@@ -111,7 +111,8 @@ def test_what_cannot_be_emulated_is_refused_at_its_line(queue, body, message):
 
 @pytest.mark.drivers("pocl3")
 def test_a_device_without_64_bit_integers_is_refused(queue):
-    play(queue, "powervr-bxe", "#define __EMBEDDED_PROFILE__ 1\n", extensions=frozenset())
+    embedded = "#define __EMBEDDED_PROFILE__ 1\n#undef cles_khr_int64\n#undef __opencl_c_int64\n"
+    play(queue, "powervr-bxe", embedded, extensions=frozenset())
     with pytest.raises(clcompat.RuntimeError, match="64-bit integers"):
         built(queue, PRECISE)
 

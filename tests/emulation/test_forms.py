@@ -36,7 +36,8 @@ def results(queue, real):
 
 
 def plain_results(queue, real):
-    return results(pyopencl.CommandQueue(pyopencl.Context([queue.device])), real)
+    context = pyopencl.Context([queue.device])
+    return results(pyopencl.CommandQueue(context), real)
 
 
 @pytest.fixture(scope="module")
@@ -46,7 +47,7 @@ def wanted():
     worker = Worker(DRIVERS["intel"])
     answers = {real: worker.call(plain_results, {"real": real}) for real in TYPES}
     worker.stop()
-    assert {outcome for outcome, _ in answers.values()} == {"passed"}, answers
+    assert {outcome for outcome, _ in answers.values()} == {"passed"}, str(answers)
     return {real: found for real, (_, found) in answers.items()}
 
 
