@@ -218,7 +218,7 @@ def _read_action(parent: Table, drivers: Collection[str], label: str) -> Action:
         *("prelude", "rewrite", "language", "quirks", "add_options", "drop_options"),
         *("filter_log", "guard", "refuse", "warn", "supplies", "library"),
     )
-    if not table.data:
+    if not table.data and "needs" not in parent.data:
         raise parent.error("action", 'is missing. Add [action] with, say, prelude = "prelude.cl".')
     prelude = _read_prelude(table.path("prelude"), label) if "prelude" in table.data else None
     language = table.text("language")

@@ -40,8 +40,8 @@ def test_sorting_moves_doubles_whole(queue):
     keys = arrays.to_device(queue, np.arange(64, dtype=np.int32)[::-1].copy())
     with warnings.catch_warnings(action="ignore", category=clcompat.EmulationWarning):
         ordered, _ = BitonicSort(queue.context)(arrays.to_device(queue, REALS), axis=0)
-        by_key = RadixSort(queue.context, "int *rank, double *x", "rank[i]", ["x"])
-        (turned,), _ = by_key(keys, arrays.to_device(queue, REALS), key_bits=6)
+        by_key = RadixSort(queue.context, "int *rank, double *x", "rank[i]", ["rank", "x"])
+        (_, turned), _ = by_key(keys, arrays.to_device(queue, REALS), key_bits=6)
     assert ordered.get().tolist() == sorted(REALS)
     assert turned.get().tolist() == REALS[::-1].tolist()
 

@@ -13,13 +13,18 @@ from ..drivers import DRIVERS
 from ..worker import Worker
 
 SOURCE = (Path(__file__).parent / "forms.cl").read_text()
+# Intel cannot link these for halves.
+UNLINKED = """#define shuffle(v, mask) as_half2(shuffle(as_ushort4(v), mask))
+#define shuffle2(v, w, mask) as_half2(shuffle2(as_ushort4(v), as_ushort4(w), mask))
+#define ldexp(v, n) ldexp(v, (int2)(n))
+"""
 TYPES = {"double": (np.float64, "ulong", 64), "half": (np.float16, "ushort", 16)}
 
 
-def results(queue, real):
+def results(queue, real, before=""):
     """For each kernel, its results as (line, bits)."""
     dtype, bits, size = TYPES[real]
-    pragma = f"#pragma OPENCL EXTENSION cl_khr_fp{size} : enable\n#line 1\n"
+    pragma = f"#pragma OPENCL EXTENSION cl_khr_fp{size} : enable\n{before}#line 1\n"
     with warnings.catch_warnings(action="ignore"):
         program = pyopencl.Program(queue.context, pragma + SOURCE)
         program.build(f"-Dreal={real} -Dbits={bits}", cache_dir=False)
@@ -37,7 +42,7 @@ def results(queue, real):
 
 def plain_results(queue, real):
     context = pyopencl.Context([queue.device])
-    return results(pyopencl.CommandQueue(context), real)
+    return results(pyopencl.CommandQueue(context), real, UNLINKED * (real == "half"))
 
 
 @pytest.fixture(scope="module")
@@ -47,7 +52,8 @@ def wanted():
     worker = Worker(DRIVERS["intel"])
     answers = {real: worker.call(plain_results, {"real": real}) for real in TYPES}
     worker.stop()
-    assert {outcome for outcome, _ in answers.values()} == {"passed"}, str(answers)
+    for outcome, found in answers.values():
+        assert outcome == "passed", found
     return {real: found for real, (_, found) in answers.items()}
 
 
