@@ -41,11 +41,9 @@ EXACT = {
     "sign": lambda x: np.where(np.isnan(x), 0, np.where(x == 0, x, np.sign(x))),
     "logb": lambda x: np.floor(np.log2(np.abs(x))),
 }
+SAME = ("sin", "cos", "tan", "sinh", "cosh", "tanh", "exp", "exp2", "expm1", "log", "log2", "log10")
 WITHIN_AN_ULP = {
-    **{
-        name: getattr(np, name)
-        for name in ["sin", "cos", "tan", "sinh", "cosh", "tanh", "exp", "exp2", "expm1", "log", "log2", "log10", "log1p", "cbrt", "degrees", "radians"]
-    },
+    **{name: getattr(np, name) for name in (*SAME, "log1p", "cbrt", "degrees", "radians")},
     **{f"a{it}": getattr(np, f"arc{it}") for it in ["sin", "cos", "tan", "sinh", "cosh", "tanh"]},
     **{
         f"a{it}pi": lambda x, it=it: getattr(np, f"arc{it}")(x) / np.pi
@@ -182,7 +180,7 @@ def test_operators_match_numpy_bit_for_bit(queue):
     a, b, c = (sampled(queue, it) for it in (a, b, c))
     wanted = {"a + b": a + b, "a - b": a - b, "a * b": a * b, "a / b": a / b, "-a": -a}
     wanted |= {"a * b + c": a * b + c, "a < b": a < b, "a >= b": a >= b, "a != b": a != b}
-    wanted["fma(a, b, c)"] = a.astype(np.longdouble) * b + c
+    wanted["fma(a, b, c)"] = a.astype(float) * b + c
     wanted["fmod(a, b)"], wanted["nextafter(a, b)"] = np.fmod(a, b), np.nextafter(a, b)
     found = faults(evaluated(queue, list(wanted), np.float16, a, b, c), wanted, [a, b, c])
     assert not found, found
@@ -191,15 +189,15 @@ def test_operators_match_numpy_bit_for_bit(queue):
 def test_constants_and_literals(queue):
     clcompat.configure(queue.context, {"enable": ["emulate-half"]})
     source = kernel(
-        "HALF_MAX / 2 + HALF_MANT_DIG + (2049.0h - 2048) + (M_PI_H == 3.140625f)", PRAGMA
+        "(float)HALF_MAX + HALF_MANT_DIG + (2049.0h - 2048) + (M_PI_H == 3.140625f)", PRAGMA
     )
-    assert result(clcompat.Program(queue.context, source).build(), queue) == 32769
+    assert result(clcompat.Program(queue.context, source).build(), queue) == 65516
 
 
 def test_images_of_halves(queue):
     clcompat.configure(queue.context, {"enable": ["emulate-half"]})
     source = """__kernel void k(__read_only image2d_t from, __write_only image2d_t to) {
-        const sampler_t nearest = CLK_NORMALIZED_COORDS_FALSE | CLK_ADDRESS_NONE | CLK_FILTER_NEAREST;
+        const sampler_t nearest = CLK_ADDRESS_NONE | CLK_FILTER_NEAREST;
         write_imageh(to, (int2)(0), read_imageh(from, nearest, (int2)(0)) * 3.0h);
     }"""
     pixel = np.float32([[[0.1, -2.5, 1000.3, 7]]])

@@ -134,7 +134,7 @@ class Routines:
             if given is DOUBLE:
                 return self._caller("from_double", HALF)(value, mode)
             return self._caller("from_float", HALF)(f"(float){value}", mode)
-        value = self._caller("to_float", HALF)(value)
+        value = self._caller("to_number" if saturates else "to_float", HALF)(value)
         if to.kind == "floating":
             return f"({to}){value}"
         whole = f"{_TO_WHOLE[rounding]}({value})"

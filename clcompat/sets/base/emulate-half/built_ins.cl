@@ -10,6 +10,11 @@ CLCOMPAT_F16_INLINE ushort clcompat_f16_copysign(ushort a, ushort b) {
     return (a & 0x7fff) | (b & 0x8000);
 }
 
+//@ clcompat_f16_sign
+CLCOMPAT_F16_INLINE ushort clcompat_f16_sign(ushort a) {
+    return (a & 0x7fff) > 0x7c00 ? 0 : a & 0x7fff ? (a & 0x8000) | 0x3c00 : a;
+}
+
 //@ clcompat_f16_signbit
 CLCOMPAT_F16_INLINE int clcompat_f16_signbit(ushort a) { return a >> 15; }
 

@@ -16,6 +16,12 @@ CLCOMPAT_F16_INLINE float clcompat_f16_to_float(ushort a) {
 #endif
 }
 
+//@ clcompat_f16_to_number
+// For a conversion that saturates, where several drivers do not take NaN for 0.
+CLCOMPAT_F16_INLINE float clcompat_f16_to_number(ushort a) {
+    return clcompat_f16_to_float((a & 0x7fff) > 0x7c00 ? (ushort)0 : a);
+}
+
 //@ clcompat_f16_nearest
 CLCOMPAT_F16_INLINE ushort clcompat_f16_nearest(float x) {
     clcompat_f16_cell cell;
