@@ -81,3 +81,17 @@ CLCOMPAT_FUNCTION ushort clcompat_f16_remquo(ushort a, ushort b, __private int *
     *quotient = (a ^ b) & 0x8000 ? -count : count;
     return clcompat_f16_nearest(rest == 0 ? 0 : rest) ^ (a & 0x8000);
 }
+
+//@ clcompat_f16_tanpi
+// Oclgrind gives some poles the wrong sign.
+CLCOMPAT_FUNCTION ushort clcompat_f16_tanpi(ushort a) {
+    float x = clcompat_f16_to_float(a), cosine = cospi(x);
+    return clcompat_f16_nearest(sinpi(x) / (cosine == 0 ? 0 : cosine));
+}
+
+//@ clcompat_f16_tgamma
+// Far to the left rusticl overflows, where every value is too small for a half.
+CLCOMPAT_FUNCTION ushort clcompat_f16_tgamma(ushort a) {
+    float x = clcompat_f16_to_float(a), below = floor(x);
+    return x < -16 && x > below ? ((int)below & 1) << 15 : clcompat_f16_nearest(tgamma(x));
+}
