@@ -16,6 +16,8 @@ ADJUSTMENTS = {
     ),
     "extensions": ("driver-macros", "extension-macros"),
     "emulation": ("emulate-double", "emulate-half"),
+    "built_ins": ("emulate-dot-product", "emulate-64-bit-atomics"),
+    "sub_groups": ("emulate-sub-groups",),
     "program": (
         "expand-macros",
         "own-macros",
@@ -42,6 +44,9 @@ PASSES = (
     "hoist-locals",
     "constant-globals",
     "specialise-pointers",
+    "emulate-dot-product",
+    "emulate-64-bit-atomics",
+    "emulate-sub-groups",
     "pass-scratch",
     "static-inline",
     "static-sampler-helpers",
@@ -60,6 +65,8 @@ VITAL = (
     "pass-scratch",
     "specialise-pointers",
 )
+
+WITH_LIBRARY = (*ADJUSTMENTS["emulation"], *ADJUSTMENTS["built_ins"], *ADJUSTMENTS["sub_groups"])
 
 REWRITES = {*PASSES, *(name for names in ADJUSTMENTS.values() for name in names)}
 

@@ -9,7 +9,7 @@ from fnmatch import translate
 from functools import cached_property
 from pathlib import Path
 
-from .rewrites import ADJUSTMENTS, DETECTORS, REWRITES
+from .rewrites import DETECTORS, REWRITES, WITH_LIBRARY
 from .rule import Rule, read_rules
 from .table import ConfigError, Table, read_table, read_text
 
@@ -170,8 +170,8 @@ def _check_takes_effect(table: Table) -> None:
         raise action.error("language", "acts only as a repair. Add diagnostics, or remove it.")
     if "quirks" in action.data and action.text("rewrite") != "language-version":
         raise action.error("quirks", 'needs rewrite = "language-version". Add that, or remove it.')
-    if ("library" in action.data) != (action.text("rewrite") in ADJUSTMENTS["emulation"]):
-        problem = f"goes with the rewrites {' and '.join(ADJUSTMENTS['emulation'])}, and no other."
+    if ("library" in action.data) != (action.text("rewrite") in WITH_LIBRARY):
+        problem = f"goes with the rewrites {', '.join(WITH_LIBRARY)}, and no other."
         raise action.error("library", f"{problem} Give both keys, or neither.")
     for sole, allowed in (("filter_log", ()), ("refuse", ("guard",))):
         for key in action.data if sole in action.data else ():

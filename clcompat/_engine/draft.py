@@ -16,6 +16,7 @@ from .._language.options import Option
 from .._language.source import SourceFile
 from .diagnostics import Diagnostic
 from .plan import Compiler, Request
+from .templates import Templates
 
 Options = tuple[Option, ...]
 
@@ -64,6 +65,8 @@ class PassCall:
     name: str
     names: frozenset[str] = frozenset()
     repairing: bool = False
+    templates: Templates | None = None
+    variant: str = ""
 
 
 @dataclass(frozen=True)

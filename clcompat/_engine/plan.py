@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
     from .._catalogue.profile import DeviceProfile
@@ -26,6 +27,24 @@ class Plan:
     def __str__(self) -> str:
         lines = [f"{name}: {reason}" for name, reason in self._reasons.items()]
         return "\n".join(lines) or "No workarounds applied."
+
+
+class SubGroups(NamedTuple):
+    """How a kernel's work-items, in the order of their linear ids, are cut into sub-groups."""
+
+    kind: str  # "fixed", or else each is a "row" of the work-group or the whole "group"
+    size: int = 0  # of a fixed one; for the others, the largest if there is a limit
+
+    @classmethod
+    def by_default(cls, kind: str) -> SubGroups:
+        return cls("fixed", 32) if kind == "warp" else cls(kind)
+
+    def width(self, shape: Sequence[int]) -> int:
+        whole = shape[0] if self.kind == "row" else math.prod(shape)
+        return self.size if self.kind == "fixed" else min(whole, self.size or whole)
+
+    def number(self, shape: Sequence[int]) -> int:
+        return -(-math.prod(shape) // self.width(shape))
 
 
 @dataclass(frozen=True)

@@ -56,9 +56,13 @@ class Changes:
     def after(self, node: Node, *pieces: Piece) -> None:
         self._after.setdefault(node, []).extend(self._items(node, pieces))
 
+    def lead(self, node: Node, *pieces: Piece) -> None:
+        """Before anything that an earlier call put there."""
+        self._before[node] = self._items(node, pieces) + self._before.get(node, [])
+
     def wrap(self, node: Node, opening: str, closing: str) -> None:
         """Around anything that an earlier call put there."""
-        self._before[node] = self._items(node, [opening]) + self._before.get(node, [])
+        self.lead(node, opening)
         self.after(node, closing)
 
     def replace(self, node: Node, *pieces: Piece) -> None:

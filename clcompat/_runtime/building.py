@@ -182,6 +182,7 @@ class Builder:
     ) -> tuple[Result, Answer | None, bool]:
         """Also the last compile, and whether we know of every file that it read."""
         from .._engine import reading, rendering, repairs, report
+        from .._engine.adjustments.sub_groups import of_kernels
 
         try:
             attempt = repairs.build(request, catalogue, compiler)
@@ -197,6 +198,7 @@ class Builder:
             draft.every("warning"),
             read or {},
             sorted(draft.every("guard")),
+            sub_groups=of_kernels(draft) if request.source and not attempt.faults else {},
         )
         guards.set_up_driver(recipe.guards)
         error = None

@@ -131,6 +131,15 @@ def _get_arg_info(plain: Any, self: Any, arg_index: int, param: Any) -> Any:
     return answer.removeprefix("clcompat_") if is_type else answer
 
 
+def _get_sub_group_info(
+    plain: Any, self: Any, device: Any, param: Any, input_value: Any = None
+) -> Any:
+    from .sub_groups import info
+
+    answer = info(self, device, param, input_value)
+    return plain(self, device, param, input_value) if answer is None else answer
+
+
 def _ours(program: Any) -> bool:
     return _governing(program) is not None
 
@@ -146,5 +155,7 @@ def attach() -> None:
     _wrap(program, "get_info")(_get_info)
     _wrap(program, "get_build_info")(_get_build_info)
     _wrap(pyopencl.Kernel, "get_arg_info")(_get_arg_info)
+    if hasattr(pyopencl.Kernel, "get_sub_group_info"):  # not in builds for OpenCL 1.2, as on macOS
+        _wrap(pyopencl.Kernel, "get_sub_group_info")(_get_sub_group_info)
     _wrap(pyopencl, "link_program")(_link)
     program.source = property(lambda self: self.get_info(pyopencl.program_info.SOURCE))

@@ -10,7 +10,7 @@ from functools import cache
 from pathlib import Path
 
 from .._catalogue.sets import folder_digest
-from .._engine.plan import Plan
+from .._engine.plan import Plan, SubGroups
 from . import store
 
 _JSON = json.JSONDecoder()
@@ -27,6 +27,7 @@ class Recipe:
     headers: Mapping[str, str] = field(default_factory=dict)  # each path tried, and its hash
     guards: Sequence[str] = ()
     binaries: Sequence[bytes] = ()
+    sub_groups: Mapping[str, SubGroups] = field(default_factory=dict)  # by kernel, where ours
 
 
 @cache
@@ -55,6 +56,7 @@ def remember(folder: str, key: str, source: str, recipe: Recipe) -> None:
         [None if plan.source == source else plan.source, plan.options, plan._reasons],
         [recipe.words, recipe.logs, recipe.warnings, recipe.headers, recipe.guards],
         [len(binary) for binary in recipe.binaries],
+        recipe.sub_groups,
     ]
     store.write(folder, key, b"".join([json.dumps(head).encode(), b"\n", *recipe.binaries]))
 
@@ -66,9 +68,10 @@ def recall(folder: str, key: str, source: str) -> Recipe | None:
         return None
     start = content.index(b"\n") + 1
     head, _ = _JSON.raw_decode(content[:start].decode())
-    (text, options, reasons), (words, logs, warnings, headers, guards), sizes = head
+    (text, options, reasons), (words, logs, warnings, headers, guards), sizes, kernels = head
     if headers and _edited(headers):
         return None
     binaries = [content[start : (start := start + size)] for size in sizes]
     plan = Plan(source if text is None else text, tuple(options), reasons)
-    return Recipe(plan, words, logs, warnings, headers, guards, binaries)
+    sub_groups = {name: SubGroups(*fields) for name, fields in kernels.items()}
+    return Recipe(plan, words, logs, warnings, headers, guards, binaries, sub_groups)

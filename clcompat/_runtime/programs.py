@@ -16,6 +16,7 @@ import pyopencl
 
 from .._catalogue.settings import Settings
 from .._engine.plan import Plan
+from . import sub_groups
 from .building import Builder, Options, Result
 from .contexts import Entry, state
 from .errors import EmulationWarning, opencl_error
@@ -101,6 +102,7 @@ def build(
     how = "cache retrieval" if result.from_binary else "source build"
     program._build_duration_info = (how, result.from_binary, time.time() - started)
     _conclude(program, result, Record(source, options, devices, result.recipe))
+    sub_groups.remember(result.program, None if source is None else result.recipe.sub_groups)
 
 
 def compile(
@@ -136,10 +138,12 @@ def link(governing: Governing, context: Any, programs: Any, options: Any, device
         raise result.error
     own = result.recipe.plan
     reasons = {k: why for plan in [*plans, own] if plan for k, why in plan._reasons.items()}
-    recipe = replace(result.recipe, plan=Plan("", own.options, reasons))
+    kernels = {k: it for unit in records if unit for k, it in unit.recipe.sub_groups.items()}
+    recipe = replace(result.recipe, plan=Plan("", own.options, reasons), sub_groups=kernels)
     linked = pyopencl.Program(result.program)
     linked._build_duration_info = None
     _conclude(linked, result, Record(None, options, builder.devices, recipe))
+    sub_groups.remember(result.program, recipe.sub_groups)
     return linked
 
 

@@ -17,7 +17,11 @@ def with_pass(
 ) -> Draft:
     """The same draft if the pass changes nothing."""
     repairing = bool(job.diagnostics) if repairing is None else repairing
-    changed = draft.then(job.step(call=PassCall(name, frozenset(names), repairing)))
+    return with_call(draft, job, PassCall(name, frozenset(names), repairing))
+
+
+def with_call(draft: Draft, job: Job, call: PassCall) -> Draft:
+    changed = draft.then(job.step(call=call))
     before, after = reading.unit(draft), reading.unit(changed)
     if before.tokens is after.tokens or (
         len(before.tokens) == len(after.tokens)

@@ -3,6 +3,10 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from ..templates import Templates
 
 
 @dataclass(frozen=True)
@@ -13,6 +17,8 @@ class Target:
     repairing: bool = False  # the compiler has rejected the program
     separate: bool = False  # it is compiled now, and linked with other units later
     std: str = ""  # the language version that it is compiled as, if one is chosen
+    templates: Templates | None = None  # of the routines that it may put before the program
+    variant: str = ""  # which of its ways suits the device
 
     @property
     def has_static(self) -> bool:

@@ -1,0 +1,136 @@
+"""Decides whether a program has its sub-groups emulated, and what a sub-group then is."""
+
+from __future__ import annotations
+
+import math
+import re
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+from ..._language.errors import TooLarge, Unreadable, Unsound
+from .. import reading
+from ..draft import Draft, Job, PassCall
+from ..plan import SubGroups
+from ..sub_groups import REWRITE, default_kind
+from .built_ins import lacking, supplied, without_pragmas
+
+if TYPE_CHECKING:
+    from ..analysis.sub_groups import SubGroupCalls
+
+_FILES = {"warp": "warps.cl", "own": "own.cl", "row": "memory.cl", "group": "memory.cl"}
+_REQUIRED = "intel_reqd_sub_group_size"
+# PoCL's others are missing, or wrong for some work-groups.
+_RIGHT_ON_POCL = re.compile(
+    r"get_(?:sub_group_(?:local_)?id|(?:max_)?sub_group_size|num_sub_groups)"
+    r"|sub_group_(?:barrier|all|any|broadcast|shuffle|shuffle_xor|(?:reduce|scan)_.*)"
+    r"|intel_sub_group_(?:shuffle|block).*"
+)
+_IGNORES_THE_END = re.compile(r"get_(?:sub_group_(?:local_)?id|max_sub_group_size)|.*_block_.*")
+
+
+def emulate_sub_groups(draft: Draft, job: Job) -> Draft:
+    earlier = _call(draft)
+    if earlier and earlier.variant != "own":
+        return draft
+    kind = default_kind(draft.given.profiles, draft.given.catalogue.forces(job.workaround))
+    size_is_ignored = _mentions_size(draft) and "cl_intel_required_subgroup_size" in lacking(
+        draft, job
+    )
+    if all(name.startswith(("cl_", "__")) for name in job.names) or (
+        kind == "own" and not (job.diagnostics or size_is_ignored or draft.emulations)
+    ):
+        return without_pragmas(draft, job)
+    from ..analysis.sub_groups import SubGroupCalls, extension_of
+
+    try:
+        if not any(extension_of(it) for it in {token.text for token in reading.expanded(draft)}):
+            return without_pragmas(draft, job)
+        calls = SubGroupCalls(reading.whole(reading.written(draft)), kind)
+    except Unreadable as error:
+        if job.diagnostics or kind in ("own", "row") or not any(map(extension_of, job.names)):
+            raise
+        cause = f"{str(error).rstrip('.')}. clcompat cannot read this, and so cannot emulate"
+        doubt = f"{cause} sub-groups. Write it in plain OpenCL C. [{job.workaround.id}]"
+        return draft.then(job.step(doubt=doubt))
+    names: set[str] = set()
+    if kind == "row" and not job.diagnostics and _is_right_on_pocl(draft, calls):
+        return without_pragmas(draft, job)
+    if kind == "own":
+        names = _missing(draft, job, calls)
+        is_sized = any(calls.required_size(it) for it in calls.kernels if it in calls.users)
+        if (size_is_ignored and is_sized) or any(it.startswith("get_") for it in _blamed(job)):
+            kind, names = "group", set()
+        elif not names:
+            return without_pragmas(draft, job)
+    return supplied(draft, job, names, kind, set(_FILES.values()) - {_FILES[kind]})
+
+
+def _call(draft: Draft) -> PassCall | None:
+    return next((call for call in reading.calls(draft) if call.name == REWRITE), None)
+
+
+def _mentions_size(draft: Draft) -> bool:
+    return not reading.usage(draft).words.isdisjoint((_REQUIRED, f"__{_REQUIRED}__"))
+
+
+def _blamed(job: Job) -> set[str]:
+    """The functions of cl_khr_subgroups that the compiler has rejected."""
+    from ..analysis.sub_groups import extension_of
+
+    text = " ".join(it.message for it in job.diagnostics)
+    basic = [name for name in job.names if extension_of(name) == "cl_khr_subgroups"]
+    return {name for name in basic if re.search(rf"(?<![a-z]_){name}(?!_)", text)}
+
+
+def _takes_emulated_type(draft: Draft, calls: SubGroupCalls) -> set[str]:
+    from ..._language import types
+
+    return {
+        call.name.text
+        for call in calls.owners
+        if call.name
+        and any(str(types.element_of(it.type)) in draft.emulations for it in call.arguments)
+    }
+
+
+def _missing(draft: Draft, job: Job, calls: SubGroupCalls) -> set[str]:
+    """A compiler may have functions that its device does not list, so it is asked first."""
+    from ..analysis.sub_groups import extension_of
+
+    text = " ".join(it.message for it in job.diagnostics)
+    unlisted = lacking(draft, job) - {"cl_khr_subgroups"} if job.diagnostics else set()
+    called = {call.name.text for call in calls.owners if call.name}
+    rejected = {name for name in called if extension_of(name) in unlisted or name in text}
+    return rejected | _takes_emulated_type(draft, calls)
+
+
+def _is_right_on_pocl(draft: Draft, calls: SubGroupCalls) -> bool:
+    """Its sub-groups share the work-group's barriers, and it takes the last one for full."""
+    from ..._language.types import Opaque
+
+    for call in calls.owners:
+        if call.name and not _RIGHT_ON_POCL.fullmatch(call.name.text):
+            return False
+        if any(isinstance(argument.type, Opaque) for argument in call.arguments):
+            return False
+    for kernel in calls.kernels:
+        size, shape = calls.required_size(kernel), calls.group_shape(kernel)
+        if size and (not shape or math.prod(shape) % size):
+            names = [call.name.text for call in calls.calls_of(kernel) if call.name]
+            if not all(map(_IGNORES_THE_END.fullmatch, names)):
+                return False
+    return not calls.divergent and not _takes_emulated_type(draft, calls)
+
+
+def of_kernels(draft: Draft) -> dict[str, SubGroups]:
+    """The sub-groups of the kernels for which they are not the device's default."""
+    call = _call(draft)
+    kind = call.variant if call else default_kind(draft.given.profiles, False)
+    if kind == "own" or not (call or _mentions_size(draft)):
+        return {}
+    from ..analysis.sub_groups import SubGroupCalls
+
+    with suppress(Unreadable, Unsound, TooLarge):
+        calls = SubGroupCalls(reading.written(draft), kind)
+        return {kernel.name: found for kernel, found in calls.sub_groups.items()}
+    return {}

@@ -1,0 +1,23 @@
+"""What a sub-group is on a device."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from .._catalogue.profile import DeviceProfile, offers
+
+REWRITE = "emulate-sub-groups"
+_SIGNS = ("cl_khr_subgroups", "cl_intel_subgroups", "__opencl_c_subgroups")
+
+
+def default_kind(profiles: Sequence[DeviceProfile], is_forced: bool) -> str:
+    """One of "warp", "row" (of the work-group), "group", and "own" for the driver's."""
+    kinds = {_kind(profile, is_forced) for profile in profiles}
+    return kinds.pop() if len(kinds) == 1 else "group"
+
+
+def _kind(profile: DeviceProfile, is_forced: bool) -> str:
+    has_own = profile.extensions is None or any(offers(profile, name) for name in _SIGNS)
+    if has_own and not is_forced:
+        return "row" if (profile.driver, profile.device_type) == ("pocl", "CPU") else "own"
+    return "warp" if profile.driver == "nvidia" else "group"

@@ -1,0 +1,204 @@
+// The built-ins, over what warps.cl, own.cl or memory.cl provides.
+//
+// `width` is the size of a full sub-group. Every work-item of a sub-group makes each call that
+// exchanges values, and `on` is 0 in those that the program as written would not bring there.
+
+//@ clcompat_group_size
+CLCOMPAT_FUNCTION uint $NAME(void) {
+    return get_local_size(0) * get_local_size(1) * get_local_size(2);
+}
+
+//@ clcompat_position
+CLCOMPAT_FUNCTION uint $NAME(void) { return CLCOMPAT_LOCAL_ID; }
+
+//@ clcompat_get_sub_group_local_id
+CLCOMPAT_FUNCTION uint $NAME(uint width) { return clcompat_position() % width; }
+
+//@ clcompat_get_sub_group_id
+CLCOMPAT_FUNCTION uint $NAME(uint width) { return clcompat_position() / width; }
+
+//@ clcompat_get_max_sub_group_size
+CLCOMPAT_FUNCTION uint $NAME(uint width) { return width; }
+
+//@ clcompat_get_sub_group_size
+CLCOMPAT_FUNCTION uint $NAME(uint width) {
+    return min(width, clcompat_group_size() - clcompat_get_sub_group_id(width) * width);
+}
+
+//@ clcompat_get_num_sub_groups clcompat_get_enqueued_num_sub_groups
+CLCOMPAT_FUNCTION uint $NAME(uint width) { return (clcompat_group_size() + width - 1) / width; }
+
+// Shuffles
+
+//@ clcompat_sub_group_shuffle_$T clcompat_sub_group_broadcast_$T
+CLCOMPAT_FUNCTION $T $NAME(CLCOMPAT_TAKES, int on, $T value, uint lane) {
+    return clcompat_moved_from_$T(CLCOMPAT_GIVES, value, lane);
+}
+
+//@ clcompat_sub_group_shuffle_$K_$T
+CLCOMPAT_FUNCTION $T $NAME(CLCOMPAT_TAKES, int on, $T value, uint distance) {
+    return clcompat_moved_$K_$T(CLCOMPAT_GIVES, value, distance);
+}
+
+//@ clcompat_intel_sub_group_shuffle_down_$T
+CLCOMPAT_FUNCTION $T $NAME(CLCOMPAT_TAKES, int on, $T current, $T next, uint distance) {
+    uint lane = clcompat_get_sub_group_local_id(width) + distance;
+    current = clcompat_moved_from_$T(CLCOMPAT_GIVES, current, lane);
+    next = clcompat_moved_from_$T(CLCOMPAT_GIVES, next, lane - width);
+    return lane < width ? current : next;
+}
+
+//@ clcompat_intel_sub_group_shuffle_up_$T
+CLCOMPAT_FUNCTION $T $NAME(CLCOMPAT_TAKES, int on, $T previous, $T current, uint distance) {
+    return clcompat_intel_sub_group_shuffle_down_$T(
+        CLCOMPAT_GIVES, on, previous, current, width - distance);
+}
+
+//@ clcompat_sub_group_clustered_rotate_$T
+CLCOMPAT_FUNCTION $T $NAME(CLCOMPAT_TAKES, int on, $T value, int distance, uint span) {
+    uint lane = clcompat_get_sub_group_local_id(width);
+    uint ahead = distance % (int)span + span;
+    return clcompat_moved_from_$T(CLCOMPAT_GIVES, value, lane / span * span + (lane + ahead) % span);
+}
+
+//@ clcompat_sub_group_rotate_$T
+CLCOMPAT_FUNCTION $T $NAME(CLCOMPAT_TAKES, int on, $T value, int distance) {
+    return clcompat_sub_group_clustered_rotate_$T(CLCOMPAT_GIVES, on, value, distance, width);
+}
+
+// A value of any type travels as words, so that no bit of it changes.
+//@ clcompat_moved_$K_$T
+CLCOMPAT_FUNCTION $T $NAME(CLCOMPAT_TAKES, $T value, uint lane) {
+    union { $T value; CLCOMPAT_WORD words[(sizeof($T) - 1) / sizeof(CLCOMPAT_WORD) + 1]; } both;
+    both.words[0] = 0;
+    both.value = value;
+    both.words[0] = clcompat_word_$K(CLCOMPAT_GIVES, both.words[0], lane);
+    for (uint at = 1; at < sizeof(both) / sizeof(CLCOMPAT_WORD); at++)
+        both.words[at] = clcompat_word_$K(CLCOMPAT_GIVES, both.words[at], lane);
+    return both.value;
+}
+
+//@ clcompat_word_up
+CLCOMPAT_FUNCTION CLCOMPAT_WORD $NAME(CLCOMPAT_TAKES, CLCOMPAT_WORD word, uint by) {
+    return clcompat_word_from(CLCOMPAT_GIVES, word, clcompat_get_sub_group_local_id(width) - by);
+}
+
+//@ clcompat_word_down
+CLCOMPAT_FUNCTION CLCOMPAT_WORD $NAME(CLCOMPAT_TAKES, CLCOMPAT_WORD word, uint by) {
+    return clcompat_word_from(CLCOMPAT_GIVES, word, clcompat_get_sub_group_local_id(width) + by);
+}
+
+//@ clcompat_word_xor
+CLCOMPAT_FUNCTION CLCOMPAT_WORD $NAME(CLCOMPAT_TAKES, CLCOMPAT_WORD word, uint by) {
+    return clcompat_word_from(CLCOMPAT_GIVES, word, clcompat_get_sub_group_local_id(width) ^ by);
+}
+
+// Votes
+
+//@ clcompat_first_lane
+CLCOMPAT_FUNCTION uint $NAME(CLCOMPAT_TAKES, int on) {
+    uint lane = clcompat_get_sub_group_local_id(width);
+    return clcompat_sub_group_reduce_min_uint(CLCOMPAT_GIVES, on, lane);
+}
+
+//@ clcompat_sub_group_any
+CLCOMPAT_FUNCTION int $NAME(CLCOMPAT_TAKES, int on, int predicate) {
+    return clcompat_sub_group_reduce_or_uint(CLCOMPAT_GIVES, on, predicate != 0);
+}
+
+//@ clcompat_sub_group_all
+CLCOMPAT_FUNCTION int $NAME(CLCOMPAT_TAKES, int on, int predicate) {
+    return !clcompat_sub_group_any(CLCOMPAT_GIVES, on, !predicate);
+}
+
+//@ clcompat_sub_group_elect
+CLCOMPAT_FUNCTION int $NAME(CLCOMPAT_TAKES, int on) {
+    return clcompat_first_lane(CLCOMPAT_GIVES, on) == clcompat_get_sub_group_local_id(width);
+}
+
+//@ clcompat_sub_group_broadcast_first_$T
+CLCOMPAT_FUNCTION $T $NAME(CLCOMPAT_TAKES, int on, $T value) {
+    return clcompat_moved_from_$T(CLCOMPAT_GIVES, value, clcompat_first_lane(CLCOMPAT_GIVES, on));
+}
+
+//@ clcompat_sub_group_all_equal_$T
+CLCOMPAT_FUNCTION int $NAME(CLCOMPAT_TAKES, int on, $T value) {
+    $T first = clcompat_sub_group_broadcast_first_$T(CLCOMPAT_GIVES, on, value);
+    return clcompat_sub_group_all(CLCOMPAT_GIVES, on, value == first);
+}
+
+// Masks
+
+//@ clcompat_lanes_below
+CLCOMPAT_FUNCTION uint $NAME(int count) { return count > 31 ? ~0u : count > 0 ? (1u << count) - 1 : 0; }
+
+//@ clcompat_mask_below
+CLCOMPAT_FUNCTION uint4 $NAME(int count) {
+    return (uint4)(clcompat_lanes_below(count), clcompat_lanes_below(count - 32),
+                   clcompat_lanes_below(count - 64), clcompat_lanes_below(count - 96));
+}
+
+//@ clcompat_get_sub_group_lt_mask
+CLCOMPAT_FUNCTION uint4 $NAME(uint width) {
+    return clcompat_mask_below(clcompat_get_sub_group_local_id(width));
+}
+
+//@ clcompat_get_sub_group_le_mask
+CLCOMPAT_FUNCTION uint4 $NAME(uint width) {
+    return clcompat_mask_below(clcompat_get_sub_group_local_id(width) + 1);
+}
+
+//@ clcompat_get_sub_group_eq_mask
+CLCOMPAT_FUNCTION uint4 $NAME(uint width) {
+    return clcompat_get_sub_group_le_mask(width) ^ clcompat_get_sub_group_lt_mask(width);
+}
+
+//@ clcompat_get_sub_group_ge_mask
+CLCOMPAT_FUNCTION uint4 $NAME(uint width) {
+    return clcompat_mask_below(width) ^ clcompat_get_sub_group_lt_mask(width);
+}
+
+//@ clcompat_get_sub_group_gt_mask
+CLCOMPAT_FUNCTION uint4 $NAME(uint width) {
+    return clcompat_mask_below(width) ^ clcompat_get_sub_group_le_mask(width);
+}
+
+//@ clcompat_sub_group_ballot_bit_extract
+CLCOMPAT_FUNCTION int $NAME(uint width, uint4 mask, uint lane) {
+    uint word = lane < 32 ? mask.x : lane < 64 ? mask.y : lane < 96 ? mask.z : mask.w;
+    return word >> lane % 32 & 1;
+}
+
+//@ clcompat_sub_group_inverse_ballot
+CLCOMPAT_FUNCTION int $NAME(uint width, uint4 mask) {
+    return clcompat_sub_group_ballot_bit_extract(width, mask, clcompat_get_sub_group_local_id(width));
+}
+
+//@ clcompat_sub_group_ballot_bit_count
+CLCOMPAT_FUNCTION uint $NAME(uint width, uint4 mask) {
+    mask &= clcompat_mask_below(width);
+    return popcount(mask.x) + popcount(mask.y) + popcount(mask.z) + popcount(mask.w);
+}
+
+//@ clcompat_sub_group_ballot_inclusive_scan
+CLCOMPAT_FUNCTION uint $NAME(uint width, uint4 mask) {
+    return clcompat_sub_group_ballot_bit_count(clcompat_get_sub_group_local_id(width) + 1, mask);
+}
+
+//@ clcompat_sub_group_ballot_exclusive_scan
+CLCOMPAT_FUNCTION uint $NAME(uint width, uint4 mask) {
+    return clcompat_sub_group_ballot_bit_count(clcompat_get_sub_group_local_id(width), mask);
+}
+
+//@ clcompat_sub_group_ballot_find_msb
+CLCOMPAT_FUNCTION uint $NAME(uint width, uint4 mask) {
+    mask &= clcompat_mask_below(width);
+    if (mask.w | mask.z) return mask.w ? 127 - clz(mask.w) : 95 - clz(mask.z);
+    return mask.y ? 63 - clz(mask.y) : 31 - clz(mask.x);
+}
+
+//@ clcompat_sub_group_ballot_find_lsb
+CLCOMPAT_FUNCTION uint $NAME(uint width, uint4 mask) {
+    uint word = mask.x ? mask.x : mask.y ? mask.y : mask.z ? mask.z : mask.w;
+    return (mask.x ? 31 : mask.y ? 63 : mask.z ? 95 : 127) - clz(word & (0 - word));
+}
