@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from .._catalogue.profile import DeviceProfile, offers
 
 REWRITE = "emulate-sub-groups"
+_SHFL_SYNC = 384  # NVIDIA's first driver with PTX 6.0
 _SIGNS = ("cl_khr_subgroups", "cl_intel_subgroups", "__opencl_c_subgroups")
 
 
@@ -20,4 +21,5 @@ def _kind(profile: DeviceProfile, is_forced: bool) -> str:
     has_own = profile.extensions is None or any(offers(profile, name) for name in _SIGNS)
     if has_own and not is_forced:
         return "row" if (profile.driver, profile.device_type) == ("pocl", "CPU") else "own"
-    return "warp" if profile.driver == "nvidia" else "group"
+    is_old = profile.version and profile.version.major < _SHFL_SYNC
+    return "warp" if profile.driver == "nvidia" and not is_old else "group"

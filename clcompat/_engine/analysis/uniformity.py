@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sized
 
 from ..._language import tree
 from ..._language.symbols import BuiltIn, Symbol
@@ -57,8 +57,8 @@ class Uniformity:
                 self._read_function()
 
     def _size(self) -> int:
-        sets = (self.divergent, self.forks, self.partial, self._varying, self._tangled)
-        return sum(map(len, sets))
+        sets: tuple[Sized, ...] = (self.divergent, self.forks, self.partial, self._varying, self._tangled)
+        return sum(len(it) for it in sets)
 
     def _read_variables(self) -> None:
         unit = self._unit

@@ -26,7 +26,7 @@ _RESULT = "clcompat_result"
 
 @dataclass(frozen=True)
 class _Exits:
-    """The variables that remember who has left the innermost loop or switch, or its present turn."""
+    """The variables that tell who has left the innermost loop or switch, or its present turn."""
 
     broken: str = ""
     continued: str = ""

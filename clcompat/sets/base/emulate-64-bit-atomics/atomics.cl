@@ -1,7 +1,8 @@
 // Each changes the two words of a number apart. The number is right once every change has ended.
 #define CLCOMPAT_WORDS(SPACE) \
-    volatile SPACE uint *low = (volatile SPACE uint *)number + as_uint2(1UL).y; \
-    volatile SPACE uint *high = (volatile SPACE uint *)number + as_uint2(1UL).x
+    union { ulong whole; uint words[2]; } one = {1}; \
+    volatile SPACE uint *low = (volatile SPACE uint *)number + one.words[1]; \
+    volatile SPACE uint *high = (volatile SPACE uint *)number + one.words[0]
 
 // Whoever makes the low word wrap carries the one.
 //@ clcompat_atom_add_$S_$T
