@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 import uuid
 import warnings
 from collections.abc import Iterator, Sequence
@@ -35,10 +36,13 @@ def _kernels(context: Any, source: str, options: str = "") -> dict[str, Any]:
 
 
 def _runs(queue: Any, kernel: Any, size: int, arguments: Sequence[Any]) -> Sampler:
+    is_gpu = queue.device.type & pyopencl.device_type.GPU  # llvmpipe has no clock of its own
     while True:
+        started = time.perf_counter()
         event = kernel(queue, (size,), (256,), *arguments)
         event.wait()
-        yield {"run": (event.profile.end - event.profile.start) * 1e-9}
+        ticks = event.profile.end - event.profile.start
+        yield {"run": ticks * 1e-9 if is_gpu else time.perf_counter() - started}
 
 
 def _compared(

@@ -25,6 +25,13 @@ enum { ONE = 1, MANY = 0x80000003u };
 #define APPLY(f, ...) f(__VA_ARGS__)
 #define OVERLOAD __attribute__((overloadable))
 """
+_DOUBLES = """\
+#pragma OPENCL FP_CONTRACT OFF
+typedef double real;
+__constant real weights[] = {1.0 / 3, -2, 1e15 + 1, 0.25f};
+OVERLOAD uint digest(ulong x) { return x % 1000003; }
+OVERLOAD uint digest(real x) { return digest(as_ulong(x + 0.0)) + 1; }
+"""
 
 
 @dataclass(frozen=True)
@@ -268,8 +275,57 @@ class _Writer:
         )
 
 
-def program(seed):
-    writer = _Writer(seed)
+class _WriterOfDoubles(_Writer):
+    """Only operations that are exact, on values that stay finite."""
+
+    def __init__(self, seed):
+        super().__init__(seed)
+        self.top.append(_DOUBLES)
+
+    def real(self, scope, depth=2):
+        if depth <= 0:
+            whole = f"(uint)({_Writer.value(self, scope, 1)})"
+            literals = "0.1", "M_PI", "1e-310", "-0x1.8p3", "(real)2.5f"
+            return self.pick(self.pick(*literals), f"(real){whole}", f"weights[{whole} & 3]")
+
+        def inner():
+            return self.real(scope, depth - 1)
+
+        forms = [
+            lambda: f"({inner()} {self.pick(*'+-*')} {inner()})",
+            lambda: f"({inner()} {self.pick(*'+-*')} {self.pick('3', '0.7f', *scope['value'])})",
+            lambda: f"({inner()} / (fabs({inner()}) + 1))",
+            lambda: f"sqrt(fabs({inner()}))",
+            lambda: f"{self.pick('fmax', 'copysign', 'fdim')}({inner()}, {inner()})",
+            lambda: f"({inner()} {self.pick('<', '>=', '!=')} {inner()} ? {inner()} : 7)",
+            lambda: f"((double2)({inner()}, 2).yx * {inner()}).{self.pick('x', 'y', 'hi')}",
+            lambda: f"TWICE(-({inner()}))",
+            lambda: f"(real)convert_float_rtz({inner()})",
+        ]
+        return self.random.choice(forms)()
+
+    def value(self, scope, depth=2):
+        if depth > 0 and self.random.random() < 0.15:
+            return f"digest({self.real(scope, 1)})"
+        return super().value(scope, depth)
+
+    def statement(self, scope, writes, depth=2):
+        if self.random.random() < 0.7:
+            return super().statement(scope, writes, depth)
+        new, mark = self.name("d"), self.pick("+=", "-=", "*=")
+        first, second = self.real(scope), self.real(scope)
+        return self.pick(
+            f"real {new} = {first}; {new} {mark} {second}; h += digest({new}++); h ^= digest({new});",
+            f"double {new}[2] = {{{first}, 1}}, *{new}_p = {new}; *{new}_p++ {mark} {second}; "
+            f"h += digest({new}_p[-1]) + digest(as_ulong(*{new}_p));",
+            f"struct {{ char c; double2 v; }} {new} = {{1, {first}}}; {new}.v.y {mark} {second}; "
+            f"if ({new}.v.x) h += digest({new}.v.y) + sizeof {new};",
+            f"h += convert_int_sat_rtn({first}) + !{second};",
+        )
+
+
+def program(seed, doubles=False):
+    writer = (_WriterOfDoubles if doubles else _Writer)(seed)
     text = writer.text()
     source, twin = (re.sub(r"«([^«»|]*)\|([^«»|]*)»", side, text) for side in (r"\1", r"\2"))
     return Program(source, writer.pick("-cl-std=CL2.0", "-cl-std=CL2.0", ""), twin)

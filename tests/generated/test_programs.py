@@ -9,12 +9,17 @@ import numpy as np
 import pyopencl
 import pytest
 
+import clcompat
+
 from ..drivers import DRIVERS
 from ..effort import FULL
 from ..worker import Worker
 from .programs import ITEMS, program
 
-SEEDS = range(3000 if FULL else 8)
+SEEDS = [
+    *((seed, False) for seed in range(3000 if FULL else 6)),
+    *((seed, True) for seed in range(200 if FULL else 2)),
+]
 
 
 def values(queue, source, options):
@@ -27,9 +32,9 @@ def values(queue, source, options):
     return out.tolist()
 
 
-def plain_values(queue, seed):
+def plain_values(queue, seed, doubles):
     context = pyopencl.Context([queue.device])
-    return values(pyopencl.CommandQueue(context), program(seed).twin, "-cl-std=CL2.0")
+    return values(pyopencl.CommandQueue(context), program(seed, doubles).twin, "-cl-std=CL2.0")
 
 
 @pytest.fixture(scope="module")
@@ -38,22 +43,24 @@ def reference():
         pytest.skip(f"intel: {why}")
     worker, known = Worker(DRIVERS["intel"]), {}
 
-    def values_for(seed):
-        if seed not in known:
-            outcome, known[seed] = worker.call(plain_values, {"seed": seed})
-            assert outcome == "passed", known.pop(seed)
-        return known[seed]
+    def values_for(seed, doubles):
+        if (key := (seed, doubles)) not in known:
+            outcome, known[key] = worker.call(plain_values, {"seed": seed, "doubles": doubles})
+            assert outcome == "passed", known.pop(key)
+        return known[key]
 
     yield values_for
     worker.stop()
 
 
 @pytest.fixture
-def wanted(reference, seed):
-    return reference(seed)
+def wanted(reference, seed, doubles):
+    return reference(seed, doubles)
 
 
-@pytest.mark.parametrize("seed", SEEDS)
-def test_gives_what_plain_pyopencl_gives(queue, seed, wanted):
-    made = program(seed)
+@pytest.mark.parametrize(("seed", "doubles"), SEEDS)
+def test_gives_what_plain_pyopencl_gives(queue, seed, doubles, wanted):
+    made = program(seed, doubles)
+    if doubles:
+        clcompat.configure(queue.context, {"enable": ["emulate-double"]})
     assert values(queue, made.source, made.options) == wanted
