@@ -6,10 +6,19 @@
 
 KERNEL(axpb) { EACH; y[i] = a * x[i] + b; }
 
+// Of degree 255, with its coefficients in the buffer.
 KERNEL(polynomial) {
     EACH;
-    real at = x[i], sum = a, coefficient = b;
-    for (int power = 0; power < 255; power++) sum = sum * at + coefficient;
+    real at = x[i], sum = x[255];
+    for (int power = 254; power >= 0; power--) sum = sum * at + x[power];
+    y[i] = sum;
+}
+
+// The same with nothing to load, where a float takes one instruction for each term.
+KERNEL(geometric_series) {
+    EACH;
+    real at = x[i], sum = a;
+    for (int power = 254; power >= 0; power--) sum = sum * at + b;
     y[i] = sum;
 }
 

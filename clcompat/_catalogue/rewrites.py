@@ -42,6 +42,7 @@ PASSES = (
     "hoist-locals",
     "constant-globals",
     "specialise-pointers",
+    "type-space-casts",
     "pass-scratch",
     "static-inline",
     "static-sampler-helpers",

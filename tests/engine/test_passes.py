@@ -42,6 +42,14 @@ CHANGED = {
             "typedef size_t N; void f(size_t n); kernel void k(__SIZE_TYPE__ n, global size_t *p) {}",
         )
     ],
+    "type-space-casts": [
+        (
+            "",
+            "int f(int *p) { return to_local(p) ? to_local(p)[1] : 0; }",
+            "int f(int *p) { return to_local(p) ? "
+            "((__typeof__(((void)0, *(p))) __local *)to_local(p))[1] : 0; }",
+        )
+    ],
     "demote-double": [
         (
             "",

@@ -79,8 +79,7 @@ CLCOMPAT_F64_INLINE ulong clcompat_f64_mul(ulong a, ulong b) {
         // The sign bits add up like the fields, and what they carry falls off the end.
         high += (clcompat_f64_high(a) & 0xfff00000) + (clcompat_f64_high(b) & 0xfff00000)
             + ((carry - 1024) << 20);
-        uint rest = clcompat_f64_funnel(clcompat_f64_high(p.x), (uint)p.x, n);
-        return clcompat_f64_round_even(high, low, rest | min((uint)p.x << n, 1u));
+        return clcompat_f64_round_even(high, low, clcompat_f64_high(p.x) << n | min((uint)p.x, 1u));
     }
 #endif
     return clcompat_f64_any_mul(a, b);
