@@ -45,9 +45,9 @@ def lowered(source):
             "__typeof__((p++) + 0) $place = (p++); (*$place) = $sub($operand, (*$place)); }); }",
         ),
         (
-            f"{OVERLOAD} int f(double); {OVERLOAD} int f(ulong); int g(double x) {{ return f(x); }}",
+            f"{OVERLOAD} int f(double); {OVERLOAD} int f(ulong); int g(double x) {{ f(x); }}",
             f"{OVERLOAD} int $d_f($double); {OVERLOAD} int f(ulong); "
-            "int g($double x) { return $d_f(x); }",
+            "int g($double x) { $d_f(x); }",
         ),
     ],
 )
