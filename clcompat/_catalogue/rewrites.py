@@ -44,6 +44,7 @@ PASSES = (
     "hoist-locals",
     "constant-globals",
     "specialise-pointers",
+    "type-space-casts",
     "emulate-dot-product",
     "emulate-64-bit-atomics",
     "emulate-sub-groups",
