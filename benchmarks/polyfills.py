@@ -19,6 +19,7 @@ _GROUP = 256
 _FILES = {
     "collectives": (["work-group-collectives"], 1.2),
     "expressions": (["ctz", "amd-media-ops", "mix"], 1.05),
+    "sub_groups": (["emulate-sub-groups"], 1.1),
 }
 
 
@@ -42,6 +43,8 @@ def rows(device: Any, effort: float) -> Iterator[str]:
     size = 2**25 if device.type & pyopencl.device_type.GPU else 2**18
     host = np.random.default_rng(0).integers(0, 2**32, size, np.uint32)
     for file, (forced, most) in _FILES.items():
+        if file == "sub_groups" and "NVIDIA" not in device.platform.name:
+            continue  # what is written by hand is PTX
         context = clcompat.Context([device])
         queue = clcompat.CommandQueue(
             context, properties=pyopencl.command_queue_properties.PROFILING_ENABLE
@@ -61,4 +64,5 @@ def rows(device: Any, effort: float) -> Iterator[str]:
                 clcompat.enqueue_copy(queue, result, out)
             assert np.array_equal(results[0], results[1]), f"{name}: the two versions disagree"
             pair = alternate(samplers[0], samplers[1], 60 * effort)["run"]
-            yield table.ratio(f"Polyfill: {name.removeprefix('use_')}", pair, most)
+            label = "Sub-groups" if file == "sub_groups" else "Polyfill"
+            yield table.ratio(f"{label}: {name.removeprefix('use_')}", pair, most)

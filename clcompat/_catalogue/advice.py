@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,6 +10,8 @@ from pathlib import Path
 from .rule import Rule, read_rules
 from .table import read_table
 from .workaround import Patterns
+
+_MISSING = "(?:declar|[Ss]ymbol|Unresolved|[Uu]ndefined|unknown type).{0,200}?"
 
 
 @dataclass(frozen=True)
@@ -28,7 +31,7 @@ def read_advice(path: Path, drivers: Collection[str]) -> list[Advice]:
     if not path.exists():
         return []
     file = read_table(path)
-    file.allow("advice")
+    file.allow("advice", "extensions")
     found = []
     for table in file.tables("advice"):
         table.allow("id", "messages", "text", "when", "workarounds", "sources")
@@ -42,4 +45,14 @@ def read_advice(path: Path, drivers: Collection[str]) -> list[Advice]:
                 table.strings("sources"),
             )
         )
-    return found
+    extensions = file.table("extensions")
+    return found + [_of_extension(name, extensions.patterns(name)) for name in extensions.data]
+
+
+def _of_extension(name: str, functions: Patterns) -> Advice:
+    messages = tuple(re.compile(f"{_MISSING}(?:{it.pattern})") for it in functions)
+    text = (
+        f"This belongs to the extension {name}, which the compiler lacks and clcompat does not "
+        f"emulate. Guard it with #ifdef {name}, and write plain OpenCL C for other devices."
+    )
+    return Advice(name, messages, text, (Rule(),), (), ())

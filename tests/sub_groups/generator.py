@@ -156,7 +156,10 @@ class Generator:
             return on | f.exits["break"].pop()
 
         between = "" if falls else "break;"
-        return f"switch ({text} % 3u) {{ case 0: {cases[0][0]} {between} {last}: {cases[1][0]} }}", run
+        return (
+            f"switch ({text} % 3u) {{ case 0: {cases[0][0]} {between} {last}: {cases[1][0]} }}",
+            run,
+        )
 
     def function(self, name, depth):
         text, body = self.block(depth, ["return"])

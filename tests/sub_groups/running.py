@@ -1,5 +1,6 @@
 """Building a program whose sub-groups are emulated in one way or another, and running it."""
 
+import random
 import warnings
 
 import numpy as np
@@ -8,6 +9,7 @@ import pytest
 
 import clcompat
 
+from ..effort import FULL
 from ..polyfills.kernels import Built
 
 ID = "emulate-sub-groups"
@@ -57,3 +59,8 @@ def width_for(queue, shape, size=0, has_ballot=False):
         return size or 32
     whole = shape[0] if name_of(queue) == "pocl7" else int(np.prod(shape))
     return min(whole, 128) if has_ballot else whole
+
+
+def sampled(queue, items, count, seed=""):
+    """Each driver gets other ones, unless the run is to be full."""
+    return items if FULL else random.Random(name_of(queue) + seed).sample(items, count)

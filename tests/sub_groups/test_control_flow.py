@@ -1,11 +1,15 @@
 """Sub-group functions are right where work-items or sub-groups take different paths."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 
+import clcompat
+
 from ..effort import FULL
 from . import generator
-from .running import ID, applied, emulated, name_of, refusal, required, width_for
+from .running import ID, applied, emulated, refusal, required, width_for
 
 
 @pytest.mark.parametrize("seed", range(60 if FULL else 2))
@@ -15,3 +19,105 @@ def test_generated_program_agrees_with_numpy(queue, seed):
     given = np.random.default_rng(seed).integers(0, 1000, int(np.prod(shape)), np.uint32)
     out = emulated(queue, source).run("k", shape, shape, given * 0, given)
     np.testing.assert_array_equal(out, expected(given, width_for(queue, shape, size)), source)
+
+
+FORMS = """
+    typedef struct { int sum, lane; } pair;
+    static pair summed(int x, __global const pair *spare) {
+        if (x % 4 == 3) return spare[0];
+        const pair mine = spare[1];
+        pair found = {sub_group_non_uniform_reduce_add(x) + mine.sum, x};
+        return found;
+    }
+    #define TWICE(x) ({ int once = sub_group_non_uniform_reduce_max(x); once * 2; })
+    __kernel void k(__global int *out, __global int *in) {
+        int i = get_global_id(0);
+        __global const pair *spare = i < 14 ? (__global const pair *)in : 0;
+        if (!spare) return;
+        const pair got = summed(i, spare);
+        int total = got.sum, more = (sub_group_barrier(CLK_LOCAL_MEM_FENCE), TWICE(total));
+        #pragma unroll
+        for (int turn = 0; turn < 2; turn++) more += sub_group_shuffle(i, turn);
+        out[i] = total + more * 1000;
+    }"""
+
+
+def test_structs_pointers_and_macros_keep_their_meaning_among_fewer_work_items(queue):
+    source = FORMS.replace("__kernel", f"{required(8)} __kernel")
+    given = np.array([5, 0, 100, 0], np.int32)
+    out = emulated(queue, source).run("k", (16,), (16,), np.zeros(16, np.int32), given)
+    want = [(5 if i % 4 == 3 else 118) + (236 + 1) * 1000 for i in range(8)]
+    want += [(5 if i % 4 == 3 else 152) + (304 + 17) * 1000 for i in range(8, 14)]
+    assert out.tolist() == [*want, 0, 0]
+
+
+WITH_GOTO = """{} __kernel void k(__global int *out) {{
+    int i = get_global_id(0);
+    if (out[get_local_id(1)]) goto end;
+    i = sub_group_reduce_add(1);
+    end: out[get_global_id(0) + 1] = i;
+}}"""
+
+
+@pytest.mark.drivers("pocl7", "oclgrind")
+def test_a_required_size_is_refused_where_not_all_can_be_brought_to_the_call(queue):
+    message = refusal(queue, WITH_GOTO.format(required(8)))
+    assert "<source>:4:9: the emulated sub_group_reduce_add needs the whole work-group" in message
+    assert "<source>:3:31: write this function without goto" in message
+
+
+@pytest.mark.drivers("oclgrind", "nvidia")
+def test_a_call_that_the_whole_sub_group_must_make_is_trusted(queue):
+    out = emulated(queue, WITH_GOTO.format("")).run("k", (4,), (4,), np.zeros(5, np.int32))
+    assert out.tolist() == [0, 4, 4, 4, 4]
+
+
+@pytest.mark.drivers("oclgrind", "nvidia")
+def test_control_flow_that_all_follow_is_left_as_it_is(queue):
+    source = f"""int ceiling(int a, int b) {{ return (a + b - 1) / b; }}
+    {required(8)} __kernel void k(__global int *out, int n) {{
+        if (get_group_id(0) > 3) return;
+        int own = 0;
+        for (int at = get_local_id(0); at < n; at += 16) own += at;
+        for (int turn = 0; turn < ceiling(n, out[99]); turn++) own += sub_group_reduce_add(own);
+        out[get_global_id(0)] = own;
+    }}"""
+    program = emulated(queue, source)
+    assert ID in applied(program)
+    assert "clcompat_on" not in clcompat.explain(program.program).source
+
+
+UNDER_RACE_CHECKS = """
+import sys
+sys.path.insert(0, {root!r})
+import numpy as np, clcompat
+from tests.sub_groups import test_control_flow as flow, test_functions as functions, running
+queue = clcompat.CommandQueue(clcompat.create_some_context(False))
+for seed in range({count}):
+    flow.test_generated_program_agrees_with_numpy(queue, seed)
+functions.test_functions_agree_with_numpy(queue, 0, False)
+functions.test_ballots_cover_at_most_128_lanes(queue, 0)
+source = '''__kernel void k(__global int *out) {{
+    __local int cells[8];
+    int i = get_local_id(0);
+    cells[i] = i;
+    BARRIER;
+    out[i] = cells[7 - i];
+}}'''
+for barrier in "sub_group_barrier(CLK_LOCAL_MEM_FENCE)", "":
+    program = running.built(queue, source.replace("BARRIER", barrier))
+    program.run("k", (8,), (8,), np.zeros(8, np.int32))
+    print("then without a barrier", file=sys.stderr, flush=True)
+"""
+
+
+@pytest.mark.drivers("oclgrind")
+def test_oclgrind_finds_no_race_and_no_bad_access(driver, tmp_path):
+    script = tmp_path / "checked.py"
+    root = str(Path(__file__).parents[2])
+    script.write_text(UNDER_RACE_CHECKS.format(root=root, count=30 if FULL else 1))
+    process = driver.run(["-Wignore", script], {"OCLGRIND_DATA_RACES": 1})
+    assert process.returncode == 0, process.stderr
+    ours, _, control = process.stderr.partition("then without a barrier")
+    assert not ours.strip()
+    assert "data race" in control

@@ -8,7 +8,7 @@ import pytest
 from ..effort import FULL
 from ..polyfills.kernels import DTYPES, native, pragmas, random_bits
 from . import model
-from .running import ID, POSITION, applied, built, emulated, name_of, required, width_for
+from .running import ID, POSITION, applied, built, emulated, name_of, required, sampled, width_for
 
 SHAPES = [(1,), (20,), (7, 3), (5, 3, 5), (64,), (150,), (33, 9)]
 GROUPS = 2
@@ -17,7 +17,9 @@ GROUPS = 2
 def source_for(type_name, calls, size=0, is_divergent=False):
     """A row of results for each call, after one with the size of a full sub-group."""
     lines = [f"out[{row} * n + i] = {call};" for row, call in enumerate(calls, 1)]
-    ballot = "uint4 ballot = sub_group_ballot(x);" * any("(ballot" in it or "ballot." in it for it in calls)
+    ballot = "uint4 ballot = sub_group_ballot(x);" * any(
+        "(ballot" in it or "ballot." in it for it in calls
+    )
     return f"""{pragmas([type_name])}
         #define T {type_name}
         {required(size)} __kernel void k(__global T *out, __global T *in, __global int *on) {{
@@ -34,7 +36,9 @@ def values_for(rng, dtype, count):
     """Floating-point ones are such that sums and products are exact in any order."""
     if np.dtype(dtype).kind == "f":
         return rng.choice([1, 1, -1, 1, -1, 1, 1, 2, 0.5], count, p=[0.14] * 7 + [0.01] * 2)
-    return np.where(rng.random(count) < 0.5, random_bits(rng, dtype, count), rng.integers(0, 3, count, dtype))
+    return np.where(
+        rng.random(count) < 0.5, random_bits(rng, dtype, count), rng.integers(0, 3, count, dtype)
+    )
 
 
 def check(program, type_name, calls, shape, width, is_divergent=False):
@@ -76,12 +80,6 @@ def batches(calls, seed, size):
     return found if FULL else found[:1]
 
 
-def sampled(queue, items, count, seed=""):
-    """Each driver gets other ones."""
-    chooser = random.Random(name_of(queue) + seed)
-    return items if FULL else chooser.sample(items, count)
-
-
 @pytest.mark.parametrize("size", [0, 8])
 @pytest.mark.parametrize("is_divergent", [False, True])
 def test_functions_agree_with_numpy(queue, size, is_divergent):
@@ -116,15 +114,18 @@ def test_functions_take_emulated_types(queue, type_name):
 @pytest.mark.drivers("intel")
 @pytest.mark.parametrize("type_name", list(DTYPES) if FULL else ["int"])
 def test_intels_own_functions_agree_with_the_model(queue, type_name):
-    calls = calls_for(type_name, False)
+    # Its logical operations work on the bits of a predicate.
+    calls = {k: it for k, it in calls_for(type_name, False).items() if "logical" not in k}
     program = native(queue, source_for(type_name, calls, 8), ["-cl-std=CL3.0"])
     check(program, type_name, calls, (24,), 8)
 
 
 @pytest.mark.drivers("intel")
 def test_intels_own_ballots_agree_with_the_model(queue):
-    program = native(queue, source_for("uint", model.BALLOTS, 16, True), ["-cl-std=CL3.0"])
-    check(program, "uint", model.BALLOTS, (32,), 16, is_divergent=True)
+    # Its compiler crashes on the count of a constant mask.
+    calls = {k: it for k, it in model.BALLOTS.items() if "~0u" not in k}
+    program = native(queue, source_for("uint", calls, 16, True), ["-cl-std=CL3.0"])
+    check(program, "uint", calls, (32,), 16, is_divergent=True)
 
 
 def test_work_items_are_cut_into_sub_groups_in_order(queue):
@@ -142,7 +143,14 @@ def test_work_items_are_cut_into_sub_groups_in_order(queue):
             out = program.run(f"k{size}", shape, shape, np.zeros((count, 6), np.uint32))
             groups = -(-count // width)
             assert out.tolist() == [
-                [i // width, i % width, min(width, count - i // width * width), width, groups, groups]
+                [
+                    i // width,
+                    i % width,
+                    min(width, count - i // width * width),
+                    width,
+                    groups,
+                    groups,
+                ]
                 for i in range(count)
             ]
 

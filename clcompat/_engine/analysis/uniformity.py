@@ -57,7 +57,13 @@ class Uniformity:
                 self._read_function()
 
     def _size(self) -> int:
-        sets: tuple[Sized, ...] = (self.divergent, self.forks, self.partial, self._varying, self._tangled)
+        sets: tuple[Sized, ...] = (
+            self.divergent,
+            self.forks,
+            self.partial,
+            self._varying,
+            self._tangled,
+        )
         return sum(len(it) for it in sets)
 
     def _read_variables(self) -> None:
