@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING, NamedTuple
 if TYPE_CHECKING:
     from .._catalogue.profile import DeviceProfile
 
+WARP = 32
+
 
 @dataclass(frozen=True)
 class Plan:
@@ -37,7 +39,7 @@ class SubGroups(NamedTuple):
 
     @classmethod
     def by_default(cls, kind: str) -> SubGroups:
-        return cls("fixed", 32) if kind == "warp" else cls(kind)
+        return cls("fixed", WARP) if kind.startswith("warp") else cls(kind)
 
     def width(self, shape: Sequence[int]) -> int:
         whole = shape[0] if self.kind == "row" else math.prod(shape)

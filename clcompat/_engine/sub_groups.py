@@ -7,6 +7,10 @@ from collections.abc import Sequence
 from .._catalogue.profile import DeviceProfile, offers
 
 REWRITE = "emulate-sub-groups"
+SIZE_ATTRIBUTES = {
+    "intel_reqd_sub_group_size": "cl_intel_required_subgroup_size",
+    "qcom_reqd_sub_group_size": "cl_qcom_reqd_sub_group_size",
+}
 _SHFL_SYNC = 384  # NVIDIA's first driver with PTX 6.0
 _SIGNS = ("cl_khr_subgroups", "cl_intel_subgroups", "__opencl_c_subgroups")
 

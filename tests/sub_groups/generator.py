@@ -171,7 +171,8 @@ class Generator:
             f.assign("result", on, (f["a"] ^ f["b"] ^ f["c"])[on].sum(dtype=np.uint32) + lane)
             return f["result"]
 
-        head = f"uint {name}(uint a, uint team) {{ uint lane = get_sub_group_local_id(), b = 3, c = team;"
+        head = f"uint {name}(uint a, uint team) {{"
+        head += "uint lane = get_sub_group_local_id(), b = 3, c = team;"
         tail = "return sub_group_non_uniform_reduce_add(a ^ b ^ c) + lane; }"
         return f"{head}\n{text}\n{tail}\n", run
 

@@ -53,7 +53,8 @@ def copied(program, format_, given, start):
 def check_images(queue, build, suffix, formats, starts):
     program = build(
         queue,
-        f"""{required(8)} __kernel void k(read_only image2d_t in, write_only image2d_t out, int2 at) {{
+        f"""{required(8)}
+        __kernel void k(read_only image2d_t in, write_only image2d_t out, int2 at) {{
             intel_sub_group_block_write{suffix}2(
                 out, (int2)(4, 1), intel_sub_group_block_read{suffix}2(in, at));
         }}""",

@@ -47,7 +47,8 @@ def test_the_drivers_own_are_left_alone_where_they_are_right(queue):
 
 
 def test_a_function_of_the_programs_own_is_left_alone():
-    source = "int sub_group_any(int x) { return x; } kernel void k(global int *o) { *o = sub_group_any(1); }"
+    source = """int sub_group_any(int x) { return x; }
+        __kernel void k(__global int *out) { *out = sub_group_any(1); }"""
     assert clcompat.prepare(source, "", recorded_profiles()["nvidia-580"]).source == source
 
 
@@ -108,6 +109,13 @@ def test_the_host_is_told_what_the_kernel_finds(queue):
             info(INFO.SUB_GROUP_COUNT_FOR_NDRANGE, 5)
 
 
+def test_adrenos_required_size_is_honoured(queue):
+    source = """__attribute__((qcom_reqd_sub_group_size("half")))
+        __kernel void k(__global int *out) { out[get_global_id(0)] = sub_group_reduce_add(1); }"""
+    out = built(queue, source).run("k", (100,), (100,), np.zeros(100, np.int32))
+    assert out.tolist() == [64] * 64 + [36] * 36
+
+
 def test_the_host_is_told_a_required_size_of_a_kernel_without_calls(queue):
     kernel = built(queue, f"{required(8)} __kernel void k(void) {{}}").kernels["k"]
     assert kernel.get_sub_group_info(queue.device, INFO.SUB_GROUP_COUNT_FOR_NDRANGE, (32,)) == 4
@@ -116,9 +124,9 @@ def test_the_host_is_told_a_required_size_of_a_kernel_without_calls(queue):
 @pytest.mark.parametrize(
     ("attribute", "call", "expected"),
     [
-        (required(64), "sub_group_any(1)", "1:16: a sub-group is a warp or a part of one"),
+        (required(256), "sub_group_ballot(1).x", "a ballot has 128 bits"),
         (required("2 - 2"), "sub_group_any(1)", "takes positive constants"),
-        ('__attribute__((qcom_reqd_sub_group_size("half")))', "sub_group_any(1)", "cl_qcom_reqd"),
+        ('__attribute__((qcom_reqd_sub_group_size("some")))', "sub_group_any(1)", '"half" or'),
         ("", "sub_group_reduce_add((int2)1)", r"no function sub_group_reduce_add takes \(int2\)"),
         ("", "sub_group_shuffle(1)", r"no function sub_group_shuffle takes \(int\)"),
         ("", "sub_group_reduce_add(1 + nope)", "Is nope declared"),

@@ -4,21 +4,23 @@ from __future__ import annotations
 
 import math
 import re
+from collections.abc import Collection
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
+from ..._catalogue.profile import offers
 from ..._language.errors import TooLarge, Unreadable, Unsound
 from .. import reading
 from ..draft import Draft, Job, PassCall
-from ..plan import SubGroups
-from ..sub_groups import REWRITE, default_kind
+from ..plan import WARP, SubGroups
+from ..sub_groups import REWRITE, SIZE_ATTRIBUTES, default_kind
 from .built_ins import lacking, supplied, without_pragmas
 
 if TYPE_CHECKING:
     from ..analysis.sub_groups import SubGroupCalls
 
-_FILES = {"warp": "warps.cl", "own": "own.cl", "row": "memory.cl", "group": "memory.cl"}
-_REQUIRED = "intel_reqd_sub_group_size"
+_FILES = {"warp": "warps.cl", "own": "own.cl"}
+_BASIC = re.compile(r"get_(?:max_)?sub_group_(?:size|id|local_id)")
 # PoCL's others are missing, or wrong for some work-groups.
 _RIGHT_ON_POCL = re.compile(
     r"get_(?:sub_group_(?:local_)?id|(?:max_)?sub_group_size|num_sub_groups)"
@@ -33,17 +35,16 @@ def emulate_sub_groups(draft: Draft, job: Job) -> Draft:
     if earlier and earlier.variant != "own":
         return draft
     kind = default_kind(draft.given.profiles, draft.given.catalogue.forces(job.workaround))
-    size_is_ignored = _mentions_size(draft) and "cl_intel_required_subgroup_size" in lacking(
-        draft, job
-    )
-    if all(name.startswith(("cl_", "__")) for name in job.names) or (
-        kind == "own" and not (job.diagnostics or size_is_ignored or draft.emulations)
+    is_suspect = job.diagnostics or draft.emulations or _ignores_size(draft, job.names)
+    if all(name.startswith(("cl_", "__opencl_")) for name in job.names) or (
+        kind == "own" and not is_suspect
     ):
         return without_pragmas(draft, job)
     from ..analysis.sub_groups import SubGroupCalls, extension_of
 
     try:
-        if not any(extension_of(it) for it in {token.text for token in reading.expanded(draft)}):
+        words = {token.text for token in reading.expanded(draft)}
+        if not any(map(extension_of, words)):
             return without_pragmas(draft, job)
         calls = SubGroupCalls(reading.whole(reading.written(draft)), kind)
     except Unreadable as error:
@@ -53,33 +54,40 @@ def emulate_sub_groups(draft: Draft, job: Job) -> Draft:
         doubt = f"{cause} sub-groups. Write it in plain OpenCL C. [{job.workaround.id}]"
         return draft.then(job.step(doubt=doubt))
     names: set[str] = set()
-    if kind == "row" and not job.diagnostics and _is_right_on_pocl(draft, calls):
-        return without_pragmas(draft, job)
-    if kind == "own":
-        names = _missing(draft, job, calls)
-        is_sized = any(calls.required_size(it) for it in calls.kernels if it in calls.users)
-        if (size_is_ignored and is_sized) or any(it.startswith("get_") for it in _blamed(job)):
-            kind, names = "group", set()
-        elif not names:
+    if kind == "warp" and any(WARP % (calls.required_size(it) or WARP) for it in calls.kernels):
+        kind = "warp-in-memory"
+    elif kind == "row":
+        if not job.diagnostics and not _ignores_size(draft, words) and _suits_pocl(draft, calls):
             return without_pragmas(draft, job)
-    return supplied(draft, job, names, kind, set(_FILES.values()) - {_FILES[kind]})
+    elif kind == "own":
+        if _ignores_size(draft, words) or _has_none(job):
+            kind = "group"
+        elif not (names := _missing(draft, job, calls)):
+            return without_pragmas(draft, job)
+    unwanted = {"memory.cl", *_FILES.values()} - {_FILES.get(kind, "memory.cl")}
+    return supplied(draft, job, names, kind, unwanted)
 
 
 def _call(draft: Draft) -> PassCall | None:
     return next((call for call in reading.calls(draft) if call.name == REWRITE), None)
 
 
-def _mentions_size(draft: Draft) -> bool:
-    return not reading.usage(draft).words.isdisjoint((_REQUIRED, f"__{_REQUIRED}__"))
+def _sizes_among(words: Collection[str]) -> list[str]:
+    return [name for name in SIZE_ATTRIBUTES if name in words or f"__{name}__" in words]
 
 
-def _blamed(job: Job) -> set[str]:
-    """The functions of cl_khr_subgroups that the compiler has rejected."""
-    from ..analysis.sub_groups import extension_of
+def _ignores_size(draft: Draft, words: Collection[str]) -> bool:
+    """Whether one of the words requires a size in a way that some device does not know."""
+    return any(
+        offers(profile, SIZE_ATTRIBUTES[name]) is False
+        for name in _sizes_among(words)
+        for profile in draft.given.profiles
+    )
 
-    text = " ".join(it.message for it in job.diagnostics)
-    basic = [name for name in job.names if extension_of(name) == "cl_khr_subgroups"]
-    return {name for name in basic if re.search(rf"(?<![a-z]_){name}(?!_)", text)}
+
+def _has_none(job: Job) -> bool:
+    """Whether the compiler lacks the very functions that we would build on."""
+    return any(_BASIC.search(it.message) for it in job.diagnostics)
 
 
 def _takes_emulated_type(draft: Draft, calls: SubGroupCalls) -> set[str]:
@@ -104,7 +112,7 @@ def _missing(draft: Draft, job: Job, calls: SubGroupCalls) -> set[str]:
     return rejected | _takes_emulated_type(draft, calls)
 
 
-def _is_right_on_pocl(draft: Draft, calls: SubGroupCalls) -> bool:
+def _suits_pocl(draft: Draft, calls: SubGroupCalls) -> bool:
     """Its sub-groups share the work-group's barriers, and it takes the last one for full."""
     from ..._language.types import Opaque
 
@@ -126,7 +134,7 @@ def of_kernels(draft: Draft) -> dict[str, SubGroups]:
     """The sub-groups of the kernels for which they are not the device's default."""
     call = _call(draft)
     kind = call.variant if call else default_kind(draft.given.profiles, False)
-    if kind == "own" or not (call or _mentions_size(draft)):
+    if kind == "own" or not (call or _sizes_among(reading.usage(draft).words)):
         return {}
     from ..analysis.sub_groups import SubGroupCalls
 

@@ -15,10 +15,11 @@ from ..plan import SubGroups
 from .calls import CallGraph, built_in_name, callees_of
 from .uniformity import Uniformity
 
-REQUIRED_SIZE = "intel_reqd_sub_group_size"
-WARP, BALLOT = 32, 128
+BALLOT = 128
 ANYONE = "clcompat_anyone"  # whether any work-item that must keep in step is still in a loop
 
+# Those of Adreno 600 and later, for which programs with the attribute are written.
+_WAVES = {'"half"': 64, '"full"': 128}
 _EXTENSIONS = {
     r"get_\w+_(?:id|size|groups)|sub_group_(?:barrier|all|any|broadcast|(?:reduce|scan)_.*)": (
         "cl_khr_subgroups"
@@ -77,8 +78,10 @@ def attributes_of(function: Symbol, name: str) -> list[tree.Attribute]:
 
 
 class SubGroupCalls:
-    """`kind` is "warp", "row" or "group" for what a sub-group is unless a kernel requires a size,
-    or "own" for the driver's. With `names`, the other functions are left to the driver.
+    """`kind` is "warp", "warp-in-memory", "row" or "group" for what a sub-group is unless a kernel
+    requires a size, or "own" for the driver's.
+
+    With `names`, the other functions are left to the driver.
     """
 
     def __init__(self, unit: Unit, kind: str, names: Collection[str] = ()) -> None:
@@ -95,7 +98,7 @@ class SubGroupCalls:
 
     @property
     def uses_memory(self) -> bool:
-        return self.kind in ("row", "group")
+        return self.kind not in ("warp", "own")
 
     def _numbers(self, kernel: Symbol, name: str) -> list[int]:
         for attribute in attributes_of(kernel, name):
@@ -110,7 +113,12 @@ class SubGroupCalls:
         return []
 
     def required_size(self, kernel: Symbol) -> int:
-        return next(iter(self._numbers(kernel, REQUIRED_SIZE)), 0)
+        for attribute in attributes_of(kernel, "qcom_reqd_sub_group_size"):
+            for token in self.unit.tokens_of(attribute):
+                if token.text in _WAVES:
+                    return _WAVES[token.text]
+            raise Unsound(self.unit.token(attribute), f'{attribute.name} takes "half" or "full".')
+        return next(iter(self._numbers(kernel, "intel_reqd_sub_group_size")), 0)
 
     def group_shape(self, kernel: Symbol) -> list[int]:
         """Empty unless the kernel fixes it."""
@@ -128,9 +136,9 @@ class SubGroupCalls:
         return {kernel: self._sub_groups(kernel) for kernel in self.kernels}
 
     def _sub_groups(self, kernel: Symbol) -> SubGroups:
-        if size := self.required_size(kernel):
+        if self.kind != "own" and (size := self.required_size(kernel)):
             return SubGroups("fixed", size)
-        if self.uses_memory and self.uses_masks(kernel):
+        if self.kind in ("row", "group") and self.uses_masks(kernel):
             return SubGroups(self.kind, BALLOT)
         return self.default
 

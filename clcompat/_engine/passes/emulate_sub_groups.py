@@ -15,8 +15,6 @@ from ..analysis.calls import built_in_name
 from ..analysis.sub_groups import (
     ANYONE,
     BALLOT,
-    REQUIRED_SIZE,
-    WARP,
     SubGroupCalls,
     attributes_of,
     exchanges,
@@ -27,6 +25,7 @@ from ..editing.masking import ENTERED, Masking
 from ..editing.parameters import Storage, pass_down
 from ..editing.routines import with_routines
 from ..plan import SubGroups
+from ..sub_groups import SIZE_ATTRIBUTES
 from . import Target
 
 _SLOTS = Storage([], "__local clcompat_word_t *clcompat_slots", "clcompat_slots")
@@ -61,21 +60,10 @@ def emulate_sub_groups(unit: Unit, target: Target) -> Unit:
 
 
 def _check_kernels(calls: SubGroupCalls, target: Target) -> None:
-    unit = calls.unit
-    for kernel in calls.users.intersection(calls.kernels):
-        size = calls.required_size(kernel)
-        for attribute in attributes_of(kernel, "qcom_reqd_sub_group_size"):
-            reason = "this size has a meaning only with cl_qcom_reqd_sub_group_size."
-            raise Unsound(unit.token(attribute), f"{reason} Write {REQUIRED_SIZE}(N) here.")
-        for attribute in attributes_of(kernel, REQUIRED_SIZE):
-            if calls.kind == "warp" and WARP % size:
-                reason = (
-                    f"a sub-group is a warp or a part of one here, so its size cannot be {size}."
-                )
-                raise Unsound(unit.token(attribute), f"{reason} Require 8, 16 or 32.")
-            if size > BALLOT and calls.uses_masks(kernel):
-                reason = f"a ballot has {BALLOT} bits, which is too few for {size} work-items."
-                raise Unsound(unit.token(attribute), f"{reason} Require a smaller size.")
+    for kernel in calls.kernels:
+        if (size := calls.required_size(kernel)) > BALLOT and calls.uses_masks(kernel):
+            reason = f"a ballot has {BALLOT} bits, which is too few for {size} work-items."
+            raise Unsound(calls.unit.token(kernel.mentions[0]), f"{reason} Require a smaller size.")
     if target.separate:
         _check_links(calls)
 
@@ -182,8 +170,9 @@ def _prepare(
         changes.lead(body.items[0], f"__local clcompat_word_t {_SLOTS.name}[{count}];")
     if _WIDTH in wanted:
         changes.lead(body.items[0], f"{_WIDTH.parameter} = {_width(calls.sub_groups[kernel])};")
-    for attribute in attributes_of(kernel, REQUIRED_SIZE) if calls.kind != "own" else ():
-        changes.remove(attribute)
+    for name in SIZE_ATTRIBUTES if calls.kind != "own" else ():
+        for attribute in attributes_of(kernel, name):
+            changes.remove(attribute)
 
 
 def _routine(unit: Unit, call: tree.Call) -> tuple[str, Type]:
