@@ -95,7 +95,7 @@ from tests.sub_groups import test_control_flow as flow, test_functions as functi
 queue = clcompat.CommandQueue(clcompat.create_some_context(False))
 for seed in range({count}):
     flow.test_generated_program_agrees_with_numpy(queue, seed)
-functions.test_functions_agree_with_numpy(queue, 0, False)
+functions.test_functions_agree_with_numpy(queue, 0, False, "float")
 functions.test_ballots_cover_at_most_128_lanes(queue, 0)
 source = '''__kernel void k(__global int *out) {{
     __local int cells[8];

@@ -1,6 +1,7 @@
 """Each sub-group function agrees with a model in numpy, and so does Intel's own."""
 
 import random
+from itertools import product
 
 import numpy as np
 import pytest
@@ -80,16 +81,18 @@ def batches(calls, seed, size):
     return found if FULL else found[:1]
 
 
-@pytest.mark.parametrize("size", [0, 8])
-@pytest.mark.parametrize("is_divergent", [False, True])
-def test_functions_agree_with_numpy(queue, size, is_divergent):
+@pytest.mark.parametrize("type_name", list(DTYPES) if FULL else [""])
+@pytest.mark.parametrize(
+    ("size", "is_divergent"), list(product([0, 8], [False, True]))[:: FULL or 3]
+)
+def test_functions_agree_with_numpy(queue, size, is_divergent, type_name):
     seed = f"{size}{is_divergent}"
-    for type_name in sampled(queue, list(DTYPES), 1, seed):
-        for calls in batches(calls_for(type_name, is_divergent), name_of(queue) + seed, 6):
-            program = emulated(queue, source_for(type_name, calls, size, is_divergent))
-            for shape in random.Random(str(list(calls)) + type_name).sample(SHAPES, 1 + FULL):
-                width = width_for(queue, shape, size)
-                check(program, type_name, calls, shape, width, is_divergent)
+    type_name = type_name or sampled(queue, list(DTYPES), 1, seed)[0]
+    length = 3 if not FULL else 100 if name_of(queue) in ("nvidia", "oclgrind") else 10
+    for calls in batches(calls_for(type_name, is_divergent), name_of(queue) + seed, length):
+        program = emulated(queue, source_for(type_name, calls, size, is_divergent))
+        for shape in random.Random(str(list(calls)) + type_name).sample(SHAPES, 1 + FULL):
+            check(program, type_name, calls, shape, width_for(queue, shape, size), is_divergent)
 
 
 @pytest.mark.parametrize("size", [0, 16] if FULL else [0])
