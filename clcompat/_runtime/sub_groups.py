@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 import pyopencl
@@ -13,27 +14,35 @@ from .._engine.sub_groups import REWRITE, default_kind
 from . import contexts
 from .errors import opencl_error
 
+_DEVICES = pyopencl.program_info.DEVICES
 _ROUTINE = "clGetKernelSubGroupInfo"
 # By the address of the program, since a kernel may outlive every Program object.
 _programs: dict[int, Mapping[str, SubGroups] | None] = {}
+# Intel's driver does not tell a kernel's program once nothing else holds that.
+_kept: list[Any] = []
 
 
 def remember(program: Any, kernels: Mapping[str, SubGroups] | None) -> None:
     """None is for a program whose source we have not seen."""
     if kernels is None or kernels:
         _programs[program.int_ptr] = kernels
+        if kernels and program.get_info(_DEVICES)[0].platform.name.startswith("Intel"):
+            _kept.append(program)
     else:
         _programs.pop(program.int_ptr, None)
 
 
 def _of_kernel(kernel: Any, device: Any) -> SubGroups | None:
     """None where the driver's own answer holds."""
-    if not (governing := contexts.governing(kernel.context)):
+    governing = None
+    known: Mapping[str, SubGroups] | None = {}
+    with suppress(pyopencl.LogicError):
+        governing = contexts.governing(kernel.context)
+        known = _programs.get(kernel.program.int_ptr, {})
+    if not governing or known is None:
         return None
     entry, settings = governing
     catalogue = settings.catalogue
-    if (known := _programs.get(kernel.program.int_ptr, {})) is None:
-        return None
     found = known.get(kernel.function_name)
     for workaround in catalogue.active:
         if workaround.action.rewrite == REWRITE:

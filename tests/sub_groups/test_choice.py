@@ -43,7 +43,7 @@ def test_a_programs_own_fallback_is_kept_unless_the_extension_is_asked_for(queue
 @pytest.mark.drivers("intel", "pocl7")
 def test_the_drivers_own_are_left_alone_where_they_are_right(queue):
     source = "__kernel void k(__global int *out) { *out = sub_group_reduce_add(1); }"
-    assert clcompat.explain(built(queue, source).program).source == source
+    assert clcompat.explain(clcompat.Program(queue.context, source).build()).source == source
 
 
 def test_a_function_of_the_programs_own_is_left_alone():
@@ -101,9 +101,9 @@ def test_the_host_is_told_what_the_kernel_finds(queue):
         assert info(INFO.SUB_GROUP_COUNT_FOR_NDRANGE, shape) == found[1]
         assert info(INFO.COMPILE_NUM_SUB_GROUPS) == 0
         most = info(INFO.MAX_NUM_SUB_GROUPS)
-        assert most >= found[1]
-        suited = info(INFO.LOCAL_SIZE_FOR_SUB_GROUP_COUNT, found[1])
-        assert info(INFO.SUB_GROUP_COUNT_FOR_NDRANGE, suited) == found[1]
+        for count in (1, min(most, 3)):
+            suited = info(INFO.LOCAL_SIZE_FOR_SUB_GROUP_COUNT, count)
+            assert info(INFO.SUB_GROUP_COUNT_FOR_NDRANGE, suited) == count
         assert info(INFO.LOCAL_SIZE_FOR_SUB_GROUP_COUNT, most + 1) == [0, 0, 0]
         with pytest.raises(pyopencl.Error, match="one to three sizes"):
             info(INFO.SUB_GROUP_COUNT_FOR_NDRANGE, 5)

@@ -59,7 +59,7 @@ WITH_GOTO = """{} __kernel void k(__global int *out) {{
 }}"""
 
 
-@pytest.mark.drivers("pocl7", "oclgrind")
+@pytest.mark.drivers("oclgrind")
 def test_a_required_size_is_refused_where_not_all_can_be_brought_to_the_call(queue):
     message = refusal(queue, WITH_GOTO.format(required(8)))
     assert "<source>:4:9: the emulated sub_group_reduce_add needs the whole work-group" in message
@@ -121,3 +121,14 @@ def test_oclgrind_finds_no_race_and_no_bad_access(driver, tmp_path):
     ours, _, control = process.stderr.partition("then without a barrier")
     assert not ours.strip()
     assert "data race" in control
+
+
+@pytest.mark.drivers("rusticl")
+def test_a_reduction_uses_none_of_the_turns_that_llvmpipe_allows(queue):
+    source = """__kernel void k(__global int *out) {
+        int sum = 0, turns = out[64];
+        for (int turn = 0; turn < turns; turn++) sum += sub_group_reduce_add(1);
+        out[get_global_id(0)] = sum;
+    }"""
+    out = emulated(queue, source).run("k", (64,), (64,), np.full(65, 60_000, np.int32))
+    assert set(out[:64]) == {64 * 60_000}

@@ -10,6 +10,19 @@
 // tree takes one or two for each level.
 #define CLCOMPAT_RUN 32
 
+// llvmpipe silently ends a work-item's loops once they have made 65,535 turns in all. So rusticl
+// gets a tree, written out, which uses up none of them.
+#define CLCOMPAT_BRANCH(COMBINE, UNPACK, BY) \
+    if (own - first >= BY) value = COMBINE(UNPACK(slots[own - BY]), value);
+#define CLCOMPAT_LEVEL(COMBINE, PACK, UNPACK, BY) \
+    if (BY < span) { \
+        CLCOMPAT_BRANCH(COMBINE, UNPACK, BY) CLCOMPAT_BRANCH(COMBINE, UNPACK, 2 * BY) \
+        CLCOMPAT_BRANCH(COMBINE, UNPACK, 3 * BY) \
+        CLCOMPAT_MEET(); \
+        slots[own] = PACK(value); \
+        CLCOMPAT_MEET(); \
+    }
+
 //@ clcompat_word_from
 CLCOMPAT_FUNCTION CLCOMPAT_WORD $NAME(CLCOMPAT_TAKES, CLCOMPAT_WORD word, uint lane) {
     slots[clcompat_position()] = word;
@@ -33,18 +46,29 @@ CLCOMPAT_FUNCTION $T $NAME(CLCOMPAT_WORD word) {
     return both.value;
 }
 
-// Scans each run of the slots from `first` to `end`.
+// Scans each run of the slots from `first` to `end`, which are at most `span` apart. For the tree
+// they are one run.
 //@ clcompat_runs_$O_$T
-CLCOMPAT_FUNCTION void $NAME(CLCOMPAT_TAKES, uint first, uint end, $T value) {
+CLCOMPAT_FUNCTION void $NAME(CLCOMPAT_TAKES, uint span, uint first, uint end, $T value) {
     uint own = clcompat_position();
     slots[own] = clcompat_packed_$T(value);
     CLCOMPAT_MEET();
+#ifdef CLCOMPAT_DRIVER_RUSTICL
+#define CLCOMPAT_BY(BY) \
+    CLCOMPAT_LEVEL(clcompat_combined_$O_$T, clcompat_packed_$T, clcompat_unpacked_$T, BY)
+    CLCOMPAT_BY(1) CLCOMPAT_BY(4) CLCOMPAT_BY(16) CLCOMPAT_BY(64) CLCOMPAT_BY(256)
+#if CLCOMPAT_MAX_GROUP_SIZE > 1024
+    CLCOMPAT_BY(1024)
+#endif
+#undef CLCOMPAT_BY
+#else
     uint stop = (own - first) % CLCOMPAT_RUN ? 0 : min(own + CLCOMPAT_RUN, end);
     for (uint at = own + 1; at < stop; at++) {
         value = clcompat_combined_$O_$T(value, clcompat_unpacked_$T(slots[at]));
         slots[at] = clcompat_packed_$T(value);
     }
     CLCOMPAT_MEET();
+#endif
 }
 
 // Combines the first `count` values of this work-item's span, or all if there are fewer.
@@ -53,11 +77,13 @@ CLCOMPAT_FUNCTION $T $NAME(CLCOMPAT_TAKES, uint span, uint count, $T value) {
     uint start = clcompat_get_sub_group_id(width) * width;
     uint first = start + clcompat_get_sub_group_local_id(width) / span * span;
     uint end = min(first + span, start + clcompat_get_sub_group_size(width));
-    clcompat_runs_$O_$T(CLCOMPAT_GIVES, first, end, value);
+    clcompat_runs_$O_$T(CLCOMPAT_GIVES, span, first, end, value);
     uint last = min(first + max(count, 1u), end) - 1;
     value = clcompat_unpacked_$T(slots[last]);
+#ifndef CLCOMPAT_DRIVER_RUSTICL
     for (uint at = first + CLCOMPAT_RUN - 1; at < last; at += CLCOMPAT_RUN)
         value = clcompat_combined_$O_$T(value, clcompat_unpacked_$T(slots[at]));
+#endif
     CLCOMPAT_MEET();
     return count ? value : clcompat_identity_$O_$T();
 }
@@ -84,8 +110,8 @@ CLCOMPAT_FUNCTION $T $NAME(CLCOMPAT_TAKES, uint span, $T value) {
 CLCOMPAT_FUNCTION uint4 $NAME(CLCOMPAT_TAKES, int on, int predicate) {
     uint first = clcompat_get_sub_group_id(width) * width;
     uint size = clcompat_get_sub_group_size(width), last = first + size - 1;
-    uint bit = (uint)(on && predicate) << clcompat_get_sub_group_local_id(width) % 32;
-    clcompat_runs_or_uint(CLCOMPAT_GIVES, first, last + 1, bit);
+    uint place = clcompat_get_sub_group_local_id(width) % 32, bit = (uint)(on && predicate) << place;
+    clcompat_runs_or_uint(CLCOMPAT_GIVES, 32, clcompat_position() - place, last + 1, bit);
     uint4 votes = (uint4)(clcompat_unpacked_uint(slots[min(first + 31, last)]),
                           clcompat_unpacked_uint(slots[min(first + 63, last)]),
                           clcompat_unpacked_uint(slots[min(first + 95, last)]),
