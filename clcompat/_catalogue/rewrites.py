@@ -79,6 +79,7 @@ DETECTORS = (
     "hidden-built-in",
     "redefined-built-in",
     "address-in-integer",
+    "local-address-in-integer",
     "changing-pointer",
     "overload-by-space",
     "generic-call",

@@ -34,7 +34,8 @@ def values(queue, source, options):
 
 def plain_values(queue, seed, doubles):
     context = pyopencl.Context([queue.device])
-    return values(pyopencl.CommandQueue(context), program(seed, doubles).twin, "-cl-std=CL2.0")
+    options = "-cl-std=CL2.0 -cl-opt-disable"  # its optimiser gets some of these wrong
+    return values(pyopencl.CommandQueue(context), program(seed, doubles).twin, options)
 
 
 @pytest.fixture(scope="module")

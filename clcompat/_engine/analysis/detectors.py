@@ -105,18 +105,33 @@ def address_in_integer(unit: Unit, target: Target) -> Iterator[Node]:
         if isinstance(node, tree.Expression) and spaces.is_open(node.type)
         if addresses.makes_pointer(unit, node)
     ]
+    held = _held_in_integers(unit)
+    is_private = held <= {"private"} or (
+        held <= {"private", ""} and _given_to_open(unit) <= {"private"}
+    )
+    if not held or not is_private:
+        yield from casts
+
+
+def local_address_in_integer(unit: Unit, target: Target) -> Iterator[Node]:
+    """A pointer is made from an integer that may hold a local address."""
+    held = _held_in_integers(unit)
+    if "local" in held or (held.intersection(spaces.OPEN) and "local" in _given_to_open(unit)):
+        for node in unit.every(tree.Expression):
+            if isinstance(node.type, Pointer) and addresses.makes_pointer(unit, node):
+                if node.type.qualifiers.space in ("local", *spaces.OPEN):
+                    yield node
+
+
+def _held_in_integers(unit: Unit) -> set[str]:
+    """The spaces of the addresses that are kept as integers."""
     pointers = [
         node.operand.type
         for node in unit.nodes
         if isinstance(node, tree.Cast | tree.Implicit)
         if addresses.is_address(node) and addresses.escapes(unit, node)
     ]
-    held = {it.qualifiers.space for it in pointers if isinstance(it, Pointer)}
-    is_private = held <= {"private"} or (
-        held <= {"private", ""} and _given_to_open(unit) <= {"private"}
-    )
-    if not held or not is_private:
-        yield from casts
+    return {it.qualifiers.space for it in pointers if isinstance(it, Pointer)}
 
 
 def _given_to_open(unit: Unit) -> set[str]:
