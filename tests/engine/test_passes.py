@@ -42,6 +42,21 @@ CHANGED = {
             "typedef size_t N; void f(size_t n); kernel void k(__SIZE_TYPE__ n, global size_t *p) {}",
         )
     ],
+    "pad-three-vectors": [
+        (
+            "",
+            "constant int3 t[] = {1, 2}; int f(int i) { return t[i].x; }",
+            "constant int3 t[] = {[1] = {}}; "
+            "__constant int4 clcompat_padded_t[2] = {(int4)((int3)(1), 0), (int4)((int3)(2), 0),}; "
+            "int f(int i) { return (*(__typeof__(t) *)&clcompat_padded_t)[i].x; }",
+        ),
+        (
+            "",
+            "void f() { int3 zeros[2] = {0}, t[] = {1, 2}; }",
+            "void f() { int3 zeros[2] = {0}, "
+            "t[] = {((void)get_work_dim(), 1), ((void)get_work_dim(), 2)}; }",
+        ),
+    ],
     "type-space-casts": [
         (
             "",

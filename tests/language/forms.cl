@@ -56,3 +56,5 @@ __kernel __attribute__((reqd_work_group_size(NEXT, 1, 1))) void k(
     __attribute__((opencl_unroll_hint(2))) for (int point = 0; point < 2; point++) n += point;
     again: do { if (n) goto again; else if (c) break; } while (0);
 }
+
+constant int3 splats[] = {1, 2.5f}, *constant after_splats = splats + sizeof splats / 16;

@@ -123,6 +123,13 @@ def local_address_in_integer(unit: Unit, target: Target) -> Iterator[Node]:
                     yield node
 
 
+def local_address_as_generic(unit: Unit, target: Target) -> Iterator[Node]:
+    """The same, where the address was a __local pointer and the new one has no space."""
+    if "local" in _held_in_integers(unit):
+        made = (it for it in unit.every(tree.Expression) if spaces.is_open(it.type))
+        yield from (it for it in made if addresses.makes_pointer(unit, it))
+
+
 def _held_in_integers(unit: Unit) -> set[str]:
     """The spaces of the addresses that are kept as integers."""
     pointers = [

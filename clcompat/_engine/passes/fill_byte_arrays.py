@@ -11,7 +11,7 @@ from ..._language.unit import Unit
 from . import Target
 
 # An initialiser that starts with this is no constant.
-_AT_RUN_TIME = "((void)get_work_dim(), "
+AT_RUN_TIME = "((void)get_work_dim(), "
 
 
 def fill_byte_arrays(unit: Unit, target: Target) -> Unit:
@@ -46,7 +46,7 @@ def _fill(changes: Changes, value: Expression, whole: Type) -> None:
             # An array may be too short for the last zero, and a longer one is filled with zeros.
             is_unsized = isinstance(whole, Array) and whole.length is None and _is_bytes(whole)
             first, *rest = [f"'\\{number:o}'" for number in numbers + [0] * is_unsized or [0]]
-            changes.replace(value, "{" + ", ".join([f"{_AT_RUN_TIME}{first})", *rest]) + "}")
+            changes.replace(value, "{" + ", ".join([f"{AT_RUN_TIME}{first})", *rest]) + "}")
         case tree.Braces(items=[only]) if _is_bytes(value.type) and isinstance(only.type, Array):
             _fill(changes, only, whole)
             changes.replace(value, only)
@@ -58,4 +58,4 @@ def _fill(changes: Changes, value: Expression, whole: Type) -> None:
                 it for it in items if types.element_of(it.type) and type(it) is not tree.Braces
             ]
             if any(changes.unit.context.folder.value(it) != 0 for it in plain):
-                changes.wrap(plain[0], _AT_RUN_TIME, ")")
+                changes.wrap(plain[0], AT_RUN_TIME, ")")

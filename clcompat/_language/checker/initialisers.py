@@ -141,4 +141,6 @@ def _is_entered(value: Expression, part: Type, whole: Type) -> bool:
         return False
     if isinstance(part, Array):
         return not (isinstance(tree.bare(value), tree.String) and types.is_integer(part.element))
-    return isinstance(part, Record | Vector) and value.type is not part
+    if isinstance(part, Vector):  # a scalar fills it whole
+        return isinstance(value.type, Vector) and value.type is not part
+    return isinstance(part, Record) and value.type is not part

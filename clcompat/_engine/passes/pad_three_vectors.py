@@ -1,0 +1,141 @@
+"""Keeps 3-vectors out of constant data, for a driver that writes them without their padding."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from ..._language import tree, types
+from ..._language.errors import Unsound
+from ..._language.printer import Changes, Piece
+from ..._language.symbols import Symbol
+from ..._language.tree import Expression
+from ..._language.types import Array, Enumeration, Record, Type, Vector
+from ..._language.unit import Unit
+from ..analysis.uses import names_of
+from . import Target
+from .fill_byte_arrays import AT_RUN_TIME
+
+_CURE = "and this driver misplaces what follows a constant 3-vector. Use 4-vectors in it."
+
+
+def pad_three_vectors(unit: Unit, target: Target) -> Unit:
+    changes = Changes(unit)
+    automatic = [it.value for it in unit.every(tree.CompoundLiteral) if _is_run(unit, it)]
+    for symbol in unit.symbols:
+        value = symbol.definition[1].initialiser if symbol.definition else None
+        if symbol.kind != "variable" or not isinstance(value, tree.Braces):
+            continue
+        if not _is_static(symbol):
+            automatic.append(value)
+        elif _is_harmed(unit, symbol.type, value) and (target.separate or any(names_of(symbol))):
+            _with_twin(changes, symbol, value, target)
+    for value in automatic:
+        for leaf in _leaves(value) if _is_harmed(unit, value.type, value) else ():
+            if types.element_of(leaf.type) and not isinstance(leaf, tree.Braces):
+                changes.wrap(leaf, AT_RUN_TIME, ")")
+    return changes.result()
+
+
+def _is_static(symbol: Symbol) -> bool:
+    return symbol.lives_forever or symbol.storage.space == "constant"
+
+
+def _is_run(unit: Unit, node: tree.Node) -> bool:
+    symbols = [it.symbol for it in unit.above(node) if isinstance(it, tree.Declarator)]
+    return not any(it and it.kind == "variable" and _is_static(it) for it in symbols)
+
+
+def _is_three(type_: Type) -> bool:
+    return isinstance(type_, Vector) and type_.width == 3
+
+
+def _holds(type_: Type) -> bool:
+    within = [type_, *(field.type for field in types.fields_within(type_))]
+    return any(_is_three(types.without_arrays(it)) for it in within)
+
+
+def _has_inner_padding(type_: Type) -> bool:
+    match type_:
+        case Array(element=element, length=1):
+            return _has_inner_padding(element)
+        case Record(fields=[*first, last]):
+            return any(_holds(it.type) for it in first) or _has_inner_padding(last.type)
+    return isinstance(type_, Array) and _holds(type_)
+
+
+def _is_harmed(unit: Unit, type_: Type, value: tree.Braces) -> bool:
+    if not _has_inner_padding(type_):
+        return False
+    scalars = [tree.as_written(it) for it in _leaves(value) if not isinstance(it, tree.Braces)]
+    return any(unit.context.folder.value(it) != 0 for it in scalars)
+
+
+def _leaves(value: tree.Braces) -> Iterator[Expression]:
+    """Every item, those in inner braces too."""
+    for item in value.items:
+        yield (leaf := item.operand if isinstance(item, tree.Designated) else item)
+        if isinstance(leaf, tree.Braces):
+            yield from _leaves(leaf)
+
+
+def _with_twin(changes: Changes, symbol: Symbol, value: tree.Braces, target: Target) -> None:
+    """The data goes to a variable of the same layout with 4-vectors, and the names follow it."""
+    assert symbol.definition
+    unit, (declaration, declarator) = changes.unit, symbol.definition
+    at, name = unit.token(declarator), f"clcompat_padded_{symbol.name}_{declarator.start}"
+    if target.separate and not symbol.owner and "static" not in symbol.words:
+        raise Unsound(at, f"another unit may read {symbol.name}, {_CURE} Or make it static.")
+    if any(it.start < declaration.end for it in names_of(symbol)):
+        raise Unsound(at, f"{symbol.name} is used before its definition ends, {_CURE}")
+    twin = _widened(symbol.type, name)
+    if not twin or any(_is_opaque(it) for it in _leaves(value)):
+        raise Unsound(at, f"the data of {symbol.name} cannot be laid out again, {_CURE}")
+    for leaf in _leaves(value):
+        wide = f"{types.element_of(leaf.type)}4"
+        if _is_three(leaf.type) and not isinstance(leaf, tree.Braces):
+            changes.wrap(leaf, f"({wide})(({leaf.type})(", "), 0)")
+        elif _is_three(leaf.type) and isinstance(leaf, tree.Braces) and leaf.items:
+            changes.replace(leaf, f"({wide})(({leaf.type})", leaf, ", 0)")
+    words = [
+        *symbol.words & {"static"},
+        *[f"__{symbol.qualifiers.space}"] * bool(symbol.qualifiers.space),
+    ]
+    words += ["const"] * symbol.qualifiers.const + [_aligned(symbol.alignment)]
+    items: list[Piece] = [piece for item in value.items for piece in (item, ",")]
+    changes.after(declaration, f"{' '.join(words)} {twin} = {{", *items, "};")
+    length = symbol.type.length if isinstance(symbol.type, Array) else None
+    changes.replace(value, f"{{[{length - 1}] = {{}}}}" if length else "{}")
+    for mention in names_of(symbol):
+        changes.replace(mention, "(*(__typeof__(", mention, f") *)&{name})")
+
+
+def _is_opaque(leaf: Expression) -> bool:
+    """A whole struct, which has its own type."""
+    is_aggregate = isinstance(leaf.type, Record) or leaf.type is types.UNKNOWN
+    return is_aggregate and not isinstance(leaf, tree.Braces)
+
+
+def _aligned(alignment: int | None) -> str:
+    return f"__attribute__((__aligned__({alignment})))" if alignment else ""
+
+
+def _widened(type_: Type, name: str) -> str | None:
+    """A declaration of the name, with 4-vectors for 3-vectors."""
+    match type_:
+        case Array(element=element, length=int(length)):
+            return _widened(element, f"{name}[{length}]")
+        case Record(fields=list(fields), packing=0, alignment=int(alignment)):
+            if any(it.alignment is None or "packed" in it.words for it in fields):
+                return None
+            members = [(_widened(it.type, it.name), _aligned(it.alignment)) for it in fields]
+            listed = "".join(f"{member} {aligned}; " for member, aligned in members)
+            whole = f"{type_.keyword} {{ {listed}}} {_aligned(alignment * (alignment > 1))} {name}"
+            return whole if all(member for member, _ in members) else None
+        case Enumeration(underlying=underlying):
+            return f"{underlying} {name}"
+        case Vector(element=element, width=3):
+            return f"{element}4 {name}"
+    is_named = types.element_of(type_) or (
+        isinstance(type_, types.Pointer) and types.element_of(type_.target)
+    )
+    return f"{type_} {name}" if is_named else None
