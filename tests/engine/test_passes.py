@@ -47,8 +47,8 @@ CHANGED = {
             "",
             "constant int3 t[] = {1, 2}; int f(int i) { return t[i].x; }",
             "constant int3 t[] = {[1] = {}}; "
-            "__constant int4 clcompat_padded_t[2] = {(int4)((int3)(1), 0), (int4)((int3)(2), 0),}; "
-            "int f(int i) { return (*(__typeof__(t) *)&clcompat_padded_t)[i].x; }",
+            "__constant int4 clcompat_t[2] = {(int4)((int3)(1), 0), (int4)((int3)(2), 0),}; "
+            "int f(int i) { return (*(__typeof__(t) *)&clcompat_t)[i].x; }",
         ),
         (
             "",

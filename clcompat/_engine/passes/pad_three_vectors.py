@@ -82,7 +82,7 @@ def _with_twin(changes: Changes, symbol: Symbol, value: tree.Braces, target: Tar
     """The data goes to a variable of the same layout with 4-vectors, and the names follow it."""
     assert symbol.definition
     unit, (declaration, declarator) = changes.unit, symbol.definition
-    at, name = unit.token(declarator), f"clcompat_padded{declarator.start}_{symbol.name}"
+    at, name = unit.token(declarator), f"clcompat_{declarator.start}_{symbol.name}"
     if target.separate and not symbol.owner and "static" not in symbol.words:
         raise Unsound(at, f"another unit may read {symbol.name}, {_CURE} Or make it static.")
     if any(it.start < declaration.end for it in names_of(symbol)):
