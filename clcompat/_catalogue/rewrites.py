@@ -39,6 +39,7 @@ PASSES = (
     "narrow-long-long",
     "fill-byte-arrays",
     "whole-masks",
+    "compare-unsigned",
     "hoist-locals",
     "constant-globals",
     "pad-three-vectors",

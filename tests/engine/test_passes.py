@@ -57,6 +57,15 @@ CHANGED = {
             "t[] = {((void)get_work_dim(), 1), ((void)get_work_dim(), 2)}; }",
         ),
     ],
+    "compare-unsigned": [
+        (
+            "",
+            "int f(int n, global long *p) { long x = n; return (x < 3) + (*p < 3) + (x + 1 < 3); }",
+            "int f(int n, global long *p) { long x = n; return ((as_ulong((long)(x)) ^ "
+            "0x8000000000000000UL) < (as_ulong((long)(3)) ^ 0x8000000000000000UL)) "
+            "+ (*p < 3) + (x + 1 < 3); }",
+        )
+    ],
     "type-space-casts": [
         (
             "",
