@@ -3,47 +3,61 @@
 #define CLCOMPAT_IMAGE_writeonly __write_only image2d_t
 #define CLCOMPAT_IMAGE_readwrite __read_write image2d_t
 
+//@ clcompat_item_$T_$V_1
+CLCOMPAT_FUNCTION $T $NAME($V value, int at) { return value; }
+
+//@ clcompat_item_$T_$V_$N
+CLCOMPAT_FUNCTION $T $NAME($V value, int at) { return value[at]; }
+
+//@ clcompat_with_$T_$V_1
+CLCOMPAT_FUNCTION $V $NAME($V value, int at, $T item) { return item; }
+
+//@ clcompat_with_$T_$V_$N
+CLCOMPAT_FUNCTION $V $NAME($V value, int at, $T item) {
+    value[at] = item;
+    return value;
+}
+
 //@ clcompat_block_read_$S_$T_$V_$N
 CLCOMPAT_FUNCTION $V $NAME(uint width, const __$S $T *block) {
-    union { $V whole; $T items[$N]; } both;
-    for (uint at = 0; at < $N; at++)
-        both.items[at] = block[at * width + clcompat_get_sub_group_local_id(width)];
-    return both.whole;
+    $V value = 0;
+    block += clcompat_get_sub_group_local_id(width);
+    for (int at = 0; at < $N; at++) value = clcompat_with_$T_$V_$N(value, at, block[at * width]);
+    return value;
 }
 
 //@ clcompat_block_write_$S_$T_$V_$N
 CLCOMPAT_FUNCTION void $NAME(uint width, __$S $T *block, $V value) {
-    union { $V whole; $T items[$N]; } both = {value};
-    for (uint at = 0; at < $N; at++)
-        block[at * width + clcompat_get_sub_group_local_id(width)] = both.items[at];
+    block += clcompat_get_sub_group_local_id(width);
+    for (int at = 0; at < $N; at++) block[at * width] = clcompat_item_$T_$V_$N(value, at);
 }
 
 // An image is read and written as bytes, so the conversion of its format is undone here.
 
 //@ clcompat_image_read_$A_$T_$V_$N
 CLCOMPAT_FUNCTION $V $NAME(uint width, CLCOMPAT_IMAGE_$A image, int2 place) {
-    union { $V whole; $T items[$N]; } both;
+    $V value = 0;
     int x = place.x + (int)(clcompat_get_sub_group_local_id(width) * sizeof($T));
-    for (int at = 0; at < $N; at++)
-        both.items[at] = ($T)clcompat_bytes_of_$A(image, x, place.y + at, sizeof($T));
-    return both.whole;
+    for (int at = 0; at < $N; at++) {
+        $T item = ($T)clcompat_bytes_of_$A(image, x, place.y + at, sizeof($T));
+        value = clcompat_with_$T_$V_$N(value, at, item);
+    }
+    return value;
 }
 
 //@ clcompat_image_write_$A_$T_$V_$N
 CLCOMPAT_FUNCTION void $NAME(uint width, CLCOMPAT_IMAGE_$A image, int2 place, $V value) {
-    union { $V whole; $T items[$N]; } both = {value};
     int x = place.x + (int)(clcompat_get_sub_group_local_id(width) * sizeof($T));
     for (int at = 0; at < $N; at++)
-        clcompat_bytes_to_$A(image, x, place.y + at, sizeof($T), both.items[at]);
+        clcompat_bytes_to_$A(image, x, place.y + at, sizeof($T), clcompat_item_$T_$V_$N(value, at));
 }
 
 // A pixel may hold the items of several lanes, and then the first of those writes it.
 //@ clcompat_image_share_$A_$T_$V_$N
 CLCOMPAT_FUNCTION void $NAME(CLCOMPAT_TAKES, int on, CLCOMPAT_IMAGE_$A image, int2 place, $V value) {
-    union { $V whole; $T items[$N]; } both = {value};
     int offset = clcompat_get_sub_group_local_id(width) * sizeof($T);
     for (int at = 0; at < $N; at++) {
-        uint word = both.items[at];
+        uint word = clcompat_item_$T_$V_$N(value, at);
         if (sizeof($T) == 1) word |= clcompat_moved_down_uint(CLCOMPAT_GIVES, word, 1) << 8;
         word |= clcompat_moved_down_uint(CLCOMPAT_GIVES, word, 2 / sizeof($T)) << 16;
         if (on && offset % 4 == 0)

@@ -66,15 +66,49 @@ CLCOMPAT_FUNCTION $T $NAME(CLCOMPAT_TAKES, int on, $T value, int distance) {
     return clcompat_sub_group_clustered_rotate_$T(CLCOMPAT_GIVES, on, value, distance, width);
 }
 
-// A value of any type travels as words, so that no bit of it changes.
-//@ clcompat_moved_$K_$T
+// A value travels as words, so that no bit of it changes. A vector is cut up and not looped over:
+// PoCL 3.0 lets all work-items share a union that stays in memory.
+
+//@ clcompat_moved_$K_$T16
+CLCOMPAT_FUNCTION $T16 $NAME(CLCOMPAT_TAKES, $T16 value, uint lane) {
+    $T8 low = clcompat_moved_$K_$T8(CLCOMPAT_GIVES, value.lo, lane);
+    return ($T16)(low, clcompat_moved_$K_$T8(CLCOMPAT_GIVES, value.hi, lane));
+}
+
+//@ clcompat_moved_$K_$T8
+CLCOMPAT_FUNCTION $T8 $NAME(CLCOMPAT_TAKES, $T8 value, uint lane) {
+    $T4 low = clcompat_moved_$K_$T4(CLCOMPAT_GIVES, value.lo, lane);
+    return ($T8)(low, clcompat_moved_$K_$T4(CLCOMPAT_GIVES, value.hi, lane));
+}
+
+//@ clcompat_moved_$K_$T4
+CLCOMPAT_FUNCTION $T4 $NAME(CLCOMPAT_TAKES, $T4 value, uint lane) {
+    if (sizeof(value) <= 8) return clcompat_carried_$K_$T4(CLCOMPAT_GIVES, value, lane);
+    $T2 low = clcompat_moved_$K_$T2(CLCOMPAT_GIVES, value.lo, lane);
+    return ($T4)(low, clcompat_moved_$K_$T2(CLCOMPAT_GIVES, value.hi, lane));
+}
+
+//@ clcompat_moved_$K_$T3
+CLCOMPAT_FUNCTION $T3 $NAME(CLCOMPAT_TAKES, $T3 value, uint lane) {
+    $T2 low = clcompat_moved_$K_$T2(CLCOMPAT_GIVES, value.xy, lane);
+    return ($T3)(low, clcompat_moved_$K_$T(CLCOMPAT_GIVES, value.z, lane));
+}
+
+//@ clcompat_moved_$K_$T2
+CLCOMPAT_FUNCTION $T2 $NAME(CLCOMPAT_TAKES, $T2 value, uint lane) {
+    if (sizeof(value) <= 8) return clcompat_carried_$K_$T2(CLCOMPAT_GIVES, value, lane);
+    $T low = clcompat_moved_$K_$T(CLCOMPAT_GIVES, value.x, lane);
+    return ($T2)(low, clcompat_moved_$K_$T(CLCOMPAT_GIVES, value.y, lane));
+}
+
+// For at most eight bytes.
+//@ clcompat_moved_$K_$T clcompat_carried_$K_$T
 CLCOMPAT_FUNCTION $T $NAME(CLCOMPAT_TAKES, $T value, uint lane) {
-    union { $T value; CLCOMPAT_WORD words[(sizeof($T) - 1) / sizeof(CLCOMPAT_WORD) + 1]; } both;
-    both.words[0] = 0;
+    union { CLCOMPAT_WORD words[2]; $T value; } both = {{0, 0}};
     both.value = value;
     both.words[0] = clcompat_word_$K(CLCOMPAT_GIVES, both.words[0], lane);
-    for (uint at = 1; at < sizeof(both) / sizeof(CLCOMPAT_WORD); at++)
-        both.words[at] = clcompat_word_$K(CLCOMPAT_GIVES, both.words[at], lane);
+    if (sizeof(value) > sizeof(CLCOMPAT_WORD))
+        both.words[1] = clcompat_word_$K(CLCOMPAT_GIVES, both.words[1], lane);
     return both.value;
 }
 
