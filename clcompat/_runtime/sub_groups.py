@@ -87,8 +87,8 @@ def _shape_for(kernel: Any, device: Any, sub_groups: SubGroups, count: int, most
     fixed = kernel.get_work_group_info(
         pyopencl.kernel_work_group_info.COMPILE_WORK_GROUP_SIZE, device
     )
-    width = sub_groups.size or most // count
-    shape = [width, count, 1] if sub_groups.kind == "row" else [width * count, 1, 1]
+    width = min(sub_groups.size or most // count, most)
+    shape = [width, count, 1] if sub_groups.kind == "row" else [min(width * count, most), 1, 1]
     shape = list(fixed) if math.prod(fixed) > 1 else shape
     is_possible = 0 < math.prod(shape) <= most and sub_groups.number(shape) == count
     return shape if is_possible else [0, 0, 0]

@@ -6,7 +6,7 @@ import pytest
 
 from ..effort import FULL
 from ..polyfills.kernels import DTYPES, native, random_bits
-from .running import emulated, required, sampled
+from .running import emulated, name_of, required, sampled
 
 ITEMS = {"": "uint", "_uc": "uchar", "_us": "ushort", "_ui": "uint", "_ul": "ulong"}
 FORMS = [(suffix, count) for suffix in ITEMS for count in (1, 2, 4, 8)]
@@ -68,6 +68,8 @@ def check_images(queue, build, suffix, formats, starts):
     )
     usable = {(it.channel_order, it.channel_data_type) for it in usable}
     for order, kind in formats:
+        if (name_of(queue), kind) == ("pocl3", "HALF_FLOAT"):
+            continue  # its own read_imagef is wrong for that format
         codes = getattr(pyopencl.channel_order, order), getattr(pyopencl.channel_type, kind)
         for x, y in starts if codes in usable else ():
             format_ = pyopencl.ImageFormat(*codes)

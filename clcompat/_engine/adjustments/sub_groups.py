@@ -42,13 +42,16 @@ def emulate_sub_groups(draft: Draft, job: Job) -> Draft:
         return without_pragmas(draft, job)
     from ..analysis.sub_groups import SubGroupCalls, extension_of
 
+    is_called = any(map(extension_of, job.names))
+    if not (is_called or job.diagnostics or reading.usage(draft).pastes):
+        return without_pragmas(draft, job)
     try:
         words = {token.text for token in reading.expanded(draft)}
         if not any(map(extension_of, words)):
             return without_pragmas(draft, job)
         calls = SubGroupCalls(reading.whole(reading.written(draft)), kind)
     except Unreadable as error:
-        if job.diagnostics or kind in ("own", "row") or not any(map(extension_of, job.names)):
+        if job.diagnostics or kind in ("own", "row") or not is_called:
             raise
         cause = f"{str(error).rstrip('.')}. clcompat cannot read this, and so cannot emulate"
         doubt = f"{cause} sub-groups. Write it in plain OpenCL C. [{job.workaround.id}]"
