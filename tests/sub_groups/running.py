@@ -19,6 +19,11 @@ POSITION = (
 )
 
 
+def sampled_on(*drivers):
+    """Kernels with many barriers are slow to compile, so only a full run takes every driver."""
+    return (lambda test: test) if FULL else pytest.mark.drivers(*drivers, "nvidia")
+
+
 def name_of(queue):
     platform = queue.device.platform
     if platform.name == "Portable Computing Language":

@@ -6,7 +6,7 @@ import pytest
 
 from ..effort import FULL
 from ..polyfills.kernels import DTYPES, native, random_bits
-from .running import emulated, name_of, required, sampled
+from .running import emulated, name_of, required, sampled, sampled_on
 
 ITEMS = {"": "uint", "_uc": "uchar", "_us": "ushort", "_ui": "uint", "_ul": "ulong"}
 FORMS = [(suffix, count) for suffix in ITEMS for count in (1, 2, 4, 8)]
@@ -17,6 +17,7 @@ FORMATS = [
 ]
 
 
+@sampled_on("oclgrind")
 def test_buffer_blocks_are_strided_by_the_size_of_a_sub_group(queue):
     for suffix, count in sampled(queue, FORMS, 1):
         item, n = ITEMS[suffix], count if count > 1 else ""
@@ -81,6 +82,7 @@ def check_images(queue, build, suffix, formats, starts):
             np.testing.assert_array_equal(out, want, f"{suffix} {order} {kind} at {x}, {y}")
 
 
+@sampled_on("oclgrind")
 def test_image_blocks_are_the_images_bytes(queue):
     for suffix in ITEMS if FULL else sampled(queue, ["", "_us", "_uc"], 1):
         check_images(queue, emulated, suffix, FORMATS, [(8, 0), (3, 1), (-8, -1), (72, 3)])

@@ -14,7 +14,7 @@ from clcompat._runtime import contexts
 from ..effort import FULL
 from ..polyfills.kernels import Built
 from . import generator, model
-from .running import ID, applied, built, emulated, refusal, required, width_for
+from .running import ID, applied, built, emulated, refusal, required, sampled_on, width_for
 from .test_functions import check, source_for
 
 INFO = pyopencl.kernel_sub_group_info
@@ -80,6 +80,7 @@ def test_missing_functions_are_built_on_the_drivers_own_sub_groups(queue):
     check(program, "int", calls, (21,), None, is_divergent=True)
 
 
+@sampled_on("oclgrind")
 def test_the_host_is_told_what_the_kernel_finds(queue):
     body = "(__global uint *out) { out[0] = get_max_sub_group_size(); out[1] = get_num_sub_groups()"
     source = f"""__kernel void plain{body}; }}
@@ -109,6 +110,7 @@ def test_the_host_is_told_what_the_kernel_finds(queue):
             info(INFO.SUB_GROUP_COUNT_FOR_NDRANGE, 5)
 
 
+@sampled_on("oclgrind", "intel")
 def test_adrenos_required_size_is_honoured(queue):
     source = """__attribute__((qcom_reqd_sub_group_size("half")))
         __kernel void k(__global int *out) { out[get_global_id(0)] = sub_group_reduce_add(1); }"""
@@ -116,6 +118,7 @@ def test_adrenos_required_size_is_honoured(queue):
     assert out.tolist() == [64] * 64 + [36] * 36
 
 
+@sampled_on("pocl7", "intel")
 def test_the_host_is_told_a_required_size_of_a_kernel_without_calls(queue):
     kernel = built(queue, f"{required(8)} __kernel void k(void) {{}}").kernels["k"]
     assert kernel.get_sub_group_info(queue.device, INFO.SUB_GROUP_COUNT_FOR_NDRANGE, (32,)) == 4
@@ -158,6 +161,7 @@ def test_units_that_are_linked_share_the_sub_groups(queue):
         clcompat.Program(queue.context, main % required(8)).compile()
 
 
+@sampled_on("oclgrind", "pocl7")
 def test_a_function_that_is_not_emulated_is_traced_to_its_extension(queue):
     source = f"""{required(8)} __kernel void k(__global uint *out, read_only image2d_t image) {{
         *out = intel_sub_group_media_block_read_ui((int2)0, 8, 1, image) + get_sub_group_id();

@@ -9,10 +9,11 @@ import clcompat
 
 from ..effort import FULL
 from . import generator
-from .running import ID, applied, emulated, refusal, required, width_for
+from .running import ID, applied, emulated, refusal, required, sampled_on, width_for
 
 
 @pytest.mark.parametrize("seed", range(60 if FULL else 2))
+@sampled_on("oclgrind")
 def test_generated_program_agrees_with_numpy(queue, seed):
     size, shape = [(8, (20,)), (0, (13, 3)), (16, (5, 2, 4))][seed % 3]
     source, expected = generator.program(seed, size)
@@ -42,6 +43,7 @@ FORMS = """
     }"""
 
 
+@sampled_on("pocl3")
 def test_structs_pointers_and_macros_keep_their_meaning_among_fewer_work_items(queue):
     source = FORMS.replace("__kernel", f"{required(8)} __kernel")
     given = np.array([5, 0, 100, 0], np.int32)

@@ -9,7 +9,18 @@ import pytest
 from ..effort import FULL
 from ..polyfills.kernels import DTYPES, native, pragmas, random_bits
 from . import model
-from .running import ID, POSITION, applied, built, emulated, name_of, required, sampled, width_for
+from .running import (
+    ID,
+    POSITION,
+    applied,
+    built,
+    emulated,
+    name_of,
+    required,
+    sampled,
+    sampled_on,
+    width_for,
+)
 
 SHAPES = [(1,), (20,), (7, 3), (5, 3, 5), (64,), (150,), (33, 9)]
 GROUPS = 2
@@ -85,6 +96,7 @@ def batches(calls, seed, size):
 @pytest.mark.parametrize(
     ("size", "is_divergent"), list(product([0, 8], [False, True]))[:: FULL or 3]
 )
+@sampled_on("oclgrind", "pocl3")
 def test_functions_agree_with_numpy(queue, size, is_divergent, type_name):
     seed = f"{size}{is_divergent}"
     type_name = type_name or sampled(queue, list(DTYPES), 1, seed)[0]
@@ -96,6 +108,7 @@ def test_functions_agree_with_numpy(queue, size, is_divergent, type_name):
 
 
 @pytest.mark.parametrize("size", [0, 16] if FULL else [0])
+@sampled_on("oclgrind")
 def test_ballots_cover_at_most_128_lanes(queue, size):
     program = emulated(queue, source_for("uint", model.BALLOTS, size, is_divergent=True))
     for shape in SHAPES if FULL else [(150,)]:
@@ -104,6 +117,7 @@ def test_ballots_cover_at_most_128_lanes(queue, size):
 
 
 @pytest.mark.parametrize("type_name", ["half", "double"])
+@sampled_on("oclgrind")
 def test_functions_take_emulated_types(queue, type_name):
     names = ["sub_group_reduce_add(x)", "sub_group_scan_exclusive_max(x)"]
     calls = {name: model.BY_ALL[name] for name in names}
@@ -117,10 +131,19 @@ def test_functions_take_emulated_types(queue, type_name):
 @pytest.mark.drivers("intel")
 @pytest.mark.parametrize("type_name", list(DTYPES) if FULL else ["int"])
 def test_intels_own_functions_agree_with_the_model(queue, type_name):
-    # Its logical operations work on the bits of a predicate.
-    calls = {k: it for k, it in calls_for(type_name, False).items() if "logical" not in k}
+    calls = {k: it for k, it in calls_for(type_name, False).items() if "logical_xor" not in k}
+    calls = calls if FULL else batches(calls, 0, 8)[0]
     program = native(queue, source_for(type_name, calls, 8), ["-cl-std=CL3.0"])
     check(program, type_name, calls, (24,), 8)
+
+
+@pytest.mark.drivers("intel")
+def test_intels_logical_xor_is_corrected(queue):
+    call = "!!sub_group_non_uniform_reduce_logical_xor(x)"
+    calls = {call: model.VOTES[call]}
+    with pytest.raises(AssertionError, match="logical_xor"):
+        check(native(queue, source_for("int", calls, 8)), "int", calls, (24,), 8)
+    check(built(queue, source_for("int", calls, 8)), "int", calls, (24,), 8)
 
 
 @pytest.mark.drivers("intel")
@@ -131,6 +154,7 @@ def test_intels_own_ballots_agree_with_the_model(queue):
     check(program, "uint", calls, (32,), 16, is_divergent=True)
 
 
+@sampled_on("pocl7")
 def test_work_items_are_cut_into_sub_groups_in_order(queue):
     queries = ["sub_group_id", "sub_group_local_id", "sub_group_size", "max_sub_group_size"]
     queries += ["num_sub_groups", "enqueued_num_sub_groups"]
@@ -158,6 +182,7 @@ def test_work_items_are_cut_into_sub_groups_in_order(queue):
             ]
 
 
+@sampled_on("oclgrind")
 def test_vectors_are_moved_whole(queue):
     source = f"""{required(8)} __kernel void k(__global uint *out, __global uint *in) {{
         int i = get_global_id(0);

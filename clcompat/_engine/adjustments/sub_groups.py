@@ -37,7 +37,7 @@ def emulate_sub_groups(draft: Draft, job: Job) -> Draft:
     kind = default_kind(draft.given.profiles, draft.given.catalogue.forces(job.workaround))
     is_suspect = job.diagnostics or draft.emulations or _ignores_size(draft, job.names)
     if all(name.startswith(("cl_", "__opencl_")) for name in job.names) or (
-        kind == "own" and not is_suspect
+        kind == "own" and not is_suspect and not _wrong(draft, job.names)
     ):
         return without_pragmas(draft, job)
     from ..analysis.sub_groups import SubGroupCalls, extension_of
@@ -88,6 +88,12 @@ def _ignores_size(draft: Draft, words: Collection[str]) -> bool:
     )
 
 
+def _wrong(draft: Draft, names: Collection[str]) -> set[str]:
+    """Intel's CPU runtime takes the xor of the predicates' bits."""
+    is_intel = any(profile.driver == "intel-cpu" for profile in draft.given.profiles)
+    return {name for name in names if is_intel and name.endswith("_logical_xor")}
+
+
 def _has_none(job: Job) -> bool:
     """Whether the compiler lacks the very functions that we would build on."""
     return any(_BASIC.search(it.message) for it in job.diagnostics)
@@ -112,7 +118,7 @@ def _missing(draft: Draft, job: Job, calls: SubGroupCalls) -> set[str]:
     unlisted = lacking(draft, job) - {"cl_khr_subgroups"} if job.diagnostics else set()
     called = {call.name.text for call in calls.owners if call.name}
     rejected = {name for name in called if extension_of(name) in unlisted or name in text}
-    return rejected | _takes_emulated_type(draft, calls)
+    return rejected | _wrong(draft, called) | _takes_emulated_type(draft, calls)
 
 
 def _suits_pocl(draft: Draft, calls: SubGroupCalls) -> bool:
