@@ -9,6 +9,7 @@ import tempfile
 import pytest
 from hypothesis import settings
 
+from . import compilers
 from .drivers import DRIVERS, FIVE
 from .worker import Worker
 
@@ -37,6 +38,10 @@ def pytest_configure(config):
         raise pytest.UsageError(f"missing drivers: {_missing(config)}")
     if config.getoption("require_drivers") and not shutil.which("clang-15"):
         raise pytest.UsageError("clang-15 is missing: run .ci/install-drivers")
+    for name in compilers.TARGETS if config.getoption("require_drivers") else ():
+        if why := compilers.obstacle(name):
+            raise pytest.UsageError(f"missing compiler: {why}")
+    compilers.stop()  # its processes must get the environment that follows
     for name in [name for name in os.environ if name.startswith(("CLCOMPAT_", "PYOPENCL_"))]:
         if not name.startswith("CLCOMPAT_TEST_"):
             del os.environ[name]
@@ -49,6 +54,7 @@ def pytest_configure(config):
 
 
 def pytest_unconfigure():
+    compilers.stop()
     for worker in _workers.values():
         worker.stop()
 
@@ -64,6 +70,18 @@ def pytest_generate_tests(metafunc):
         marker = metafunc.definition.get_closest_marker("drivers")
         names = marker.args if marker else _chosen(metafunc.config)
         metafunc.parametrize("driver", names, indirect=True)
+    if "compiler" in metafunc.fixturenames and not any("compiler" in names for names in given):
+        marker = metafunc.definition.get_closest_marker("compilers")
+        metafunc.parametrize(
+            "compiler", marker.args if marker else compilers.TARGETS, indirect=True
+        )
+
+
+@pytest.fixture
+def compiler(request):
+    if why := compilers.obstacle(request.param):
+        pytest.skip(f"NOT TESTED on {request.param}: {why}")
+    return compilers.Compiler(request.param)
 
 
 @pytest.fixture

@@ -16,7 +16,7 @@ from .._catalogue.table import ConfigError
 from .._language.errors import Refusal
 from .._runtime.building import host_options
 from .._runtime.creation import NO_DRIVER
-from . import arguments, layout, progress, targets, tasks
+from . import arguments, compilers, layout, progress, targets, tasks
 from .arguments import Kernel
 from .devices import record
 from .targets import Target
@@ -36,9 +36,10 @@ Lints print as `file:line:col: rule message`:
   shift-overflow         1 << 32
 
 To silence a line, end it with `// clcompat: ignore[rule]`, or `// clcompat: ignore` for any rule.
-With no driver installed, only the lints run.
+With no driver installed and no --compiler, only the lints run.
 
   clcompat check kernels/ --options "-DTILE=8 -cl-std=CL1.2"
+  clcompat check kernels/ --compiler amd:gfx1030 --compiler intel:tgllp
 
 Exit status: 0 if every file builds, with workarounds or without, and no lint fires; otherwise 1."""
 _RESTATED = re.compile(r"\(on .*\)|\(options: .*\)|Device .* failed to build the program")
@@ -62,7 +63,9 @@ def register(subparsers: Subparsers) -> None:
     parser = arguments.add_command(subparsers, "check", summary, _DETAILS)
     parser.add_argument("files", nargs="+", metavar="FILE", help="or a folder, for its .cl files")
     arguments.add_build_options(parser)
-    parser.add_argument("--lint-only", action="store_true", help="do not build")
+    either = parser.add_mutually_exclusive_group()
+    either.add_argument("--lint-only", action="store_true", help="do not build")
+    compilers.add_argument(either, "also build with this GPU's compiler")
     arguments.add_device(parser)
     arguments.add_timeout(parser)
     arguments.add_json(parser)
@@ -72,14 +75,15 @@ def register(subparsers: Subparsers) -> None:
 def run(args: argparse.Namespace) -> int:
     project_settings()  # a fault in the configuration is reported once, and first
     kernels = {name: arguments.read_kernel(name, args.options) for name in _files(args.files)}
+    compiled = compilers.named(args.compiler, args.timeout)
     findings, unread = _lint(kernels)
     if not args.json:
         for finding in findings:
             print(finding, flush=True)
     found, faults = ([], []) if args.lint_only else targets.installed(args.timeout)
-    if not found and not args.lint_only:
+    if not found and not compiled and not args.lint_only:
         print(f"clcompat: only the lints ran. {NO_DRIVER}", file=sys.stderr)
-    chosen = [] if args.lint_only else targets.choose(found, args.device)
+    chosen = [] if args.lint_only else targets.choose(found, args.device) + compiled
     builds = progress.on_each(chosen, kernels, _build, args.timeout)
     failures = sum(build.status == "fails" for column in builds for build in column.values())
     if args.json:
@@ -100,7 +104,8 @@ def run(args: argparse.Namespace) -> int:
         }
         print(layout.as_json(report))
     else:
-        parts = [*_matrix(chosen, builds), *_failures(chosen, builds)]
+        parts = [*_matrix(chosen, builds), *[compilers.NOT_RUN] * bool(compiled)]
+        parts += _failures(chosen, builds)
         counts = [layout.counted(len(findings), "lint finding")]
         counts += [layout.counted(failures, "failed build")] if chosen else []
         counts += [f"{len(unread)} not linted"] if unread else []

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from .._catalogue.profile import languages, offers
 from .._catalogue.settings import project_settings
 from .._runtime.creation import NO_DRIVER
-from . import arguments, layout, targets
+from . import arguments, compilers, layout, targets
 from .targets import Target
 
 if TYPE_CHECKING:
@@ -30,7 +30,10 @@ def register(subparsers: Subparsers) -> None:
     summary = "list devices, with their profiles and the workarounds whose rules match"
     parser = arguments.add_command(subparsers, "devices", summary, _DETAILS)
     text = "list the bundled records of other devices, which --target takes by name"
-    parser.add_argument("--recorded", action="store_true", help=text)
+    either = parser.add_mutually_exclusive_group()
+    either.add_argument("--recorded", action="store_true", help=text)
+    text = "list AMD's and Intel's GPU compilers, with the targets that --compiler takes"
+    either.add_argument("--compilers", action="store_true", help=text)
     arguments.add_device(parser)
     arguments.add_timeout(parser)
     arguments.add_json(parser)
@@ -38,6 +41,8 @@ def register(subparsers: Subparsers) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    if args.compilers:
+        return compilers.print_installed(args.timeout, args.json)
     found, faults = (
         (targets.recorded(), [])
         if args.recorded

@@ -17,7 +17,7 @@ from .._language.errors import Refusal
 from .._language.source import encode
 from .._runtime.building import host_options
 from .._runtime.creation import NO_DRIVER
-from . import arguments, layout, targets, tasks
+from . import arguments, compilers, layout, targets, tasks
 from .arguments import Kernel
 from .targets import Target
 from .workers import DriverFault, Worker
@@ -30,6 +30,7 @@ The source follows a comment that gives the options, and why each workaround app
 
   clcompat show kernel.cl --diff                      build it on the first installed device
   clcompat show kernel.cl --target amd-catalyst-14.9  needs no hardware; leaves out repairs
+  clcompat show kernel.cl --compiler intel:tgllp      needs no hardware; includes repairs
   clcompat show kernel.cl --portable -o standalone.cl
 
 --portable writes in the headers, the -D macros, a polyfill for each built-in that some driver
@@ -54,7 +55,9 @@ def register(subparsers: Subparsers) -> None:
     parser.add_argument("file", metavar="FILE")
     arguments.add_build_options(parser)
     text = "a device in `clcompat devices --recorded`, or a file from `devices --json` or `doctor`"
-    parser.add_argument("--target", metavar="NAME|FILE", help=text)
+    either = parser.add_mutually_exclusive_group()
+    either.add_argument("--target", metavar="NAME|FILE", help=text)
+    compilers.add_argument(either, "build with this GPU's compiler, and not on a device")
     arguments.add_device(parser)
     text = "write one standalone source, for a host in another language"
     parser.add_argument("--portable", action="store_true", help=text)
@@ -70,12 +73,14 @@ def run(args: argparse.Namespace) -> int:
     project_settings()  # a fault in the configuration is reported before a driver starts
     kernel = arguments.read_kernel(args.file, args.options)
     layout.protect(args.output, args.file)
-    found = (
+    if args.compiler[1:] and not args.portable:
+        raise ConfigError("--compiler: name one, or add --portable for a source that suits all.")
+    found = compilers.named(args.compiler, args.timeout) or (
         targets.installed(args.timeout)[0] if args.target is None else targets.named(args.target)
     )
     chosen = targets.choose(found, args.device)
     if not chosen and not args.portable:
-        raise ConfigError(f"{NO_DRIVER} Or name a recorded device with --target.")
+        raise ConfigError(f"{NO_DRIVER} Or use --compiler, or a recorded device with --target.")
     if chosen[1:] and not args.portable:
         chosen = chosen[:1]
         others = ", ".join(f"{target.id} {target}" for target in found if target not in chosen)

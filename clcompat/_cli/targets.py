@@ -29,6 +29,8 @@ class Target:
 
     @property
     def label(self) -> str:
+        if isinstance(self.address, str):
+            return self.address
         return f"{self.id} {self.profile.driver} {self.profile.version or ''}".strip()
 
 

@@ -14,10 +14,10 @@ import pyopencl
 
 from .._catalogue.profile import DeviceProfile
 from .._engine.plan import Outcome, Plan
-from .._runtime import building, creation, guards, interface
+from .._runtime import building, creation, guards, interface, offline
 from .._runtime.compilers import Toolchain
 
-Address = tuple[int, int]  # the platform's index and the device's
+Address = tuple[int, int] | str  # the platform's index and the device's, or a compiler's target
 
 
 @dataclass(frozen=True)
@@ -45,6 +45,7 @@ def profiles(platform: int) -> list[DeviceProfile]:
 
 
 def _device(address: Address) -> pyopencl.Device:
+    assert not isinstance(address, str), "nothing runs on a compiler's target"
     return pyopencl.get_platforms()[address[0]].get_devices()[address[1]]
 
 
@@ -56,6 +57,9 @@ def _context(address: Address) -> pyopencl.Context:
 
 def build(address: Address, name: str, source: str, options: Sequence[str]) -> Built:
     """As a program that imports clcompat would."""
+    if isinstance(address, str):
+        compiled = offline.build(address, source, options, name)
+        return Built(compiled.plan, compiled.error, "" if compiled.error else compiled.log)
     program = pyopencl.Program(_context(address), source)
     with building.named(name), warnings.catch_warnings(action="ignore"):
         try:
@@ -68,6 +72,8 @@ def build(address: Address, name: str, source: str, options: Sequence[str]) -> B
 
 def build_as_given(address: Address, source: str, options: Sequence[str]) -> Outcome:
     """With no workarounds, and none of pyopencl's options."""
+    if isinstance(address, str):
+        return offline.compile_as_given(address, source, options)
     device = _device(address)
     guards.check_linker(device.platform)
     answer = Toolchain(_context(address), [device]).build(source, options)

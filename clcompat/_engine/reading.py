@@ -127,12 +127,12 @@ def _facts(draft: Draft, questions: Collection[str], *, after_preludes: bool = T
     before = before if any(name in before for name in questions) else ""
 
     def ask() -> Facts:
+        compiler, guesses = given.compiler, device_macros.guessed(given.profiles, std)
         try:
-            answers = given.compiler and probes.facts(given.compiler, before, words, questions)
-        except probes.Disagreement:
-            reason = "the devices take different branches of its conditionals"
-            raise Unreadable(Token("", given.main, 0, True), reason) from None
-        guesses = device_macros.guessed(given.profiles, std)
+            answers = compiler and probes.facts(compiler, before, words, questions, guesses)
+        except probes.Unanswered as reason:
+            raise Unreadable(Token("", given.main, 0, True), str(reason)) from None
+        # Without answers nothing builds, so no program comes of a wrong guess.
         return answers or {name: guesses.get(name) for name in questions}
 
     return _memoised(draft, ("facts", frozenset(questions), before, words), ask)

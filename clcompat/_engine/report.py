@@ -34,7 +34,11 @@ def _worth_reading(attempt: Attempt, log: list[Diagnostic]) -> list[Diagnostic]:
         for pattern in workaround.action.filter_log
     ]
     kept = [
-        it for it in log if it.level == "error" or not any(p.search(it.message) for p in chatter)
+        it
+        for it in log
+        if it.level == "error"
+        or (attempt.faults and it.message.startswith("error:"))  # one without a place
+        or not any(p.search(it.message) for p in chatter)
     ]
     theirs = [item for item in kept if not (item.place and item.place.ours)]
     if any(item.level == "error" for item in theirs) or not attempt.faults:

@@ -13,7 +13,12 @@ from .._language.tokens import Token, spelled
 
 _EXPANDED = "<expanded>"
 # What compilers call the program itself: a number, a temporary file, or a word in angle brackets.
-_MAIN = re.compile(r"\d*|<(?!built-in|command|scratch|clcompat).*>|.*\.(?:cl|c|ocl)", re.IGNORECASE)
+# ROCm, Apple and Adreno have names of their own.
+_MAIN = re.compile(
+    r"\d*|<(?!built-in|command|scratch|clcompat).*>|.*\.(?:cl|c|ocl)"
+    r"|(?:.*[/\\])?CompileSource|program_source|BC-src-code",
+    re.IGNORECASE,
+)
 
 
 class Output:
