@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
@@ -26,19 +27,27 @@ class Mirror:
 
     def relative(self, path: Path) -> str:
         """The path as the copy of the configuration is to name it."""
-        return Path(os.path.relpath(path, self._home)).as_posix()
+        return Path(os.path.relpath(self._placed(path), self._home)).as_posix()
+
+    def _placed(self, path: Path) -> Path:
+        """No relative path leads to another drive on Windows, so each gets a folder in the copy."""
+        path = Path(os.path.abspath(path))
+        if path.drive.lower() == self._home.drive.lower():
+            return path
+        drive = re.sub(r"\W+", "_", path.drive.lower())
+        return self._home.joinpath("_drives", drive, *path.parts[1:])
 
     def add_file(self, path: Path) -> None:
-        self._files[Path(os.path.abspath(path))] = content_of(path)
+        self._files[self._placed(path)] = content_of(path)
 
     def add_folder(self, folder: Path) -> None:
-        self._folders.add(Path(os.path.abspath(folder)))
+        self._folders.add(self._placed(folder))
         for path in files_below(folder).values():
             self.add_file(Path(path))
 
     def add_headers(self, folder: Path, search: Sequence[Path]) -> None:
         """Whatever looks like a header, for when it is not known which will be included."""
-        self._folders.add(Path(os.path.abspath(folder)))
+        self._folders.add(self._placed(folder))
         for parent, folders, files in os.walk(folder, followlinks=True):
             folders[:] = [name for name in folders if self._is_the_projects(Path(parent, name))]
             for name in files:

@@ -42,6 +42,7 @@ PASSES = (
     "constant-globals",
     "specialise-pointers",
     "pass-scratch",
+    "pointer-parameters",
     "static-inline",
     "static-sampler-helpers",
     "keep-kernel-names",

@@ -14,7 +14,7 @@ from .rule import Rule, read_rules
 from .table import ConfigError, Table, read_table, read_text
 
 GUARDS = ("no-binaries", "no-gl-sharing", "no-rematerialisation")
-EVIDENCE = ("reproduced", "simulated", "reported")
+EVIDENCE = ("reproduced", "compiled", "simulated", "reported")
 
 SECTION = re.compile(r"^//@(.*)\n", re.MULTILINE)
 _NAME_OR_GLOB = re.compile(r"(?:[\w*?]|\[[^\]]+\])+")

@@ -100,7 +100,8 @@ def run(args: argparse.Namespace) -> int:
         print(f"From {project.file}:", *(f"  {phrase}" for phrase in additions), sep="\n")
     # pip would take a bare name for a package on the index.
     path = str(folder) if folder.is_absolute() else os.path.join(os.curdir, folder)
-    print(f"To pin it, add this path to requirements.txt, or run: pip install {shlex.quote(path)}")
+    quoted = f'"{path}"' if sys.platform == "win32" else shlex.quote(path)
+    print(f"To pin it, add this path to requirements.txt, or run: pip install {quoted}")
     for note in notes:
         print(f"clcompat: note: {note}", file=sys.stderr)
     return 0

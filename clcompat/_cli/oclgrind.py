@@ -149,7 +149,7 @@ def _icd() -> Path:
         if "oclgrind" in file.name:
             return file
     raise ConfigError(
-        "--sanitize needs Oclgrind, which is not installed. On Linux: "
+        "--sanitize needs Oclgrind, which is not installed. On x86-64 Linux: "
         "pip install 'pyopencl[oclgrind]'."
     )
 

@@ -20,14 +20,30 @@ P = ParamSpec("P")
 R = TypeVar("R")
 
 _START_SECONDS = 120  # Python's own start does not count against the driver
+_WINDOWS_ERROR = 0xC0000000
+_WINDOWS_CRASHES = {
+    0xC0000005: "access violation",
+    0xC000001D: "illegal instruction",
+    0xC0000094: "integer division by zero",
+    0xC00000FD: "stack overflow",
+    0xC0000374: "heap corruption",
+    0xC0000409: "abort",
+}
 
 
 class DriverFault(Exception):
     """The driver crashed, hung, or raised where it should not."""
 
 
+def is_crash(status: int) -> bool:
+    """A signal gives a negative status. Windows gives the code of the exception."""
+    return status < 0 or status >= _WINDOWS_ERROR
+
+
 def ending(status: int) -> str:
     """How a process ended, for a status as subprocess gives it."""
+    if status >= _WINDOWS_ERROR:
+        return f"{_WINDOWS_CRASHES.get(status, 'exception')} 0x{status:X}"
     with suppress(ValueError):
         return signal.Signals(-status).name
     return f"exit status {status}"

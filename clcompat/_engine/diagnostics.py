@@ -17,6 +17,8 @@ _FORMS = [
     re.compile(rf"{_WHERE}: {_LEVEL}: (?P<message>.*)"),  # clang
     re.compile(rf'"(?P<file>.*?)", line (?P<line>\d{{1,9}}): {_LEVEL}: (?P<message>.*)'),  # AMD
 ]
+# Old AMD compilers go on in indented lines. The excerpt is indented too, and a caret follows it.
+_WRAPPED = re.compile(r'^"[^"\n]*+", line\b.*+(?:\n {10}.*+(?!\n[ \t]*+\^))++', re.MULTILINE)
 _LISTED = re.compile(r"^(.*?\.h):\d+:\d+: note: candidate", re.MULTILINE)
 _CARET = re.compile(r"[ \t|]*+[~ ]*+\^[~ ^]*+")
 _NUMBERED_EXCERPT = re.compile(r" +\d* \|")
@@ -47,6 +49,7 @@ class Diagnostic:
 
 def read_log(log: str, output: Output) -> list[Diagnostic]:
     found: list[Diagnostic] = []
+    log = _WRAPPED.sub(lambda found: " ".join(map(str.strip, found[0].split("\n"))), log)
     lines = _without_candidates(log, output).splitlines()
     carets = ["^" in line and bool(_CARET.fullmatch(line)) for line in lines] + [False]
     for index, line in enumerate(lines):

@@ -13,6 +13,7 @@ FOLDERS = ("-iquote", "-I", "-isystem", "-idirafter")  # in the order in which t
 FILES = ("-imacros", "-include")  # likewise, read before the program
 
 _JOINED = ("-D", "-I", "-U")
+_IGC = "-igc_opts"  # Intel's compiler reads its value only between single quotes
 _ATTACHED = re.compile(
     r"(-[DIU]|-iquote|-isystem(?!-)|-idirafter|-imacros|-include(?!-))(.+)", re.S
 )
@@ -21,10 +22,17 @@ _WITH_VALUE = {
     *FOLDERS,
     *FILES,
     *("-x", "-s", "-Xclang", "-mllvm", "-include-pch", "-iprefix", "-iwithprefix"),
-    *("-cl-nv-maxrregcount", "-cl-nv-opt-level", "-cl-nv-arch"),
+    *("-cl-nv-maxrregcount", "-cl-nv-opt-level", "-cl-nv-arch", _IGC),
 }
-_SPACED = ("-D", *FOLDERS, *FILES)
-_SHELL_WORD = re.compile(r"""(?:[^\s"'\\]++|\\.?|"(?:[^"\\]++|\\.)*+"|'[^']*+'|["'])++""", re.S)
+_MAY_TAKE_NUMBER = ("-cl-intel-", "-ze-")
+_SPACED = ("-D", _IGC, *FOLDERS, *FILES)
+_SHELL_WORD = re.compile(
+    # In a Windows path such as C:\Users\O'Brien, an apostrophe opens no quotation.
+    r"""(?=[^\s"']*?(?:[A-Za-z]:/(?!/)|\\[\w.]))[^\s"']++(?<=\w)'[^\s"]*+(?!")"""
+    r"""|(?:[^\s"'\\]++|\\.?|"(?:[^"\\]++|\\.)*+"|'[^']*+'|["'])++""",
+    re.S,
+)
+_SINGLY_QUOTED = re.compile(r"""^([^"'\\]*+)'(.*)'""", re.S)
 _SHELL_PART = re.compile(r"""\\(.)|"((?:[^"\\]++|\\.)*+)"|'([^']*+)'""", re.S)
 _DRIVER_WORD = re.compile(r"""(?:[^\s\0"\\]++|\\"?|"(?:[^"\\]++|\\"?)*+"|")++""")
 _WINDOWS_PATH = re.compile(r"""(?:(?<![\w\\])|(?<=-I))[A-Za-z]:\\|\\[\w.]""")
@@ -45,6 +53,8 @@ class Option:
 
     @property
     def words(self) -> tuple[str, ...]:
+        if self.flag == _IGC:
+            return self.flag, f"'{self.value}'"
         value = f'"{self.value}"' if re.search(r"\s", self.value) else self.value
         return (self.flag + value,) if self.joined or not value else (self.flag, value)
 
@@ -74,6 +84,8 @@ def parse(options: str | bytes | Sequence[str | bytes] | None, host: bool = Fals
         flag, value, _ = parsed[-1] if parsed else ("", [], False)
         if flag in _WITH_VALUE and not value and not (flag in _JOINED and _FLAG.match(word)):
             value.append(word)
+        elif flag.startswith(_MAY_TAKE_NUMBER) and not value and word.isdigit():
+            value.append(word)
         elif flag in _SPACED and value and gap and (depth > 0 or not _FLAG.match(word)):
             value += [gap, word]  # one item of a list, such as "-I my kernels"
         elif attached := _ATTACHED.fullmatch(word):
@@ -94,6 +106,8 @@ def parse(options: str | bytes | Sequence[str | bytes] | None, host: bool = Fals
 
 
 def _checked(option: Option) -> Option:
+    if option.flag == _IGC:
+        option = replace(option, value=option.value.strip("'"))
     if option.flag in _WITH_VALUE and not option.value:
         raise Refusal(f"The build option {option.flag} lacks its value. Add one, or remove it.")
     if option.flag in ("-D", "-U") and not re.fullmatch(r"(?!\d)[\w$]+", option.macro):
@@ -109,7 +123,7 @@ def _split_as_shell(text: str) -> Iterator[str]:
     """As shlex.split, which pyopencl uses, except that Windows paths keep their backslashes."""
     for word in _SHELL_WORD.findall(_QUOTED_FOLDER.sub(r'\1"', text)):
         if _WINDOWS_PATH.search(word) and '\\"' not in word:
-            yield word.replace("'", "")
+            yield _SINGLY_QUOTED.sub(r"\1\2", word)
         else:
             yield _SHELL_PART.sub(_unquoted, word)
 

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import inspect
+import os
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import wraps
@@ -14,11 +16,24 @@ from .._catalogue.settings import project_settings
 from . import contexts, guards
 from .errors import native, opencl_error
 
-NO_DRIVER = (
-    "No OpenCL device was found. Install your GPU's driver, or a CPU driver: "
-    "pip install 'pyopencl[pocl]'. Mesa's rusticl shows no device until RUSTICL_ENABLE names "
-    "one, such as RUSTICL_ENABLE=llvmpipe."
-)
+
+def _advice_to_install(system: str, machine: str) -> str:
+    if system == "win32":
+        driver = "Intel's CPU runtime for OpenCL"
+    elif (system, machine) == ("linux", "x86_64"):  # PoCL has no other wheel
+        driver = "pip install 'pyopencl[pocl]'"
+    else:
+        driver = "conda install -c conda-forge pyopencl pocl"
+    advice = f"No OpenCL device was found. Install your GPU's driver, or a CPU driver: {driver}."
+    rusticl = (
+        " Mesa's rusticl shows no device until RUSTICL_ENABLE names one, such as "
+        "RUSTICL_ENABLE=llvmpipe."
+    )
+    return advice + rusticl * (system == "linux")
+
+
+# On Windows, platform.machine() is slow.
+NO_DRIVER = _advice_to_install(sys.platform, os.uname().machine if os.name == "posix" else "")
 _NO_PLATFORM = -1001  # CL_PLATFORM_NOT_FOUND_KHR
 
 

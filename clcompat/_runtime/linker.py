@@ -7,17 +7,34 @@ Intel's driver and rusticl crash soon after.
 from __future__ import annotations
 
 import ctypes
-import os
+import re
+import sys
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import pyopencl
 
 from .errors import native, opencl_error
 
+_WINDOWS_LOADER = re.compile(rb"(?<![\w.-])OpenCL(?:-\w+)?\.dll(?=\0)", re.IGNORECASE)
+
 
 def _handles(items: Sequence[Any]) -> tuple[int, Any]:
     return len(items), (ctypes.c_void_p * len(items))(*(item.int_ptr for item in items))
+
+
+def _loader() -> ctypes.CDLL:
+    """The OpenCL library that pyopencl uses, which may be its own copy."""
+    if sys.platform == "win32":
+        # Windows searches only the library that is named. So take the name that pyopencl imports,
+        # which a wheel may have changed, and the library of that name that is already loaded.
+        imported = _WINDOWS_LOADER.search(Path(native.__file__).read_bytes())
+        name = imported[0].decode() if imported else "OpenCL.dll"
+        find = ctypes.WinDLL("kernel32").GetModuleHandleW
+        find.restype = ctypes.c_void_p
+        return ctypes.WinDLL(name, handle=find(name))
+    return ctypes.CDLL(native.__file__)  # a search in it goes on to the libraries that it needs
 
 
 def link(
@@ -27,8 +44,7 @@ def link(
     units: Sequence[Any],
 ) -> tuple[Any, pyopencl.Error | None]:
     """The driver's program, if it made one, and the failure, if there was one."""
-    # Looking in pyopencl's library finds the loader that it uses, which may be its own copy.
-    function = ctypes.CDLL("OpenCL" if os.name == "nt" else native.__file__).clLinkProgram
+    function = _loader().clLinkProgram
     function.restype = ctypes.c_void_p
     status = ctypes.c_int32()
     address = function(

@@ -29,6 +29,7 @@ _KEYS = (
     *("source", "link_with", "options", "files", "edited_files", "kernel", "global", "local"),
     *("want", "listed", "error", "or_error", "needs", "only_with", "not_on", "quiet", "reload"),
     *("gl_sharing", "earlier_options", "hidden_by", "fails_on", "simulate", "refusable"),
+    "fails_for",
 )
 
 
@@ -40,7 +41,7 @@ def read(path: Path) -> Case:
     simulate.allow("profile", "driver_version", "before", "unless", "error")
     for key in ("link_with", "kernel", "listed", "needs", "only_with", "not_on"):
         table.text(key)
-    for key in ("options", "fails_on", "hidden_by"):
+    for key in ("options", "fails_on", "fails_for", "hidden_by"):
         table.strings(key)
     for key in ("quiet", "reload", "gl_sharing", "refusable"):
         table.get(key, bool, False)

@@ -42,6 +42,29 @@ CHANGED = {
             "typedef size_t N; void f(size_t n); kernel void k(__SIZE_TYPE__ n, global size_t *p) {}",
         )
     ],
+    "pointer-parameters": [
+        (
+            "",
+            "void f(int p[2], constant int t[4][8], local int r[static restrict 2], global int [3],"
+            " global int *q[2]);",
+            "void f(int p[2], constant int (*t)[8], local int (*restrict r), global int (*),"
+            " global int *q[2]);",
+        ),
+        (
+            "",
+            "typedef int A[2][3] __attribute__((aligned(16))); typedef const A B;"
+            " void f(A a, constant B b, local A);",
+            "typedef int A[2][3] __attribute__((aligned(16))); typedef int clcompat_A[3];"
+            " typedef const A B; typedef const clcompat_A clcompat_B;"
+            " void f(A a, constant clcompat_B *b, local clcompat_A *);",
+        ),
+        (
+            "",
+            "typedef local struct { int n; } S[2]; void f(S s);",
+            "typedef local struct clcompat_ { int n; } S[2];"
+            " typedef local struct clcompat_ clcompat_S; void f(clcompat_S *s);",
+        ),
+    ],
     "demote-double": [
         (
             "",

@@ -31,12 +31,18 @@ def extension_macros(draft: Draft, job: Job) -> Draft:
         offered = {offers(profile, name) for profile in draft.given.profiles}
         if offered == {False}:
             lines.append(f"#undef {name}\n")
-        elif offered == {True} and name not in _ALWAYS_DEFINED and not draft.given.cautious:
+        elif offered == {True} and _may_define(draft, name):
             is_venture = True  # the language version in use may lack the extension's functions
             lines.append(f"#ifndef {name}\n#define {name} 1\n#endif\n")
     if "image3d_t" in job.names and re.search("write_only|read_write", reading.usage(draft).code):
         lines += _image_writes(draft.then(job.step(generated="".join(lines))))
     return draft.then(job.step(generated="".join(lines), is_venture=is_venture)) if lines else draft
+
+
+def _may_define(draft: Draft, name: str) -> bool:
+    # ROCm leaves these undefined before OpenCL C 2.0 on purpose: the functions are not there.
+    too_early = name.startswith("cl_khr_subgroup") and draft.std < "2.0"
+    return name not in _ALWAYS_DEFINED and not too_early and not draft.given.cautious
 
 
 def _image_writes(draft: Draft) -> list[str]:

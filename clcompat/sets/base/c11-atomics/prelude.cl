@@ -162,9 +162,18 @@ CLCOMPAT_ATOMIC_TYPES(CLCOMPAT_INIT, clcompat_atomic_init, , )
 #define atomic_init(REST...) clcompat_atomic_init(REST)
 
 //@ atomic_load atomic_load_explicit
+// A load must not write, since a buffer may be read-only. Oclgrind takes a plain read for a race,
+// and counts a compare-exchange as a write only if it succeeds, so there it gets an unlikely value.
+#ifdef CLCOMPAT_DRIVER_OCLGRIND
+#define CLCOMPAT_READ(OBJECT, RARE) atomic_cmpxchg(OBJECT, RARE, RARE)
+#define CLCOMPAT_READ_64(OBJECT, RARE) atom_cmpxchg(OBJECT, RARE, RARE)
+#else
+#define CLCOMPAT_READ(OBJECT, RARE) (*(OBJECT))
+#define CLCOMPAT_READ_64 CLCOMPAT_READ
+#endif
 #define CLCOMPAT_LOAD(SPACE, IN, NAME, T, BITS, STEP) \
-    CLCOMPAT_EXPLICIT(T, NAME, as_##T(IN(STEP, BITS, (BITS)0)), CLCOMPAT_OBJECT(SPACE, T))
-CLCOMPAT_ATOMIC_TYPES(CLCOMPAT_LOAD, clcompat_atomic_load_explicit, atomic_add, atom_add)
+    CLCOMPAT_EXPLICIT(T, NAME, as_##T(IN(STEP, BITS, (BITS)0x7fa5c3e1)), CLCOMPAT_OBJECT(SPACE, T))
+CLCOMPAT_ATOMIC_TYPES(CLCOMPAT_LOAD, clcompat_atomic_load_explicit, CLCOMPAT_READ, CLCOMPAT_READ_64)
 //@ atomic_load
 #undef atomic_load
 #define atomic_load(REST...) clcompat_atomic_load_explicit(REST, CLCOMPAT_ORDERED)
