@@ -1,13 +1,16 @@
 """Every workaround's reproducer shows the fault with it off, and the right values with it on."""
 
+import contextlib
 from pathlib import Path
 
 import pytest
 
 import clcompat
 from clcompat._catalogue.settings import project_settings
+from clcompat._cli.workers import DriverFault
 from clcompat._runtime import reproducer
 
+from .portability import compiled
 from .worker import Worker
 
 BASE = Path(clcompat.__file__).parent / "sets" / "base"
@@ -68,9 +71,23 @@ def test_a_simulated_fault_shows_with_it_off_and_is_gone_with_it_on(queue, name)
     assert reproducer.judge(queue.device, case, switched_on(name), simulated=True) == ""
 
 
+@pytest.mark.parametrize(
+    ("name", "compiler"),
+    compiled.sample((name, it) for name in IDS for it in case_of(name).get("fails_for", [])),
+    indirect=["compiler"],
+)
+def test_a_compilers_fault_shows_with_it_off_and_is_gone_with_it_on(compiler, name):
+    case = case_of(name)
+    assert compiler.call(compiled.judge, case, switched_on(name)) == ""
+    off = {"disable": [name, *case.get("hidden_by", [])]}
+    with contextlib.suppress(DriverFault):  # a crash is a fault too
+        assert compiler.call(compiled.judge, case, off)
+
+
 @pytest.mark.parametrize("name", IDS)
 def test_claims_only_the_evidence_that_its_reproducer_bears_out(name):
     kinds = {item.kind for item in project_settings().catalogue.known[name].evidence}
     assert ("reproduced" in kinds) == bool(case_of(name)["fails_on"])
     assert ("simulated" in kinds) == ("simulate" in case_of(name))
+    assert ("compiled" in kinds) == ("fails_for" in case_of(name))
     assert kinds

@@ -82,4 +82,6 @@ DETECTORS = (
     "changing-pointer",
     "overload-by-space",
     "generic-call",
+    "wide-division",
+    "wide-conversion",
 )

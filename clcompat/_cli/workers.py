@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import multiprocessing
 import os
+import re
 import signal
 import tempfile
 from collections.abc import Callable
@@ -20,6 +21,7 @@ P = ParamSpec("P")
 R = TypeVar("R")
 
 _START_SECONDS = 120  # Python's own start does not count against the driver
+_NO_CAUSE = re.compile(r"\s*$|\[\d+\]: |Callstack")  # Intel's compiler prints its stack
 _WINDOWS_ERROR = 0xC0000000
 _WINDOWS_CRASHES = {
     0xC0000005: "access violation",
@@ -75,7 +77,7 @@ class Worker:
         except (EOFError, ConnectionError):
             how = ending(self.stop(grace=5))
             said = Path(self._folder.name, "output").read_text("utf-8", "replace").split("\n")
-            last_words = [line.strip()[:200] for line in said if line.strip()][-1:]
+            last_words = [line.strip()[:200] for line in said if not _NO_CAUSE.match(line)][-1:]
             raise DriverFault(": ".join([f"the driver crashed ({how})", *last_words])) from None
         return result
 

@@ -14,16 +14,22 @@ nvidia-465 nvidia 465.89; nvidia-470 nvidia 470.63.1; nvidia-572-windows nvidia 
 nvidia-580 nvidia 580.178.4; amd-catalyst-14.4 amd 1445.5; amd-catalyst-14.9 amd 1573.4
 amd-catalyst-14.9-cpu amd 1573.4; amd-catalyst-14.12 amd 1642.5; amd-app-on-intel-cpu amd 2264.11
 amd-rocm-2874 amd 2874.0; amd-rocm-rx580 amd 3186.0; amd-rocm-3590 amd 3590.0
+amd-rocm-3649 amd 3649.0
 amd-rocm-dbg amd 3649.0; amd-pal-3592 amd 3592.0; apple-nvidia-2014 apple 8.26.28
 apple-nvidia-10.10 apple 10.0.43; apple-intel-cpu apple 1.1; apple-intel-uhd630 apple 1.2
 apple-amd-5500m apple 1.2; apple-m1 apple 1.2; apple-m1-pro apple 1.2; apple-m3-pro apple 1.2
-intel-neo-arc intel-gpu 23.35.27191.42; intel-neo-uhd770 intel-gpu 25.18.33578.6
+apple-m4-pro apple 1.2; intel-neo-arc intel-gpu 23.35.27191.42
+intel-neo-battlemage intel-gpu 26.27.39122
+intel-neo-uhd770 intel-gpu 25.18.33578.6
+intel-neo-uhd-gen9 intel-gpu 1.0.0
 intel-neo-windows intel-gpu 27.20.100.8681; intel-old-windows intel-gpu 10.18.15.4248
 intel-old-gpu intel-gpu 16.4.4.47109; intel-old-cpu intel-cpu 1.2.0.9756
 intel-cpu-2025-on-amd intel-cpu 2025.20.8.0.6; intel-beignet beignet 1.3
 mesa-clover clover 22.3.7; mesa-rusticl-iris-22 rusticl 22.3.1; mesa-rusticl-iris-25 rusticl 25.1.9
-mesa-rusticl-radeonsi rusticl None; adreno-650 adreno 31.37.12.1
-adreno-740-nameless adreno 31.42.20.0; mali-g610 mali 32.1; mali-g71 mali 6.0
+mesa-rusticl-radeonsi rusticl None; mesa-rusticl-radeonsi-24 rusticl 24.3.0
+adreno-650 adreno 31.37.12.1
+adreno-740-nameless adreno 31.42.20.0; mali-g610 mali 32.1; mali-g610-rk3588 mali None
+mali-g71 mali 6.0
 powervr-bxe powervr 1.19; vivante-gc7000l vivante 6.2.4; openclon12 openclon12 None
 clvk-adreno clvk None; pocl-cuda pocl 1.6; pocl-1.8-generic-cpu pocl 1.8
 """
@@ -79,6 +85,11 @@ def test_m_pi_is_for_one_amd_driver_and_for_devices_without_doubles():
     assert "m-pi" not in applied("amd-catalyst-14.12") | applied("nvidia-580")
     assert "m-pi" not in applied("amd-catalyst-14.9", "#define M_PI 3\nfloat x = M_PI;")
     assert "m-pi" not in applied("amd-catalyst-14.9", options="-DM_PI=3")
+
+
+@pytest.mark.parametrize("record", ["apple-m1", "apple-m4-pro", "adreno-650", "mali-g610-rk3588"])
+def test_a_gpu_without_doubles_is_known_to_lack_them(record):
+    assert "emulate-double" in applied(record, "kernel void k(global double *x) { *x /= 3; }")
 
 
 def test_prepare_says_how_to_get_a_profile():

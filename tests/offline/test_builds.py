@@ -34,7 +34,7 @@ def test_many_conditionals_keep_their_answers_though_the_log_ends_after_19_error
     names = [f"A{number}" for number in range(40)]
     before = "".join(f"#if {name} && __IMAGE_SUPPORT__\n#endif\n" for name in names)
     before += "#ifdef cl_khr_fp64\ntypedef double real;\n#else\ntypedef float real;\n#endif\n"
-    built = compiler.build(kernel("(real)max(1, 3u)", before), [f"-D{name}" for name in names])
+    built = compiler.build(kernel("(real)clamp(*out, 0.0, 4.0)", before), [f"-D{name}" for name in names])
     assert "ambiguous-overload" in built.plan.applied
     assert not built.error and "typedef double real" in built.plan.source
     assert "typedef float real" not in built.plan.source
@@ -44,7 +44,7 @@ def test_many_conditionals_keep_their_answers_though_the_log_ends_after_19_error
 def test_repairs_finish_though_the_log_ends_after_19_errors(compiler):
     faults = [
         "const float table# = 1;",
-        "float most#(int a, uint b) { return max(a, b); }",
+        "float most#(float a) { return max(a, 1.0); }",
         "float read#(float *p) { return *p; } float use#(__global float *p) { return read#(p); }",
         "void access#(read_only __global float *p) {}",
         "#pragma OPENCL EXTENSION all : enable",
@@ -95,3 +95,19 @@ def test_opencl_c_1_0_becomes_1_1(compiler):
 def test_an_unknown_option_is_named(compiler):
     error = compiler.build(kernel(1), ["-cl-fast-relaxd-math"]).error
     assert "'-cl-fast-relaxd-math'. Did you mean '-cl-fast-relaxed-math'?" in error
+
+
+WIDE = "kernel void k(global ulong *p) { ulong x = p[0]; int n = p[1]; p[0] = %s; }"
+
+
+@both
+def test_a_division_in_128_bits_is_narrowed_or_refused_before_it_ends_the_process(compiler):
+    built = compiler.build(WIDE % "n / 5LL")
+    assert not built.error and "long-long-division" in built.plan.applied
+    assert "128 bits wide" in compiler.build(WIDE % "x * 0x5DEECE66DULL / 3").error
+
+
+@both
+def test_what_the_compiler_can_do_in_128_bits_is_left_alone(compiler):
+    value = "x / 5ULL + x * 0x5DEECE66DULL % (1ULL << 48) + (x * 3ULL >> 16) + (int)(7ULL / .5f)"
+    assert is_left_alone(compiler, WIDE % value, [])

@@ -176,3 +176,21 @@ def test_no_update_is_lost_under_contention(queue):
     out = built.run("k", (groups * size,), (size,), zeros, zeros)
     assert out[:2].tolist() == [groups, 1]
     assert out[2:].view(np.float32).tolist() == [groups * size - 1, -groups * size * size]
+
+
+READS = """
+import numpy as np, clcompat as cl, clcompat.array
+queue = cl.CommandQueue(cl.create_some_context(False))
+source = "kernel void k(global int *out, global atomic_int *in) { *out = atomic_load(in); }"
+flags = cl.mem_flags.READ_ONLY | cl.mem_flags.COPY_HOST_PTR
+given = cl.Buffer(queue.context, flags, hostbuf=np.array([7], np.int32))
+out = cl.array.empty(queue, 1, np.int32)
+cl.Program(queue.context, source).build().k(queue, (1,), None, out.data, given)
+print(out.get())
+"""
+
+
+@pytest.mark.drivers("oclgrind")  # which reports a write to a read-only buffer
+def test_a_load_does_not_write(driver):
+    process = driver.run(["-c", READS])
+    assert process.stdout == "[7]\n" and "read-only" not in process.stderr

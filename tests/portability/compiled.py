@@ -8,6 +8,7 @@ import contextlib
 import re
 import tempfile
 import tomllib
+import zlib
 from pathlib import Path
 
 from clcompat._catalogue.profile import offers
@@ -16,10 +17,16 @@ from clcompat._cli.workers import DriverFault
 from clcompat._runtime import offline
 
 from .. import compilers
+from ..effort import FULL
 
 
 def read(path):
     return tomllib.loads(Path(path).read_text(encoding="utf-8"))
+
+
+def sample(pairs):
+    """Of pairs of a name and a target, all with --full, or else the same one in forty each time."""
+    return [it for it in pairs if FULL or zlib.crc32(" ".join(it).encode()) % 40 == 0]
 
 
 def judge(target, case, config=None):
@@ -31,6 +38,7 @@ def judge(target, case, config=None):
     if "only_with" in case and not offers(profile, case["only_with"]):
         return None
     settings = project_settings().layered(config or {})
+    settings = settings.layered({"disable": case.get("without", [])})
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
         for name, text in case.get("files", {}).items():
             Path(name).parent.mkdir(parents=True, exist_ok=True)

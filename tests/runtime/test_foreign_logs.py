@@ -65,34 +65,34 @@ SHAPES = {
         ("pocl7", "nvidia-470", as_clang("<kernel>")),
         ("changes address space", NVIDIA_470 % "global"),
         "float g(__global float *p) { return *p + 3; }\nfloat f(float *p) { return g(p); }\n",
-        ("f(out)", "private-pointer"),
+        ("f(out)", "generic-pointer"),
     ),
     "intel": (
         ("pocl3", "intel-old-gpu", as_linker),
         (r"(?:function|identifier) '(?:_cl_)?(\w+)'", r"unresolved external symbol \1"),
         "",
-        ("ctz(8)", "ctz"),
+        ("amd_bitalign(0u, 3u, 0u)", "amd-media-ops"),
     ),
     "adreno": (
         ("pocl3", "adreno-650", as_clang("BC-src-code")),
-        ("is ambiguous", "call to builtin 'max' is ambiguous"),
+        ("is ambiguous", "call to builtin 'clamp' is ambiguous"),
         "",
-        ("max(1, 3u)", "ambiguous-overload"),
+        ("clamp(3.f, 0.0, 4.0)", "ambiguous-overload"),
     ),
     "old amd, a call": (
-        ("pocl3", "amd-catalyst-14.4", as_old_amd),
-        ("is ambiguous", 'more than one instance of overloaded function "max" matches'),
+        ("pocl3", "amd-catalyst-14.12", as_old_amd),
+        ("is ambiguous", 'more than one instance of overloaded function "clamp" matches'),
         "",
-        ("max(1, 3u)", "ambiguous-overload"),
+        ("clamp(3.f, 0.0, 4.0)", "ambiguous-overload"),
     ),
     "old amd, a name": (
-        ("pocl3", "amd-catalyst-14.4", as_old_amd),
+        ("pocl3", "amd-catalyst-14.12", as_old_amd),
         (r"(?:function|identifier) '(?:_cl_)?(\w+)'", r'function "\1" declared implicitly'),
         "",
-        ("get_local_linear_id() + 3", "linear-ids"),
+        ("amd_bitalign(0u, 3u, 0u)", "amd-media-ops"),
     ),
     "old amd, a pointer": (
-        ("pocl3", "amd-catalyst-14.4", as_old_amd),
+        ("pocl3", "amd-catalyst-14.12", as_old_amd),
         (
             "changes address space",
             'argument of type "__global float *" is incompatible with parameter of type "float *"',
@@ -122,7 +122,7 @@ def test_a_message_in_another_drivers_words_is_repaired(queue, monkeypatch, shap
 )
 def test_the_drivers_name_for_the_source_leads_to_the_users_line(queue, monkeypatch, file):
     reword(monkeypatch, as_clang(file))
-    source = kernel("get_local_linear_id() + nope", f"// {file}\n")
-    with pytest.raises(clcompat.RuntimeError, match=r"<source>:3:36: error: .*'nope'") as caught:
-        clcompat.Program(queue.context, source).build("-cl-std=CL1.2")
-    assert "define-breaks-header" not in str(caught.value)
+    source = kernel("nope", f"// {file}\n")
+    with pytest.raises(clcompat.RuntimeError, match=r"<source>:3:12: error: .*'nope'") as caught:
+        clcompat.Program(queue.context, source).build()
+    assert "*out = nope;" in str(caught.value)

@@ -11,7 +11,7 @@ from ..._language.tree import Node
 from ..._language.types import Atomic, Function, Pointer
 from ..._language.unit import Unit
 from ..passes import Target
-from . import addresses, spaces
+from . import addresses, long_long, spaces
 from . import doubles as double_precision
 from . import halves as half_precision
 from .calls import CallGraph, built_in_name
@@ -163,6 +163,14 @@ def overload_by_space(unit: Unit, target: Target) -> Iterator[Node]:
             found = overloads.resolve(call.name.text, call.candidates, given, narrow)
             if len(found) == 1 and found[0] != call.function:
                 yield call
+
+
+def wide_division(unit: Unit, target: Target) -> Iterator[Node]:
+    return long_long.divisions(unit)
+
+
+def wide_conversion(unit: Unit, target: Target) -> Iterator[Node]:
+    return long_long.conversions(unit)
 
 
 def generic_call(unit: Unit, target: Target) -> Iterator[Node]:

@@ -8,10 +8,10 @@ from ..._language.errors import Unsound
 from ..._language.printer import Changes
 from ..._language.symbols import Symbol
 from ..._language.tree import Expression, Node
-from ..._language.types import LONG, ULONG, Scalar, Type
+from ..._language.types import LONG, ULONG, Scalar
 from ..._language.unit import Unit
 from ..analysis import ranges
-from ..analysis.calls import CallGraph
+from ..analysis.long_long import compiled_functions, is_wide
 from ..analysis.uses import values_of
 from ..editing.declarations import Declarations
 from . import Target
@@ -25,18 +25,11 @@ _MODULAR = ("+", "-", "*", "&", "|", "^", "=", ",")
 
 
 def narrow_long_long(unit: Unit, target: Target) -> Unit:
-    graph = CallGraph(unit)
-    # The compiler drops a static or inline function that nothing calls.
-    kept = [it for it in graph.calls if it.is_kernel or it.words.isdisjoint(("static", "inline"))]
     narrowing = _Narrowing(unit)
-    for function in graph.reached_from(kept):
+    for function in compiled_functions(unit):
         narrowing.function(function)
     narrowing.declarations.finish()
     return narrowing.changes.result()
-
-
-def _is_wide(type_: Type) -> bool:
-    return type_ in (types.LONG_LONG, types.ULONG_LONG)
 
 
 class _Narrowing:
@@ -58,7 +51,7 @@ class _Narrowing:
     def function(self, function: Symbol) -> None:
         declaration, head = function.definition or function.declarations[0]
         if isinstance(whole := function.type, types.Function):
-            if any(map(_is_wide, [whole.result, *whole.parameters])):
+            if any(map(is_wide, [whole.result, *whole.parameters])):
                 raise self._refuse(head)
         pending: list[Node] = [declaration.body] if declaration.body else []
         while pending:
@@ -83,13 +76,13 @@ class _Narrowing:
 
     def _measure(self, node: tree.Special) -> None:
         names = [it.symbol for it in tree.walk(node) if isinstance(it, tree.Name)]
-        if any(it and it.owner and _is_wide(it.type) for it in names):
+        if any(it and it.owner and is_wide(it.type) for it in names):
             raise self._refuse(node)
 
     def _variables(self, declaration: tree.Declaration) -> None:
         for declarator in declaration.declarators:
             symbol = declarator.symbol
-            if symbol and symbol.kind == "variable" and _is_wide(symbol.type):
+            if symbol and symbol.kind == "variable" and is_wide(symbol.type):
                 specifiers = declaration.specifiers
                 if values_of(self._unit, symbol) is None or symbol.qualifiers.space == "local":
                     raise self._refuse(declarator)
@@ -100,12 +93,12 @@ class _Narrowing:
                 self._low_bits(declarator.initialiser)
 
     def _low_bits(self, node: Expression | None) -> None:
-        if node and _is_wide(node.type) and self._is_folded(node):
+        if node and is_wide(node.type) and self._is_folded(node):
             self.changes.wrap(node, "(ulong)(", ")")
 
     def _exactly(self, operands: list[Expression], at: Node) -> Scalar | None:
         """Give the wide ones a type that holds the whole of each."""
-        wide = [it for it in operands if _is_wide(it.type)]
+        wide = [it for it in operands if is_wide(it.type)]
         if all(map(self._is_folded, operands)):
             return None
         found = [self._ranges.of(operand) for operand in wide]
@@ -119,7 +112,7 @@ class _Narrowing:
         return None
 
     def _expression(self, node: Expression) -> None:
-        wide = _is_wide(node.type)
+        wide = is_wide(node.type)
         match node:
             case tree.Implicit() | tree.Cast() if wide:
                 if types.is_floating(node.operand.type):
@@ -142,7 +135,7 @@ class _Narrowing:
                 raise self._refuse(node)
             case tree.Subscript():
                 self._low_bits(node.right)
-            case tree.Call() if any(_is_wide(argument.type) for argument in node.arguments):
+            case tree.Call() if any(is_wide(argument.type) for argument in node.arguments):
                 self._exactly(node.arguments, node)
 
     def _binary(self, node: tree.Binary | tree.Assignment) -> None:
@@ -150,11 +143,11 @@ class _Narrowing:
         mark = node.mark[:-1] or "=" if changes else node.mark
         computed = node.computed_in if isinstance(node, tree.Assignment) else node.left.type
         if mark in ("<<", ">>"):
-            if not _is_wide(computed):
+            if not is_wide(computed):
                 return  # the count wraps, so that its low bits are all that matter
             if not 0 <= min(count := self._ranges.of(node.right)) <= max(count) < 64:
                 raise self._refuse(node)
-        elif not _is_wide(computed) and not _is_wide(node.right.type):
+        elif not is_wide(computed) and not is_wide(node.right.type):
             return
         if mark in _MODULAR or mark == "<<":
             self._low_bits(node.left)
