@@ -43,6 +43,7 @@ def page(text: str, reports: Path = REPORTS) -> str:
     tables = {
         "drivers": _drivers(devices),
         "measured": _measured(workarounds, devices),
+        "compiled": _compiled(workarounds),
         "simulated": _simulated(workarounds, devices),
         "reported": _reported(workarounds, devices),
     }
@@ -77,6 +78,15 @@ def _measured(workarounds: Sequence[Workaround], devices: Sequence[Device]) -> s
         if _is_seen(it, devices)
     ]
     return _table(["Workaround", *map(_head, devices), "Fault"], rows)
+
+
+def _compiled(workarounds: Sequence[Workaround]) -> str:
+    rows = []
+    for workaround in workarounds:
+        case = reproducer.read(workaround.file.with_name("reproducer.toml"))
+        if targets := ", ".join(f"`{it}`" for it in case.get("fails_for", ())):
+            rows.append([f"`{workaround.id}`", targets, _plain(workaround.symptom)])
+    return _table(["Workaround", "Targets", "Fault"], rows)
 
 
 def _simulated(workarounds: Sequence[Workaround], devices: Sequence[Device]) -> str:

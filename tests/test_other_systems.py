@@ -20,7 +20,7 @@ from clcompat._runtime import creation, linker
         (r"-I C:\Users\O'Brien -DA", [r"C:\Users\O'Brien"]),
         (r"-IC:\Users\O'Brien\a -IC:\Users\O'Brien\b", [rf"C:\Users\O'Brien\{it}" for it in "ab"]),
         (r"-I C:/Users/O'Brien -I D:/D'Arcy", ["C:/Users/O'Brien", "D:/D'Arcy"]),
-        (r'''-I "C:\Users\Pat O'Brien" -DA''', [r"C:\Users\Pat O'Brien"]),
+        (r"""-I "C:\Users\Pat O'Brien" -DA""", [r"C:\Users\Pat O'Brien"]),
         (["-I", r"C:\Users\O'Brien"], [r"C:\Users\O'Brien"]),
         (r"-I 'C:\my kernels'", [r"C:\my kernels"]),
     ],

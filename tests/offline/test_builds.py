@@ -34,7 +34,9 @@ def test_many_conditionals_keep_their_answers_though_the_log_ends_after_19_error
     names = [f"A{number}" for number in range(40)]
     before = "".join(f"#if {name} && __IMAGE_SUPPORT__\n#endif\n" for name in names)
     before += "#ifdef cl_khr_fp64\ntypedef double real;\n#else\ntypedef float real;\n#endif\n"
-    built = compiler.build(kernel("(real)clamp(*out, 0.0, 4.0)", before), [f"-D{name}" for name in names])
+    built = compiler.build(
+        kernel("(real)clamp(*out, 0.0, 4.0)", before), [f"-D{name}" for name in names]
+    )
     assert "ambiguous-overload" in built.plan.applied
     assert not built.error and "typedef double real" in built.plan.source
     assert "typedef float real" not in built.plan.source

@@ -14,7 +14,12 @@ NAME = "libclcompat_test.so"
 
 @pytest.mark.parametrize(
     ("variable", "below"),
-    [("ROCM_PATH", "lib"), ("ROCM_PATH", "lib64"), ("CONDA_PREFIX", "lib"), ("LD_LIBRARY_PATH", "")],
+    [
+        ("ROCM_PATH", "lib"),
+        ("ROCM_PATH", "lib64"),
+        ("CONDA_PREFIX", "lib"),
+        ("LD_LIBRARY_PATH", ""),
+    ],
 )
 def test_a_library_is_found_where_the_user_has_it(monkeypatch, tmp_path, variable, below):
     (tmp_path / below).mkdir(exist_ok=True)
