@@ -82,7 +82,8 @@ def parse(options: str | bytes | Sequence[str | bytes] | None, host: bool = Fals
     depth = 0
     for gap, word in _driver_words(items):
         flag, value, _ = parsed[-1] if parsed else ("", [], False)
-        if (flag in _WITH_VALUE and not value and not (flag in _JOINED and _FLAG.match(word))) or (flag.startswith(_MAY_TAKE_NUMBER) and not value and word.isdigit()):
+        needs_it = flag in _WITH_VALUE and not (flag in _JOINED and _FLAG.match(word))
+        if not value and (needs_it or (flag.startswith(_MAY_TAKE_NUMBER) and word.isdigit())):
             value.append(word)
         elif flag in _SPACED and value and gap and (depth > 0 or not _FLAG.match(word)):
             value += [gap, word]  # one item of a list, such as "-I my kernels"
