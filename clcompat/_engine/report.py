@@ -55,7 +55,7 @@ def failure(attempt: Attempt) -> str:
         parts.append(str(unpaired))
     for index, log in enumerate(each):
         if log and write_log(log) not in map(write_log, each[:index]):
-            ordered = sorted(log, key=lambda item: item.level != "error")
+            ordered = sorted(log, key=lambda it: (it.level != "error", it.level == "warning"))
             parts.append(write_log(ordered) + f"(on {describe(draft.given.profiles[index])})")
     if any(fault.message == NO_KERNELS for fault in attempt.faults):
         parts.append(f"{draft.given.request.name}: error: {NO_KERNELS}, and gave no reason.")

@@ -25,7 +25,8 @@ def test_an_error_is_at_the_users_line_behind_a_prelude(compiler):
 
 @both
 def test_a_function_that_is_never_defined_fails_the_build(compiler):
-    error = compiler.build(kernel("absent(*out)", "float absent(float);\n")).error
+    source = kernel("absent(*out)", "#warning less important\nfloat absent(float);\n")
+    error = compiler.build(source).error.partition("\n")[0]
     assert re.search("(unresolved external symbol|undefined (hidden )?symbol:) absent", error)
 
 
