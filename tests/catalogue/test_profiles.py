@@ -28,6 +28,7 @@ intel-cpu-2025-on-amd intel-cpu 2025.20.8.0.6; intel-beignet beignet 1.3
 mesa-clover clover 22.3.7; mesa-rusticl-iris-22 rusticl 22.3.1; mesa-rusticl-iris-25 rusticl 25.1.9
 mesa-rusticl-radeonsi rusticl None; mesa-rusticl-radeonsi-24 rusticl 24.3.0
 adreno-650 adreno 31.37.12.1
+adreno-735 adreno None
 adreno-740-nameless adreno 31.42.20.0; mali-g610 mali 32.1; mali-g610-rk3588 mali None
 mali-g71 mali 6.0
 powervr-bxe powervr 1.19; vivante-gc7000l vivante 6.2.4; openclon12 openclon12 None

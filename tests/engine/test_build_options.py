@@ -47,3 +47,9 @@ def test_a_vendor_keeps_its_own_options_and_unknown_ones():
 )
 def test_the_language_is_one_that_the_device_accepts(record, asked, given):
     assert options_for(record, f"-cl-std={asked}") == [f"-cl-std={given}"]
+
+
+def test_intels_options_with_a_value_stay_on_intel_and_are_dropped_whole_elsewhere():
+    given = "-cl-intel-reqd-eu-thread-count 4 -igc_opts 'A=1, B=2' -w"
+    assert " ".join(options_for("intel-neo-arc", given)) == given
+    assert options_for("nvidia-580", given) == ["-w"]
