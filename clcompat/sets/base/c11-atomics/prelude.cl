@@ -25,7 +25,8 @@ CLCOMPAT_FUNCTION void clcompat_fence(int clcompat_order, int clcompat_scope) {
     STEP((volatile __global BITS *)clcompat_object, REST)
 #define CLCOMPAT_IN_LOCAL(STEP, BITS, REST...) \
     STEP((volatile __local BITS *)clcompat_object, REST)
-#ifdef __NV_CL_C_VERSION // it cannot assemble a cast to __global of what it knows to be local
+// These cannot compile a cast to __global of what they know to be local.
+#if defined(__NV_CL_C_VERSION) || defined(__AMDGCN__)
 #define CLCOMPAT_IN_OTHER(STEP, BITS, REST...) \
     STEP((volatile __global BITS *)(size_t)clcompat_object, REST)
 #else
