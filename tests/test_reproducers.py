@@ -10,6 +10,7 @@ from clcompat._catalogue.settings import project_settings
 from clcompat._cli.workers import DriverFault
 from clcompat._runtime import reproducer
 
+from .effort import FULL
 from .portability import compiled
 from .worker import Worker
 
@@ -73,7 +74,11 @@ def test_a_simulated_fault_shows_with_it_off_and_is_gone_with_it_on(queue, name)
 
 @pytest.mark.parametrize(
     ("name", "compiler"),
-    compiled.sample((name, it) for name in IDS for it in case_of(name).get("fails_for", [])),
+    [
+        (name, it)
+        for name in IDS
+        for it in case_of(name).get("fails_for", [])[: None if FULL else 1]
+    ],
     indirect=["compiler"],
 )
 def test_a_compilers_fault_shows_with_it_off_and_is_gone_with_it_on(compiler, name):

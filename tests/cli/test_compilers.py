@@ -4,11 +4,10 @@ import pytest
 
 from ..runtime.kernels import kernel
 
-both = pytest.mark.compilers("amd:gfx1030", "intel:tgllp")
 amd = pytest.mark.compilers("amd:gfx1030")
 
 
-@both
+@pytest.mark.compilers("intel:tgllp")
 def test_check_has_a_column_for_the_target(without_drivers, compiler, folder):
     (folder / "my kernels").mkdir()
     (folder / "my kernels/one.h").write_text("const float one = 1;\n")

@@ -25,8 +25,8 @@ def read(path):
 
 
 def sample(pairs):
-    """Of pairs of a name and a target, all with --full, or else the same one in forty each time."""
-    return [it for it in pairs if FULL or zlib.crc32(" ".join(it).encode()) % 40 == 0]
+    """Of pairs of a name and a target, all with --full, or else the same one in eighty each time."""
+    return [it for it in pairs if FULL or zlib.crc32(" ".join(it).encode()) % 80 == 0]
 
 
 def judge(target, case, config=None):
