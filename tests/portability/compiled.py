@@ -25,7 +25,7 @@ def read(path):
 
 
 def sample(pairs):
-    """Of pairs of a name and a target, all with --full, or else the same one in eighty each time."""
+    """Of pairs of a name and a target, all with --full, or else a fixed one in eighty."""
     return [it for it in pairs if FULL or zlib.crc32(" ".join(it).encode()) % 80 == 0]
 
 
