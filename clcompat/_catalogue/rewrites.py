@@ -51,6 +51,7 @@ PASSES = (
     "emulate-64-bit-atomics",
     "emulate-sub-groups",
     "pass-scratch",
+    "pointer-parameters",
     "static-inline",
     "static-sampler-helpers",
     "keep-kernel-names",
@@ -93,4 +94,6 @@ DETECTORS = (
     "changing-pointer",
     "overload-by-space",
     "generic-call",
+    "wide-division",
+    "wide-conversion",
 )

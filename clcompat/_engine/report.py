@@ -34,7 +34,11 @@ def _worth_reading(attempt: Attempt, log: list[Diagnostic]) -> list[Diagnostic]:
         for pattern in workaround.action.filter_log
     ]
     kept = [
-        it for it in log if it.level == "error" or not any(p.search(it.message) for p in chatter)
+        it
+        for it in log
+        if it.level == "error"
+        or (attempt.faults and it.message.startswith("error:"))  # one without a place
+        or not any(p.search(it.message) for p in chatter)
     ]
     theirs = [item for item in kept if not (item.place and item.place.ours)]
     if any(item.level == "error" for item in theirs) or not attempt.faults:
@@ -51,7 +55,7 @@ def failure(attempt: Attempt) -> str:
         parts.append(str(unpaired))
     for index, log in enumerate(each):
         if log and write_log(log) not in map(write_log, each[:index]):
-            ordered = sorted(log, key=lambda item: item.level != "error")
+            ordered = sorted(log, key=lambda it: (it.level != "error", it.level == "warning"))
             parts.append(write_log(ordered) + f"(on {describe(draft.given.profiles[index])})")
     if any(fault.message == NO_KERNELS for fault in attempt.faults):
         parts.append(f"{draft.given.request.name}: error: {NO_KERNELS}, and gave no reason.")
