@@ -9,7 +9,7 @@ import clcompat
 
 from ..effort import FULL
 from . import generator
-from .running import ID, applied, emulated, refusal, required, sampled_on, width_for
+from .running import ID, applied, built, emulated, refusal, required, sampled_on, width_for
 
 
 @pytest.mark.parametrize("seed", range(60 if FULL else 2))
@@ -134,3 +134,18 @@ def test_a_reduction_uses_none_of_the_turns_that_llvmpipe_allows(queue):
     }"""
     out = emulated(queue, source).run("k", (64,), (64,), np.full(65, 60_000, np.int32))
     assert set(out[:64]) == {64 * 60_000}
+
+
+@sampled_on("oclgrind", "intel")
+@pytest.mark.parametrize("options", ["-Werror -Dwidth=1 -Don=1 -cl-std=CL1.1", "-cl-opt-disable"])
+def test_options_change_no_result(queue, options):
+    source = f"""{required(8)} __kernel void k(__global int *out) {{
+        int i = get_global_id(0);
+        while (4) {{
+            if (i < 3) break;
+            out[i] = sub_group_ballot_bit_count(sub_group_ballot(i & 1));
+            return;
+        }}
+    }}"""
+    out = built(queue, source, options.split()).run("k", (16,), (16,), np.zeros(16, np.int32))
+    assert out.tolist() == [0] * 3 + [3] * 5 + [4] * 8

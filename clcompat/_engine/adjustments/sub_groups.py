@@ -88,10 +88,15 @@ def _ignores_size(draft: Draft, words: Collection[str]) -> bool:
     )
 
 
-def _wrong(draft: Draft, names: Collection[str]) -> set[str]:
-    """Intel's CPU runtime takes the xor of the predicates' bits."""
-    is_intel = any(profile.driver == "intel-cpu" for profile in draft.given.profiles)
-    return {name for name in names if is_intel and name.endswith("_logical_xor")}
+def _wrong(draft: Draft, names: Collection[str], is_divergent: bool = True) -> set[str]:
+    """Intel's CPU runtime takes the xor of the predicates' bits. Without optimisation, it also
+    needs every work-item at every call.
+    """
+    if all(profile.driver != "intel-cpu" for profile in draft.given.profiles):
+        return set()
+    if "-cl-opt-disable" in draft.words and is_divergent:
+        return set(names)
+    return {name for name in names if name.endswith("_logical_xor")}
 
 
 def _has_none(job: Job) -> bool:
@@ -118,7 +123,9 @@ def _missing(draft: Draft, job: Job, calls: SubGroupCalls) -> set[str]:
     unlisted = lacking(draft, job) - {"cl_khr_subgroups"} if job.diagnostics else set()
     called = {call.name.text for call in calls.owners if call.name}
     rejected = {name for name in called if extension_of(name) in unlisted or name in text}
-    return rejected | _wrong(draft, called) | _takes_emulated_type(draft, calls)
+    return (
+        rejected | _wrong(draft, called, bool(calls.divergent)) | _takes_emulated_type(draft, calls)
+    )
 
 
 def _suits_pocl(draft: Draft, calls: SubGroupCalls) -> bool:

@@ -85,7 +85,7 @@ class MaskedExpressions:
 
     def narrowed(self, test: Expression) -> list[Piece]:
         """Statements that switch off the work-items for which the test is false."""
-        return [*self.hoist(test), f"{ON} = {ON} && !!(", test, ");"]
+        return [*self.hoist(test), f"{ON} = {ON} ? !!(", test, ") : 0;"]
 
     def hoist(self, root: Expression) -> list[Piece]:
         """Statements that work out its meetings, whose results then stand in their places."""

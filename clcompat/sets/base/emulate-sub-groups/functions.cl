@@ -208,10 +208,21 @@ CLCOMPAT_FUNCTION int $NAME(uint width, uint4 mask) {
     return clcompat_sub_group_ballot_bit_extract(width, mask, clcompat_get_sub_group_local_id(width));
 }
 
+//@ clcompat_ones
+CLCOMPAT_FUNCTION uint $NAME(uint word) {
+#if __OPENCL_C_VERSION__ >= 120
+    return popcount(word);
+#else
+    uint count = 0;
+    for (; word; word &= word - 1) count++;
+    return count;
+#endif
+}
+
 //@ clcompat_sub_group_ballot_bit_count
 CLCOMPAT_FUNCTION uint $NAME(uint width, uint4 mask) {
     mask &= clcompat_mask_below(width);
-    return popcount(mask.x) + popcount(mask.y) + popcount(mask.z) + popcount(mask.w);
+    return clcompat_ones(mask.x) + clcompat_ones(mask.y) + clcompat_ones(mask.z) + clcompat_ones(mask.w);
 }
 
 //@ clcompat_sub_group_ballot_inclusive_scan
