@@ -36,10 +36,12 @@ else:
     __all__ = [*_theirs, *_OURS]
 
     def __getattr__(name: str) -> _typing.Any:
-        if name in _LAZY:
-            from importlib import import_module
+        from importlib import import_module
 
+        if name in _LAZY:
             return getattr(import_module(_LAZY[name], __name__), name)
+        if name == "tools":  # importing ours changes its ctx_factory
+            return import_module(".tools", __name__)
         if name.startswith("__") or not hasattr(_pyopencl, name):
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
         return getattr(_pyopencl, name)

@@ -28,6 +28,7 @@ COMMANDS: list[str] = [
     "check",
     "doctor",
     "run",
+    "compare",
     "why",
     "cache",
     "freeze",

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from . import Subparsers
 
 _LONGEST_SECONDS = 1_000_000  # what the system's waiting calls accept
+_RUN_PROGRAMS = ("run", "compare")  # their arguments end in those of the program
 
 
 def add_command(
@@ -82,7 +83,7 @@ def with_values_attached(argv: Sequence[str]) -> Iterator[str]:
     """argparse would take the value in `--options -w` for an option of the command's own."""
     words = iter(argv)
     for word in words:
-        value = next(words, None) if word == "--options" and argv[0] != "run" else None
+        value = next(words, None) if word == "--options" and argv[0] not in _RUN_PROGRAMS else None
         yield word if value is None else f"{word}={value}"
 
 

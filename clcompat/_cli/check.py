@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import argparse
-import re
 import shutil
 import sys
 from collections.abc import Iterator, Mapping, Sequence
@@ -42,7 +41,6 @@ With no driver installed and no --compiler, only the lints run.
   clcompat check kernels/ --compiler amd:gfx1030 --compiler intel:tgllp
 
 Exit status: 0 if every file builds, with workarounds or without, and no lint fires; otherwise 1."""
-_RESTATED = re.compile(r"\(on .*\)|\(options: .*\)|Device .* failed to build the program")
 
 
 @dataclass(frozen=True)
@@ -177,7 +175,6 @@ def _failures(chosen: Sequence[Target], builds: Sequence[Mapping[str, _Build]]) 
         alike: dict[str, list[str]] = {}
         for target, column in zip(chosen, builds, strict=True):
             if column[name].status == "fails":
-                lines = column[name].message.splitlines()
-                told = [f"  {line}" for line in lines if line and not _RESTATED.fullmatch(line)]
+                told = [f"  {line}" for line in layout.without_restatements(column[name].message)]
                 alike.setdefault("\n".join(told), []).append(target.label)
         yield from (f"{name} fails on {', '.join(where)}:\n{why}" for why, where in alike.items())

@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import json
+import re
 import textwrap
 from collections.abc import Sequence
 from pathlib import Path
 
 from .._catalogue.table import ConfigError
 from .._language.source import encode
+
+_RESTATED = re.compile(r"\(on .*\)|\(options: .*\)|Device .* failed to build the program")
 
 
 def columns(rows: Sequence[Sequence[str]]) -> str:
@@ -26,6 +29,11 @@ def paragraph(text: str, first: str = "") -> str:
         break_long_words=False,
         break_on_hyphens=False,
     )
+
+
+def without_restatements(error: str) -> list[str]:
+    """The lines of a failed build, but for those that repeat the device and the options."""
+    return [line for line in error.splitlines() if line and not _RESTATED.fullmatch(line)]
 
 
 def counted(number: int, noun: str) -> str:

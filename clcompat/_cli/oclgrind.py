@@ -17,7 +17,7 @@ from typing import Any, TextIO
 from .._catalogue.table import ConfigError
 from .._language.source import Place
 from .._runtime.sanitizer.records import OURS, ZERO_ADDRESS, Folder
-from . import icds
+from . import icds, programs
 from .origins import origin, shortened
 
 _END = "end of the log\n"
@@ -27,12 +27,22 @@ _RULES = {
     r".* data race ": "data-race",
     r"Work-group divergence": "divergence",
     r"Invalid |Index ": "invalid-access",
+    r"Uninitialized |.* uninitialized ": "uninitialised",
     r"": "oclgrind",
 }
 _MEANINGS = {
     r"Invalid write .* " + ZERO_ADDRESS: "integer division by zero",
     r"Invalid (read|write) of size (\d+) at (\w+) memory address 0x\w+": (
         r"out-of-bounds \1 of \2 bytes in \3 memory"
+    ),
+    r"Uninitialized value written to (\w+) memory .*": (
+        r"the value that is written to \1 memory comes from memory that was never written"
+    ),
+    r"(Uninitialized address|.* uninitialized index) .*": (
+        "an index or address comes from memory that was never written"
+    ),
+    r"Controlflow depends on uninitialized value": (
+        "a condition or a built-in's argument comes from memory that was never written"
     ),
     r"(.*) at (\w+) memory address 0x\w+": r"\1 in \2 memory",
     r"Work-group divergence detected \((.*)\)": r"only some of a group reach this \1",
@@ -62,6 +72,12 @@ class Finding:
         return {**place, "excerpt": self.place.excerpt, **rest}
 
 
+def _is_padding(report: list[str]) -> bool:
+    """Oclgrind takes the padding in a struct that is copied for uninitialised data."""
+    is_write = bool(report) and report[0].startswith("Uninitialized value")
+    return is_write and any("@llvm.memcpy" in line for line in report)
+
+
 class Log:
     """Reports that differ only in the work-item or the address count as one."""
 
@@ -81,6 +97,8 @@ class Log:
                 self._ours.append(json.loads(line.removeprefix(OURS)))
             elif line != "\n":
                 report.append(line.rstrip("\n"))
+            elif _is_padding(report):
+                report = []
             elif report:
                 places = sorted(text for text in report if _AT.match(text))
                 key = (re.sub(r"0x(?!d1f1de)\w+|\(-?\d+\)", "", report[0]), *places)
@@ -105,8 +123,23 @@ class Log:
         ]
         if len(self.findings) < len(merged):
             self.remarks.append("data races inside pyopencl's own scan kernels are not listed")
+        self._drop_doubtful_reads()
         if not self._folder.has_programs and not self.remarks and not merged:
             self.remarks.append("no kernel was built from source, so there was little to check")
+
+    def _drop_doubtful_reads(self) -> None:
+        unchecked = {it["unchecked"]: it["why"] for it in self._ours if "unchecked" in it}
+        if names := [name for name, why in unchecked.items() if why == "images"]:
+            self.remarks.append(
+                f"kernels with images are not checked for uninitialised reads: {', '.join(names)}"
+            )
+        # To Oclgrind, what an invalid read gives is uninitialised too.
+        astray = {it.kernel for it in self.findings if it.rule == "invalid-access"}
+        self.findings = [
+            it
+            for it in self.findings
+            if it.rule != "uninitialised" or it.kernel not in {*unchecked, *astray}
+        ]
 
     def _mismatch(self, record: dict[str, Any]) -> Finding:
         called_at = shortened(record["called_at"])
@@ -161,14 +194,13 @@ def watching(environment: dict[str, str]) -> Iterator[Log]:
     with tempfile.TemporaryDirectory(prefix="clcompat-") as path:
         folder = Folder(path)
         os.mkfifo(folder.log)
-        for name in ("PYOPENCL_CTX", "PYOPENCL_TEST"):
-            environment.pop(name, None)
         # Without this, clang prints a count of errors for each question that we put to it.
         options = f"{environment.get('OCLGRIND_BUILD_OPTIONS', '')} -fno-caret-diagnostics"
-        icds.show_only(icd, environment)
+        programs.confine(environment, (0, 0), icd)
         environment.update(
             OCLGRIND_BUILD_OPTIONS=options,
             OCLGRIND_DATA_RACES="1",
+            OCLGRIND_UNINITIALIZED="1",
             OCLGRIND_LOG=folder.log,
             OCLGRIND_MAX_ERRORS=str(2**31 - 1),
             CLCOMPAT_SANITIZE_FOLDER=path,

@@ -21,7 +21,7 @@ R = TypeVar("R")
 _LOG_SECONDS = 3  # between lines, where standard error is not a terminal
 
 
-class _Progress:
+class Progress:
     def __init__(self, total: int) -> None:
         self._total, self._begun = total, 0
         self._shown = time.monotonic()
@@ -37,6 +37,9 @@ class _Progress:
                 self._shown = time.monotonic()
                 print(line, file=sys.stderr)
 
+    def close(self) -> None:
+        self.overwrite("")
+
     def overwrite(self, line: str) -> None:
         if sys.stderr.isatty():
             width = shutil.get_terminal_size().columns - 1
@@ -51,7 +54,7 @@ def on_each(
     jobs: int = 1,
 ) -> list[dict[str, R]]:
     """For each target, the step's result for each item, from this many processes a target."""
-    progress, abandoned = _Progress(len(targets) * len(items)), threading.Event()
+    progress, abandoned = Progress(len(targets) * len(items)), threading.Event()
     waiting = [deque(items) for _ in targets]
     results: list[dict[str, R]] = [{} for _ in targets]
 
@@ -71,5 +74,5 @@ def on_each(
             list(pool.map(work, [*range(len(targets))] * min(jobs, len(items))))
         finally:
             abandoned.set()
-            progress.overwrite("")
+            progress.close()
     return [{name: column[name] for name in items} for column in results]

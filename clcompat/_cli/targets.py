@@ -120,3 +120,9 @@ def choose(targets: Sequence[Target], wanted: str | None) -> list[Target]:
         choices = ", ".join(f"{it.id} {it}" for it in targets) or "none"
         raise ConfigError(f"--device: no device matches {wanted!r}. There are: {choices}.")
     return chosen
+
+
+def choose_each(targets: Sequence[Target], wanted: Sequence[str]) -> list[Target]:
+    """In the order in which they are asked for."""
+    each = [it for name in wanted for it in choose(targets, None if name == "all" else name)]
+    return list({target.id: target for target in each}.values())

@@ -50,7 +50,7 @@ def _device(address: Address) -> pyopencl.Device:
 
 
 @cache
-def _context(address: Address) -> pyopencl.Context:
+def context_for(address: Address) -> pyopencl.Context:
     context: pyopencl.Context = creation.Context([_device(address)])
     return context
 
@@ -60,7 +60,7 @@ def build(address: Address, name: str, source: str, options: Sequence[str]) -> B
     if isinstance(address, str):
         compiled = offline.build(address, source, options, name)
         return Built(compiled.plan, compiled.error, "" if compiled.error else compiled.log)
-    program = pyopencl.Program(_context(address), source)
+    program = pyopencl.Program(context_for(address), source)
     with building.named(name), warnings.catch_warnings(action="ignore"):
         try:
             program.build(list(options), cache_dir=False)  # type: ignore[arg-type]
@@ -76,7 +76,7 @@ def build_as_given(address: Address, source: str, options: Sequence[str]) -> Out
         return offline.compile_as_given(address, source, options)
     device = _device(address)
     guards.check_linker(device.platform)
-    answer = Toolchain(_context(address), [device]).build(source, options)
+    answer = Toolchain(context_for(address), [device]).build(source, options)
     return Outcome(answer.ok, answer.logs, answer.options_rejected, answer.empty)
 
 

@@ -26,6 +26,10 @@ class DriverFault(Exception):
     """The driver crashed, hung, or raised where it should not."""
 
 
+class Hang(DriverFault):
+    pass
+
+
 def ending(status: int) -> str:
     """How a process ended, for a status as subprocess gives it."""
     with suppress(ValueError):
@@ -89,7 +93,7 @@ class Worker:
         assert self._running
         if not self._running[1].poll(seconds):
             self.stop()
-            raise DriverFault(f"the driver hung (no answer within {seconds:g} s)")
+            raise Hang(f"the driver hung (no answer within {seconds:g} s)")
         answer = self._running[1].recv()
         if isinstance(answer, ConfigError | DriverFault):
             raise answer

@@ -68,6 +68,7 @@ class _Facade(type):
     """A class that stands for pyopencl's Context, and notes each context that it makes."""
 
     _ours: bool
+    _arguments: Callable[..., tuple[Any, ...]] | None = None  # run --device chooses the device
 
     def __new__(cls, name: str, bases: tuple[type, ...], namespace: dict[str, Any]) -> Any:
         if not bases:
@@ -76,6 +77,8 @@ class _Facade(type):
         return type(native.Context)(name, real, namespace)
 
     def __call__(cls, *args: Any, **kwargs: Any) -> Any:
+        if cls._arguments:
+            args, kwargs = cls._arguments(*args, **kwargs), {}
         with _creating(cls._ours, *args, **kwargs) as made:
             context = native.Context(*args, **kwargs)
             made(context)

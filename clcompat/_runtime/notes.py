@@ -1,4 +1,4 @@
-"""Advice as a note on pyopencl's exceptions, such as those that follow a kernel's bad write."""
+"""What pyopencl's exceptions gain: the reason for a failed launch, and advice as a note."""
 
 from __future__ import annotations
 
@@ -10,6 +10,7 @@ from . import contexts
 from .errors import native
 
 _BUILDING = ("clBuildProgram", "clCompileProgram", "clLinkProgram")  # these carry their own advice
+_EXPLAINED = ("clEnqueueNDRangeKernel", "clCreateImage")
 
 
 class _Notes:
@@ -31,6 +32,8 @@ def _advice(error: pyopencl.Error) -> list[str]:
     from_driver = error.args and isinstance(error.args[0], native._ErrorRecord)
     if settings is None or not from_driver or error.routine in _BUILDING:
         return []
+    if _reasons(error):
+        return []
     headline = str(error).partition(" - ")[0]
     return [
         f"clcompat: {advice.text}"
@@ -39,6 +42,41 @@ def _advice(error: pyopencl.Error) -> list[str]:
     ]
 
 
+def _reasons(error: pyopencl.Error) -> str:
+    from_driver = error.args and isinstance(error.args[0], native._ErrorRecord)
+    if not from_driver or not error.routine.startswith(_EXPLAINED):
+        return ""
+    from .launch_errors import explanation
+
+    return explanation(error)
+
+
+def enqueue_nd_range_kernel(
+    queue: Any,
+    kernel: Any,
+    global_work_size: Any,
+    local_work_size: Any,
+    global_work_offset: Any = None,
+    wait_for: Any = None,
+    g_times_l: bool = False,
+    allow_empty_ndrange: bool = False,
+) -> Any:
+    """pyopencl's own, with a frame in which a failed launch leaves its sizes."""
+    return native.enqueue_nd_range_kernel(
+        queue,
+        kernel,
+        global_work_size,
+        local_work_size,
+        global_work_offset,
+        wait_for,
+        g_times_l,
+        allow_empty_ndrange,
+    )
+
+
 def attach() -> None:
     error: Any = pyopencl.Error
     error.__notes__ = _Notes()
+    plain = error.__str__
+    error.__str__ = lambda self: " - ".join(filter(None, [plain(self), _reasons(self)]))
+    vars(pyopencl)["enqueue_nd_range_kernel"] = enqueue_nd_range_kernel

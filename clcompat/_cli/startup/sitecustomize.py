@@ -42,8 +42,13 @@ class _InstallAfterImport:
 
 def _install() -> None:
     import_module("clcompat").install()
+    if address := os.environ.get("CLCOMPAT_RUN_DEVICE"):
+        confinement = import_module("clcompat._runtime.watching.confinement")
+        confinement.confine(*map(int, address.split(":")))
     if folder := os.environ.get("CLCOMPAT_SANITIZE_FOLDER"):
         import_module("clcompat._runtime.sanitizer").attach(folder)
+    elif folder := os.environ.get("CLCOMPAT_RECORD_FOLDER"):
+        import_module("clcompat._runtime.recording").attach(folder)
 
 
 def _run_the_hidden_one() -> None:

@@ -2,27 +2,22 @@
 
 from __future__ import annotations
 
-from typing import Any
-
-import pyopencl
+from collections.abc import Callable
 
 from .. import contexts
+from ..watching import buffers, launches
+from ..watching.callers import Provenance
 from . import dtypes
 from .instrumenting import Instrumenter
 from .records import Folder
+from .shadows import Shadows
 
 
-def attach(path: str) -> None:
+def attach(path: str, provenance: Callable[[], tuple[str, list[str]]] | None = None) -> None:
     """Findings go to this folder, which the command reads."""
     folder = Folder(path)
-    instrumenter = Instrumenter(folder)
+    instrumenter = Instrumenter(folder, provenance or Provenance())
     contexts.state.instrument = instrumenter.rebuild
+    buffers.attach()
+    launches.attach(Shadows(folder, instrumenter.kernels).launch, lambda _: None)
     dtypes.attach(folder, instrumenter.kernels)
-    name = "choose_devices" if hasattr(pyopencl, "choose_devices") else "create_some_context"
-    plain = getattr(pyopencl, name)
-
-    def choose(*_: Any, **__: Any) -> Any:
-        """The program's own choice is of a device that it no longer sees."""
-        return plain(interactive=False, answers=["0"])
-
-    vars(pyopencl)[name] = choose

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -19,8 +18,10 @@ from ..._language.dialect import Dialect
 from ..._language.source import Place
 from ..._language.types import Pointer, Scalar, Type
 from ..errors import native
+from ..watching import buffers, publish
+from ..watching.callers import call_site
 from .instrumenting import Signature
-from .records import Folder, call_site
+from .records import Folder
 
 _HOLDS = "_clcompat_holds"  # on a buffer: the dtype put into it, or the parameter that wrote it
 _OFFSETS = ("src_offset", "dst_offset", "device_offset", "buffer_origin")
@@ -150,27 +151,6 @@ class _Checker:
         )
 
 
-class _BufferFacade(type):
-    """Stands for pyopencl.Buffer, whose own __init__ cannot be replaced."""
-
-    def __new__(cls, name: str, bases: tuple[type, ...], namespace: dict[str, Any]) -> Any:
-        if not bases:
-            return super().__new__(cls, name, bases, namespace)
-        real = tuple(native.Buffer if isinstance(base, cls) else base for base in bases)
-        return type(native.Buffer)(name, real, namespace)
-
-    def __call__(cls, context: Any, flags: Any, size: int = 0, hostbuf: Any = None) -> Any:
-        buffer = native.Buffer(context, flags, size, hostbuf)
-        _mark(buffer, _dtype(hostbuf))
-        return buffer
-
-    def __instancecheck__(cls, instance: object) -> bool:
-        return isinstance(instance, native.Buffer)
-
-    def __getattr__(cls, name: str) -> Any:
-        return getattr(native.Buffer, name)
-
-
 def _before(owner: Any, name: str, look: Callable[..., None]) -> Any:
     plain = getattr(owner, name)
 
@@ -207,11 +187,7 @@ def attach(folder: Folder, kernels: Mapping[tuple[int, str], Signature]) -> None
     }
     for name, look in {**looks, "set_arg": checker.argument}.items():
         setattr(native.Kernel, name, _before(native.Kernel, name, look))
-    replaced = {
-        "Buffer": _BufferFacade("Buffer", (), {"__module__": "pyopencl"}),
-        "enqueue_copy": _before(pyopencl, "enqueue_copy", copy),
-    }
-    for module in (pyopencl, sys.modules["clcompat"]):
-        vars(module).update(replaced)
+    buffers.on_creation.append(lambda buffer, host: _mark(buffer, _dtype(host)))
+    publish("enqueue_copy", _before(pyopencl, "enqueue_copy", copy))
     array: Any = pyopencl.array.Array
     array.base_data = property(base_data, lambda self, data: vars(self).update(base_data=data))

@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import os
-import sys
-from collections import deque
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, cast
@@ -21,7 +19,8 @@ from ..._language.tokens import Token
 from ..._language.unit import Unit
 from ..compilers import Answer
 from ..errors import native
-from .records import ZERO_ADDRESS, Folder, Program, call_site, user_frames
+from ..watching.callers import call_site
+from .records import ZERO_ADDRESS, Folder, Program
 
 # Without a place of its own, what goes wrong in a polyfill is reported where that was called.
 _HIDE = """\
@@ -32,8 +31,7 @@ _REVEAL = """\
 #pragma clang attribute pop
 #define always_inline unused
 #define __always_inline__ __unused__"""
-_NOT_KERNELS = (".pyc", ".so", ".npy", ".npz", ".toml", ".zip", "entry_points.txt")
-_REMEMBERED = 1000  # files, of those that the program opened last
+_WITH_POINTERS = {"sincos", "modf", "fract", "frexp", "lgamma_r", "remquo"}  # see second_results.cl
 
 
 @dataclass(frozen=True)
@@ -44,26 +42,20 @@ class Signature:
     program: Any  # kept, so that no other program gets its address
 
 
+def _second_results(unit: Unit, text: str) -> str:
+    used = _WITH_POINTERS.intersection(re.findall(r"\w+", text))
+    used -= {symbol.name for symbol in unit.definitions}
+    if not used:
+        return ""
+    definitions = Path(__file__).with_name("second_results.cl").read_text(encoding="utf-8")
+    return "".join(f"#define CLCOMPAT_USES_{name}\n" for name in sorted(used)) + definitions
+
+
 class Instrumenter:
-    def __init__(self, folder: Folder) -> None:
+    def __init__(self, folder: Folder, provenance: Callable[[], tuple[str, list[str]]]) -> None:
         self.kernels: dict[tuple[int, str], Signature] = {}  # by program address and name
         self._folder = folder
-        self._opened: deque[str] = deque(maxlen=_REMEMBERED)
-        sys.addaudithook(self._notice)
-
-    def _notice(self, event: str, arguments: tuple[Any, ...]) -> None:
-        if event == "open" and isinstance(arguments[0], str | Path) and arguments[1] == "r":
-            name = os.fspath(arguments[0])
-            if not name.endswith(_NOT_KERNELS):
-                self._opened.appendleft(os.path.abspath(name))
-
-    def _candidates(self) -> Iterator[str]:
-        yield from list(self._opened)
-        yield from (frame.f_code.co_filename for frame in user_frames())
-        for module in list(sys.modules.values()):
-            name = str(getattr(module, "__dict__", {}).get("__file__"))
-            if name.endswith(".py") and not name.startswith((sys.prefix, sys.base_prefix)):
-                yield name
+        self._provenance = provenance
 
     def rebuild(self, attempt: Attempt) -> Any:
         """The driver's program to use in place of the one that the attempt built."""
@@ -82,15 +74,15 @@ class Instrumenter:
     def _build(self, attempt: Attempt, unit: Unit, tokens: Sequence[Token]) -> Answer:
         draft, given = attempt.draft, attempt.draft.given
         output = rendering.render(draft, tokens)
-        files = list(dict.fromkeys(self._candidates()))
         label = self._folder.save(
-            Program(output, given.main.text, given.main.name, call_site(), files)
+            Program(output, given.main.text, given.main.name, *self._provenance())
         )
         before, _, program = output.text.partition(' "<expanded>"\n')
         preludes, _, line_directive = before.rpartition("\n")
         divisor = Path(__file__).with_name("divisor.cl").read_text(encoding="utf-8")
         address = f"#define CLCOMPAT_ZERO_ADDRESS {ZERO_ADDRESS}UL"
-        parts = [_HIDE, address, divisor, preludes, _REVEAL, f'{line_directive} "{label}"', program]
+        ours = [address, divisor, _second_results(unit, output.text)]
+        parts = [_HIDE, *ours, preludes, _REVEAL, f'{line_directive} "{label}"', program]
         # The optimiser would drop an access whose result is unused, and merge lines.
         assert given.compiler
         words = options.words([it for it in draft.options if it.flag not in options.FILES])

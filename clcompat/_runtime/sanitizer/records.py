@@ -5,21 +5,15 @@ from __future__ import annotations
 import json
 import os
 import pickle
-import sys
 import uuid
-from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from types import FrameType
 from typing import Any
-
-import pyopencl
 
 from ..._engine.sourcemap import Output
 
 ZERO_ADDRESS = "0xd1f1de000000"  # what a division by zero writes to
 OURS = "clcompat "  # starts a line of JSON among Oclgrind's text
-_LIBRARIES = (str(Path(pyopencl.__file__).parent) + os.sep, str(Path(__file__).parents[2]) + os.sep)
 
 
 @dataclass(frozen=True)
@@ -60,16 +54,3 @@ class Folder:
             return None
         program: Program = pickle.loads(file.read_bytes())
         return program
-
-
-def user_frames() -> Iterator[FrameType]:
-    frame: FrameType | None = sys._getframe()
-    while frame:
-        name = frame.f_code.co_filename
-        if not name.startswith((*_LIBRARIES, "<")) and "pytools" not in Path(name).parts:
-            yield frame
-        frame = frame.f_back
-
-
-def call_site() -> str:
-    return next((f"{it.f_code.co_filename}:{it.f_lineno}" for it in user_frames()), "")

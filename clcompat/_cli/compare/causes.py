@@ -1,0 +1,112 @@
+"""Experiments that narrow down why a launch goes wrong. Each cause says what was seen."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from ..._catalogue.table import ConfigError
+from ..._runtime.replay.building import FAST_MATH, Variant
+from .. import oclgrind
+from ..workers import DriverFault, Worker
+from . import replays
+from .bench import Bench, Device, at_once
+from .findings import Cause
+from .replays import Result
+
+_REPEATS = 3
+_OCLGRIND_SECONDS = 30
+_MOST_REPORTS = 3
+_MOST_WORKAROUNDS = 8  # each costs a build
+
+
+def on_oclgrind(bench: Bench) -> Iterator[Cause]:
+    environment, seconds = dict(os.environ), min(bench.wishes.seconds, _OCLGRIND_SECONDS)
+    given = environment, bench.archive, bench.build, bench.launch
+    try:
+        with (
+            oclgrind.watching(environment) as log,
+            Worker(seconds, Path(environment["OCL_ICD_VENDORS"])) as worker,
+        ):
+            try:
+                obstacle = (
+                    "" if worker.call(replays.sanitize, *given) else "it does not build there"
+                )
+            except DriverFault as fault:
+                obstacle = str(fault)
+    except ConfigError:
+        yield Cause("unchecked", "pip install 'pyopencl[oclgrind]' to have it checked for races")
+        return
+    for it in log.findings[:_MOST_REPORTS]:
+        excerpt = f"\n    {it.place.excerpt.strip()[:200]}" if it.place.excerpt else ""
+        yield Cause(it.rule, f"Oclgrind finds at {it.place}: {it.message}{excerpt}")
+    if obstacle and not log.findings:
+        yield Cause("unchecked", f"Oclgrind could not check it: {obstacle}")
+    elif not log.findings:
+        yield Cause("clean", "; ".join(["Oclgrind finds no fault in it", *log.remarks]))
+
+
+def _varies(bench: Bench, device: Device, earlier: Result) -> bool:
+    if earlier.fault == "hangs" or (device.is_simulator and not earlier.fault):
+        return False  # it would take long, or is deterministic
+    if earlier.fault:
+        return not bench.run(device).fault
+    return not all(bench.agree(earlier, bench.run(device)) for _ in range(_REPEATS))
+
+
+def _switches(bench: Bench, device: Device) -> Iterator[tuple[Variant, str, str]]:
+    for name in device.build(bench.build).applied[:_MOST_WORKAROUNDS]:
+        yield Variant(disabled=name), "workaround-off", f"the workaround {name} off"
+    with suppress(DriverFault):
+        unused = device.worker.call(replays.unused_workarounds, device.target.address, bench.build)
+        for name in unused[:_MOST_WORKAROUNDS]:
+            yield Variant(enabled=name), "workaround-on", f"the workaround {name} on"
+
+
+def _cures(bench: Bench, device: Device, opposite: Result) -> list[tuple[str, str]]:
+    def cured_by(variant: Variant) -> bool:
+        result = bench.run(device, variant)
+        return not result.fault if opposite.fault else bench.agree(opposite, result)
+
+    found = []
+    if cured_by(Variant(added=("-cl-opt-disable",))):
+        found.append(("optimiser", "-cl-opt-disable"))
+    # Each switch may crash the driver, so stop at the first that helps.
+    helping = ((name, text) for it, name, text in _switches(bench, device) if cured_by(it))
+    return found + [it for it in [next(helping, None)] if it]
+
+
+def _without_fast_math(bench: Bench, odd: Mapping[Device, Result]) -> Iterator[Cause]:
+    if dropped := tuple(sorted(bench.options.intersection(FAST_MATH))):
+        results = at_once([bench.first, *odd], lambda it: bench.run(it, Variant(dropped=dropped)))
+        if all(bench.agree(results[bench.first], it) for it in results.values()):
+            yield Cause("fast-math", f"it agrees without {' '.join(dropped)}")
+
+
+def narrow(bench: Bench, results: Mapping[Device, Result], odd: list[Device]) -> Iterator[Cause]:
+    """`results` has the first device's too, and `odd` are the devices that are at odds with it."""
+    first = bench.first
+    sides = {it: results[it] for it in dict.fromkeys([first, *odd])}
+    if any(it.limits for it in sides.values()):
+        return  # the message has the reason
+    varying = at_once(sides, lambda it: _varies(bench, it, sides[it]))
+    if labels := [device.label for device, varies in varying.items() if varies]:
+        yield Cause("varies", f"it differs from run to run on {', '.join(labels)}")
+    yield from on_oclgrind(bench)
+    if bench.launch.call["local"] is None and bench.signature.knows_its_group:
+        yield Cause("group-size", "it uses its work-group, whose size is left to each driver")
+    if labels or any(it.fault == "hangs" for it in sides.values()):
+        return  # any agreement could be luck, or each trial would take the whole time limit
+    yield from _without_fast_math(bench, {it: sides[it] for it in odd if it is not first})
+    # Where the values differ, the first device may be the one that is wrong.
+    differing = next((sides[it] for it in odd if not sides[it].fault), None)
+    against = {it: results[first] for it in odd if sides[it].fault or not sides[first].fault}
+    if differing and not sides[first].fault:
+        against[first] = differing
+    cures = at_once(against, lambda it: _cures(bench, it, against[it]))
+    for cure in dict.fromkeys(it for each in cures.values() for it in each):
+        where = ", ".join(device.label for device, each in cures.items() if cure in each)
+        verb = "runs" if results[first].fault else "agrees"
+        yield Cause(cure[0], f"it {verb} with {cure[1]} on {where}")

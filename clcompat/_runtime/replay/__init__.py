@@ -1,0 +1,1 @@
+"""What the workers of `clcompat compare` do with a recording."""

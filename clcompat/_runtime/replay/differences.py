@@ -1,0 +1,223 @@
+"""Where two results of one launch differ by more than rounding."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import reduce
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..recording.archive import Bytes
+from .elements import Dtype, Leaf, leaves, pixel_of
+from .signatures import Parameter
+
+Memory = Sequence[Bytes]
+
+# By a float's size. For float it is 256 units in the last place; one built-in may be 16 out.
+_RTOL = {2: 2.0**-7, 4: 2.0**-15, 8: 2.0**-43}
+# For fast math, native_ functions and linear filters. GPUs interpolate with 8 bits.
+_ROUGH_RTOL = {2: 2.0**-5, 4: 2.0**-7, 8: 2.0**-20}
+_NEAR_ZERO = 1 / 16  # of the relative tolerance, times the typical value
+_SMOOTH = 1 / 8  # of what launching.shake() moves a value by; that gives the usual tolerance
+_RARE = 0.01  # of the written values
+
+
+@dataclass(frozen=True)
+class Tolerance:
+    rtol: float | None = None
+    atol: float | None = None
+    is_rough: bool = False
+
+    @property
+    def is_default(self) -> bool:
+        return self.rtol is None and self.atol is None
+
+
+@dataclass(frozen=True)
+class Part:
+    """The memory of one argument."""
+
+    position: int
+    name: str
+    memory: int
+    offset: int
+    size: int
+    dtype: Dtype
+    is_typed: bool = True
+    is_rounded: bool = False  # its integers are a normalised image's fractions
+    region: Sequence[int] = ()  # of an image
+
+    @property
+    def length(self) -> int:
+        return -(-self.size // self.dtype.itemsize)
+
+    def leaves(self, memory: Memory) -> list[Leaf]:
+        return leaves(memory[self.memory][self.offset :][: self.size], self.dtype)
+
+
+@dataclass(frozen=True)
+class Mismatch:
+    """The values of one field of one argument that are out of tolerance."""
+
+    part: Part
+    path: str
+    where: tuple[NDArray[Any], ...]  # the element of each, and its further indices
+    offsets: NDArray[Any]  # in the memory
+    expected: NDArray[Any]
+    found: NDArray[Any]
+    allowed: NDArray[Any]
+    written: int  # how many values of this field the launch changed
+
+    @property
+    def is_float(self) -> bool:
+        return self.expected.dtype.kind == "f"
+
+    def read(self, memory: Memory) -> NDArray[Any]:
+        return _gather(memory[self.part.memory], self.offsets, self.expected.dtype)
+
+    def only(self, kept: NDArray[Any]) -> Mismatch:
+        each = {it: getattr(self, it)[kept] for it in ("offsets", "expected", "found", "allowed")}
+        return replace(self, where=tuple(it[kept] for it in self.where), **each)
+
+    def name(self, number: int) -> str:
+        element, *inner = (int(it[number]) for it in self.where)
+        index = [element]
+        if region := self.part.region:
+            axes = max(axis for axis, size in enumerate(region) if size > 1 or not axis) + 1
+            index = [int(it) for it in np.unravel_index(element, region[:axes], order="F")]
+        return f"{self.part.name}[{', '.join(map(str, index))}]{self.path.format(*inner)}"
+
+
+def parts(call: Mapping[str, Any], parameters: Sequence[Parameter]) -> list[Part]:
+    """Memory that is given twice is named after the parameter that can write it."""
+    found: dict[tuple[int, int, int], Part] = {}
+    pairs = enumerate(zip(call["arguments"], parameters, strict=True))
+    for position, (argument, parameter) in sorted(pairs, key=lambda it: it[1][1].is_const):
+        if "memory" not in argument:
+            continue
+        place = argument["memory"], argument["offset"], argument["size"]
+        if parameter.is_const and any(it[0] == place[0] for it in found):
+            continue
+        part = Part(position, parameter.name, *place, np.dtype(np.uint8), is_typed=False)
+        if argument["kind"] == "image":
+            pixel, is_rounded = pixel_of(argument)
+            part = replace(part, dtype=pixel, is_typed=True, is_rounded=is_rounded)
+            part = replace(part, region=argument["region"])
+        elif parameter.dtype is not None:
+            part = replace(part, dtype=parameter.dtype, is_typed=True)
+        found.setdefault(place, part)
+    return sorted(found.values(), key=lambda part: part.position)
+
+
+def _gather(content: Bytes, offsets: NDArray[Any], dtype: Dtype) -> NDArray[Any]:
+    places = offsets[:, None] + np.arange(dtype.itemsize)
+    values: NDArray[Any] = content.take(places, mode="clip").view(dtype).ravel()
+    return values
+
+
+def gaps(one: NDArray[Any], other: NDArray[Any]) -> NDArray[np.float64]:
+    """Zero between any two NaNs, and infinite between a NaN and a number."""
+    if one.dtype.kind != "f":  # the subtraction may wrap, and is right without its sign
+        apart = np.maximum(one, other) - np.minimum(one, other)
+        return np.asarray(apart.view(f"u{one.itemsize}"), np.float64)
+    with np.errstate(all="ignore"):
+        apart = abs(one.astype(np.float64) - other.astype(np.float64))
+    same = (one == other) | (np.isnan(one) & np.isnan(other))
+    return np.where(same, 0, np.where(np.isnan(apart), np.inf, apart))
+
+
+def _size(values: NDArray[Any]) -> NDArray[np.float64]:
+    with np.errstate(all="ignore"):
+        return np.where(np.isfinite(values), abs(values.astype(np.float64)), 0)
+
+
+def _allowed(expected: NDArray[Any], written: NDArray[Any], given: Tolerance) -> NDArray[Any]:
+    usual = (_ROUGH_RTOL if given.is_rough else _RTOL)[expected.itemsize]
+    rtol, atol = usual if given.rtol is None else given.rtol, given.atol
+    if atol is None:
+        sizes = _size(written)
+        typical = float(np.median(sizes[sizes > 0])) if sizes.any() else 0
+        flushed = float(np.finfo(expected.dtype).tiny) if rtol else 0  # a device may lack denormals
+        atol = max(min(rtol, usual) * typical * (1 if given.is_rough else _NEAR_ZERO), flushed)
+    return atol + rtol * _size(expected)
+
+
+def _are_low_words(mismatch: Mismatch, expected: Memory) -> NDArray[Any]:
+    """A compensated sum keeps its rounding error in the lane that follows its value."""
+    dtype = mismatch.expected.dtype
+    high = _gather(expected[mismatch.part.memory], mismatch.offsets - dtype.itemsize, dtype)
+    largest = 4 * float(np.finfo(dtype).eps) * _size(high)
+    is_odd_lane = mismatch.path.endswith(".s{:x}") and mismatch.where[-1] % 2 == 1
+    with np.errstate(all="ignore"):
+        small = np.maximum(abs(mismatch.expected), abs(mismatch.found)) <= largest
+    return np.asarray(small & is_odd_lane)
+
+
+def _of_part(
+    part: Part, before: Memory, expected: Memory, found: Memory, tolerance: Tolerance
+) -> Iterator[tuple[Leaf, Mismatch]]:
+    for old, ours, theirs in zip(*map(part.leaves, (before, expected, found)), strict=True):
+        was, wanted, got = (it.values.view(f"u{it.values.itemsize}") for it in (old, ours, theirs))
+        where, written = np.nonzero(wanted != got), ours.values[wanted != was]
+        values = ours.values[where], theirs.values[where]
+        allowed = np.full(len(where[0]), float(part.is_rounded))
+        if is_float := ours.values.dtype.kind == "f":
+            allowed = _allowed(values[0], written, tolerance)
+        offsets = ours.offsets(where) + part.offset
+        mismatch = Mismatch(part, ours.path, where, offsets, *values, allowed, written.size)
+        mismatch = mismatch.only(gaps(*values) > allowed)
+        if is_float and tolerance.is_default:
+            mismatch = mismatch.only(~_are_low_words(mismatch, expected))
+        yield ours, mismatch
+
+
+def _in_every_member(each: Sequence[tuple[Leaf, Mismatch]]) -> Iterator[Mismatch]:
+    """We cannot tell which member of a union is in use, so it differs only if all do."""
+    wrong: dict[str, dict[str, list[NDArray[Any]]]] = {}
+    for leaf, mismatch in each:
+        for union, member in leaf.rivals:
+            wrong.setdefault(union, {}).setdefault(member, []).append(mismatch.where[0])
+    for leaf, mismatch in each:
+        for union, _ in leaf.rivals:
+            in_all = reduce(np.intersect1d, map(np.concatenate, wrong[union].values()))
+            mismatch = mismatch.only(np.isin(mismatch.where[0], in_all))
+        yield mismatch
+
+
+def are_identical(one: Memory, other: Memory) -> bool:
+    return all(map(np.array_equal, one, other))
+
+
+def between(
+    compared: Sequence[Part], before: Memory, expected: Memory, found: Memory, tolerance: Tolerance
+) -> list[Mismatch]:
+    return [
+        mismatch
+        for part in compared
+        if not np.array_equal(expected[part.memory], found[part.memory])
+        for mismatch in _in_every_member(list(_of_part(part, before, expected, found, tolerance)))
+        if mismatch.offsets.size
+    ]
+
+
+def movement(mismatch: Mismatch, shaken: Memory) -> NDArray[np.float64]:
+    return gaps(mismatch.expected, mismatch.read(shaken))
+
+
+def beyond_rounding(mismatch: Mismatch, moved: NDArray[Any]) -> tuple[Mismatch, bool]:
+    """What remains, given how far each value moves when the input's last digits change.
+
+    A value that comes of cancellation moves much further than it differs. One at a threshold jumps
+    as far as it differs, and that passes while it is rare. The flag says if all that remain jump.
+    """
+    apart = gaps(mismatch.expected, mismatch.found)
+    kept = np.ones(len(apart), bool)
+    jumps = apart <= 2 * moved
+    if mismatch.is_float:
+        kept = ~(np.isfinite(moved) & (apart <= _SMOOTH * moved))
+        if np.count_nonzero(kept) <= _RARE * mismatch.written:
+            kept &= ~jumps
+    return mismatch.only(kept), bool(jumps[kept].all())

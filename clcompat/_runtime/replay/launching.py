@@ -1,0 +1,96 @@
+"""Making a recorded launch again."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+import pyopencl
+
+from .. import launch_errors
+from ..launch_errors import Reason
+from ..recording.archive import Archive, Bytes, Launch
+from . import standalone
+from .elements import Dtype, leaves, pixel_of
+
+# As a float it is finite, so that a kernel may multiply it by zero.
+FILLER = 0x5A
+# By what fraction shake() changes a float of each size. It is 2048 times a float's last place.
+_SHAKES = {2: 2.0**-4, 4: 2.0**-12, 8: 2.0**-40}
+
+
+def inputs(archive: Archive, launch: Launch, *, filled: bool) -> list[Bytes]:
+    """With `filled`, a buffer that nothing had written has other bytes, as it may elsewhere."""
+    contents = archive.load(launch.before)
+    for index in launch.unwritten if filled else ():
+        contents[index][:] = FILLER
+    return contents
+
+
+def shake(
+    call: Mapping[str, Any], contents: Sequence[Bytes], dtypes: Sequence[Dtype | None], seed: int
+) -> dict[str, Any]:
+    """Change the last digits of each float: in the contents, and in a copy of the call.
+
+    An even seed makes them smaller and an odd one larger, to meet a threshold from each side.
+    """
+    random, arguments, done = np.random.default_rng(seed), [], set()
+    for argument, dtype in zip(call["arguments"], dtypes, strict=True):
+        arguments.append(argument := dict(argument))
+        content = None
+        if argument["kind"] == "value":
+            content = np.frombuffer(bytearray.fromhex(argument["bytes"]), np.uint8)
+        elif (
+            "memory" in argument and (place := (argument["memory"], argument["offset"])) not in done
+        ):
+            done.add(place)
+            content = contents[place[0]][place[1] :][: argument["size"]]
+        if argument["kind"] == "image":
+            dtype = pixel_of(argument)[0]
+        if content is None or dtype is None:
+            continue
+        for leaf in leaves(content[: content.size - content.size % dtype.itemsize], dtype):
+            if leaf.values.dtype.kind == "f" and not leaf.rivals:
+                values, step = leaf.values, (-1) ** seed * _SHAKES[leaf.values.itemsize]
+                with np.errstate(all="ignore"):
+                    changed = values * (1 - step * random.random(values.shape))
+                    # The bits of an integer that is kept among floats make no normal number.
+                    limits = np.finfo(values.dtype)
+                    is_normal = (abs(values) >= limits.tiny) & (abs(values) < limits.max / 2)
+                    np.copyto(values, changed, "same_kind", is_normal)
+        if argument["kind"] == "value":
+            argument["bytes"] = content.tobytes().hex()
+    return {**call, "arguments": arguments}
+
+
+def _beyond_limits(context: Any, kernel: Any, call: Mapping[str, Any]) -> Iterator[Reason]:
+    device, arguments = context.devices[0], call["arguments"]
+    local = sum(it["size"] for it in arguments if it["kind"] == "local")
+    yield from launch_errors.of_group(kernel, device, call["global"], call["local"])
+    yield from launch_errors.of_local_memory(kernel, device, local)
+    for it in arguments:
+        if it["kind"] == "image":
+            form = pyopencl.ImageFormat(it["order"], it["channels"])
+            yield from launch_errors.of_image(context, it["access"], form, it["type"])
+        if "memory" in it and it["size"] > device.max_mem_alloc_size:
+            most = device.max_mem_alloc_size
+            yield Reason(
+                f"a buffer has {it['size']} bytes, and this device allows {most}", "memory"
+            )
+
+
+def limits(queue: Any, program: Any, call: Mapping[str, Any]) -> list[Reason]:
+    """Those of the device's that the launch exceeds. Not every driver refuses such a one."""
+    try:
+        kernel = pyopencl.Kernel(program, call["kernel"])
+    except pyopencl.Error:
+        return [Reason("the program has no such kernel on this device", "extensions")]
+    with suppress(pyopencl.Error):
+        return list(dict.fromkeys(_beyond_limits(queue.context, kernel, call)))
+    return []
+
+
+def run(queue: Any, program: Any, call: Mapping[str, Any], contents: Sequence[Any]) -> list[Bytes]:
+    return standalone.launch(queue, pyopencl.Kernel(program, call["kernel"]), call, contents)

@@ -1,0 +1,106 @@
+"""What a kernel's source says of its parameters, and of how far its results may vary."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from ..._engine.analysis.calls import CallGraph, built_in_name
+from ..._engine.analysis.uses import names_of, uses_of
+from ..._language import tree, types
+from ..._language.symbols import Symbol
+from ..._language.types import Pointer, Type
+from ..._language.unit import Unit
+from .elements import Dtype, dtype_of
+
+_OF_GROUPS = ("get_local_", "get_group_", "get_num_groups", "work_group_", "get_enqueued_local")
+
+
+@dataclass(frozen=True)
+class Parameter:
+    name: str
+    dtype: Dtype | None  # of what it points to, or of its value
+    is_const: bool = False
+
+
+@dataclass(frozen=True)
+class Signature:
+    parameters: list[Parameter]
+    has_state: bool = False  # in variables at program scope, which a recording lacks
+    is_approximate: bool = False  # it calls native_ or half_ functions, or has a linear sampler
+    knows_its_group: bool = False
+
+
+def _cast_targets(unit: Unit, variable: Symbol, seen: set[Symbol]) -> Iterator[Type | None]:
+    """For each use of a pointer, the type that it is cast to point to, or None."""
+    seen.add(variable)
+    for name in names_of(variable):
+        target: Type | None = None
+        node: tree.Node = name
+        for parent in unit.above(name):
+            match parent:
+                case tree.Cast(type=Pointer() as to) | tree.Implicit(type=Pointer() as to):
+                    target = to.target
+                case tree.Parentheses() | tree.Binary(mark="+" | "-", type=Pointer()):
+                    pass
+                case tree.Declarator(symbol=Symbol(type=Pointer()) as copy) if copy not in seen:
+                    yield from (it or target for it in _cast_targets(unit, copy, seen))
+                    break
+                case tree.Call() if built_in_name(parent).startswith(("vstore_half", "vstorea_")):
+                    yield types.HALF
+                    break
+                case tree.Assignment(left=left) if left is node:  # it is moved along
+                    break
+                case _:
+                    yield target
+                    break
+            node = parent
+
+
+def _content(unit: Unit, variable: Symbol, declared: Type) -> Type:
+    """Memory that is declared as bytes or integers may be used only as something else."""
+    is_raw = declared in (types.VOID, types.CHAR, types.UCHAR)
+    if is_raw or types.is_integer(declared):
+        used = set(_cast_targets(unit, variable, set()))
+        only = used.pop() if len(used) == 1 else None
+        if only is not None and (is_raw or types.is_floating(only)):
+            declared = only
+    return types.UCHAR if declared == types.VOID else declared
+
+
+def _parameter(unit: Unit, variable: Symbol) -> Parameter:
+    name, type_ = variable.name.removesuffix("__base"), variable.type  # pyopencl adds that
+    if not isinstance(type_, Pointer):
+        is_read_only = isinstance(type_, types.Opaque) and type_.access in ("", "read_only")
+        return Parameter(name, dtype_of(type_, unit.dialect), is_read_only)
+    is_const = type_.qualifiers.const or type_.qualifiers.space == "constant"
+    dtype = dtype_of(_content(unit, variable, type_.target), unit.dialect)
+    return Parameter(name, dtype, is_const)
+
+
+def _is_state(unit: Unit, symbol: Symbol) -> bool:
+    if not symbol.lives_forever or symbol.qualifiers.space in ("constant", "local"):
+        return False
+    return not symbol.qualifiers.const and bool(uses_of(unit, symbol) & {"write", "address"})
+
+
+def read(unit: Unit, name: str) -> Signature | None:
+    kernel = next((it for it in unit.definitions if it.is_kernel and it.name == name), None)
+    if kernel is None:
+        return None
+    declared = unit.definitions[kernel].declarators[0].parameters
+    variables = [it.declarators[0].symbol for it in declared.items] if declared else []
+    graph = CallGraph(unit)
+    reached = [it for it in graph.reached_from([kernel]) if it in unit.definitions]
+    called = {built_in_name(call) for function in reached for call in graph.calls[function]}
+    nodes = [node for function in reached for node in tree.walk(unit.definitions[function])]
+    used = {node.symbol for node in nodes if isinstance(node, tree.Name) and node.symbol}
+    interpolates = any(it.startswith("read_image") for it in called) and any(
+        token.text == "CLK_FILTER_LINEAR" for token in unit.tokens
+    )
+    return Signature(
+        [_parameter(unit, it) for it in variables if it and it.type != types.VOID],
+        any(_is_state(unit, symbol) for symbol in used),
+        interpolates or any(it.startswith(("native_", "half_", "fast_")) for it in called),
+        any(it.startswith(_OF_GROUPS) for it in called),
+    )

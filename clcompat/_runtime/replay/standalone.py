@@ -1,0 +1,144 @@
+"""Runs the launch that launch.json describes, and says whether it gives the expected values.
+
+    python reproduce.py
+
+It needs only pyopencl. Choose the device as for any pyopencl program, with PYOPENCL_CTX. The exit
+status is 0 for the expected values, and 1 for others. `clcompat compare --save` wrote it.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import sys
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyopencl as cl
+
+_SHOWN = 5
+
+
+def build(context: Any, sources: Sequence[Any], link_options: Any, cache_dir: Any = False) -> Any:
+    """Each source is its text, its options, and the headers that it is given by name."""
+    if link_options is None:
+        text, options, _ = sources[0]
+        return cl.Program(context, text).build(list(options), cache_dir=cache_dir)
+    units = []
+    for text, options, headers in sources:
+        named = [(name, cl.Program(context, header)) for name, header in headers.items()]
+        units.append(cl.Program(context, text).compile(list(options), headers=named))
+    return cl.link_program(context, units, list(link_options))
+
+
+def _image(context: Any, argument: Mapping[str, Any], content: Any, buffer: Any) -> Any:
+    width, height, depth = argument["region"]
+    descriptor: Any = cl.ImageDescriptor()
+    descriptor.image_type = argument["type"]
+    descriptor.shape, descriptor.pitches = (width, height, depth), (0, 0)
+    descriptor.array_size = (
+        height if argument["type"] == cl.mem_object_type.IMAGE1D_ARRAY else depth
+    )
+    descriptor.num_mip_levels = descriptor.num_samples = 0
+    descriptor.buffer = buffer
+    form = cl.ImageFormat(argument["order"], argument["channels"])
+    flags: Any = argument["access"] or cl.mem_flags.READ_WRITE
+    if buffer:
+        return cl.Image(context, flags, form, desc=descriptor)
+    flags |= cl.mem_flags.COPY_HOST_PTR
+    return cl.Image(context, flags, form, desc=descriptor, hostbuf=content)
+
+
+def launch(queue: Any, kernel: Any, call: Mapping[str, Any], contents: Sequence[Any]) -> list[Any]:
+    """The memory after the launch. A content that is a number is the size of an empty buffer."""
+    context, flags = queue.context, cl.mem_flags
+    memories: dict[int, Any] = {}
+    regions: dict[int, Any] = {}
+
+    def buffer_for(argument: Mapping[str, Any]) -> Any:
+        index, content = argument["memory"], contents[argument["memory"]]
+        if index not in memories and isinstance(content, int):
+            memories[index] = cl.Buffer(context, flags.READ_WRITE, content)
+        elif index not in memories:
+            memories[index] = cl.Buffer(context, flags.COPY_HOST_PTR, hostbuf=content)
+        if argument["size"] == memories[index].size:
+            return memories[index]
+        return memories[index].get_sub_region(argument["offset"], argument["size"])
+
+    def value_of(argument: Mapping[str, Any]) -> Any:
+        match argument["kind"]:
+            case "buffer":
+                return buffer_for(argument)
+            case "image" if argument["type"] == cl.mem_object_type.IMAGE1D_BUFFER:
+                return _image(context, argument, None, buffer_for(argument))
+            case "image":
+                if (index := argument["memory"]) not in memories:
+                    memories[index] = _image(context, argument, contents[index], None)
+                    regions[index] = argument["region"]
+                return memories[index]
+            case "sampler":
+                return cl.Sampler(context, *argument["modes"])
+            case "local":
+                return cl.LocalMemory(argument["size"])
+            case "value":
+                return bytes.fromhex(argument["bytes"])
+        return None
+
+    values = [value_of(argument) for argument in call["arguments"]]
+    for index, value in enumerate(values):
+        kernel.set_arg(index, value)
+    cl.enqueue_nd_range_kernel(queue, kernel, call["global"], call["local"], call["offset"]).wait()
+    after = [np.empty(it if isinstance(it, int) else it.size, np.uint8) for it in contents]
+    native: Any = cl._cl  # enqueue_copy does not take every type of image
+    for index, memory in memories.items():
+        if index in regions:
+            native._enqueue_read_image(queue, memory, (0, 0, 0), regions[index], after[index])
+        else:
+            cl.enqueue_copy(queue, after[index], memory)
+    return after
+
+
+def _check(check: Mapping[str, Any], number: int, data: Any, after: Sequence[Any]) -> int:
+    """Looks at the values that differed, and returns how many still do."""
+    dtype = np.dtype(check["dtype"])
+    offsets, wanted = data[f"offsets{number}"], data[f"expected{number}"]
+    places = offsets[:, None] + np.arange(dtype.itemsize)
+    found = after[check["memory"]].take(places, mode="clip").view(dtype).ravel()
+    with np.errstate(all="ignore"):
+        gap = abs(found.astype(float) - wanted.astype(float))
+        same = (found == wanted) | ((found != found) & (wanted != wanted))
+        wrong = np.flatnonzero(~(same | ((gap > 0) & (gap <= data[f"allowed{number}"]))))
+    print(f"{check['argument']}: {len(wrong)} of {len(wanted)} checked values differ")
+    for it in wrong[:_SHOWN]:
+        print(f"  at byte {offsets[it] - check['offset']}: {found[it]!s}, expected {wanted[it]!s}")
+    return len(wrong)
+
+
+def main() -> int:
+    os.chdir(Path(__file__).parent)
+    case = json.loads(Path("launch.json").read_bytes())
+    print(case["finding"], end="\n\n", flush=True)
+    context = cl.create_some_context()
+    device = context.devices[0]
+    print(f"On {device.name.strip()}, {device.platform.name} {device.driver_version}:", flush=True)
+    # Each driver that was compared gets the source that it got then, with any workarounds.
+    mine = [device.platform.name.strip(), device.driver_version.strip()]
+    recipe = next((it for it in case["builds"] if it["driver"] == mine), case["builds"][0])
+    os.environ.update(recipe["environment"])
+    sources = [(Path(name).read_bytes(), *rest) for name, *rest in recipe["sources"]]
+    program = build(context, sources, recipe["link_options"])
+    print("It builds.", flush=True)
+    if case["call"] is None:
+        return 0
+    with np.load("data.npz") as data:
+        contents = [data[f"memory{index}"] for index in range(case["memories"])]
+        kernel = cl.Kernel(program, case["call"]["kernel"])
+        after = launch(cl.CommandQueue(context), kernel, case["call"], contents)
+        print("It runs.")
+        return int(any([_check(it, n, data, after) for n, it in enumerate(case["checks"])]))
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,63 @@
+"""Keeping Oclgrind's record of uninitialised memory true, which it is not by itself.
+
+Its record for a buffer is as long as the host's last write, however short, and outlives the buffer
+to describe the next one. It misses maps and USE_HOST_PTR, and takes any pixel for uninitialised.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pyopencl
+
+from ..errors import native
+from ..watching.launches import Call, Handle
+from .instrumenting import Signature
+from .records import Folder
+
+# Taken before they are hooked, since these writes are not the program's.
+_write, _copy = native._enqueue_write_buffer, native._enqueue_copy_buffer
+_NOT_WRITABLE = pyopencl.mem_flags.HOST_NO_ACCESS | pyopencl.mem_flags.HOST_READ_ONLY
+_SCAN = "psc_"  # starts each name in pyopencl's scans, which copy scratch that they never use
+
+
+def _buffers(call: Call) -> list[tuple[Handle, Any]]:
+    handles = [it for it in call.watch.arguments.values() if isinstance(it, Handle)]
+    return [(it, it.open()) for it in handles if it.kind is not native.Sampler]
+
+
+def _declare_written(queue: Any, buffer: Any, wait_for: Any) -> None:
+    whole = buffer.associated_memobject or buffer
+    # A copy also reaches a buffer that the host may not read or write.
+    spare = native.Buffer(queue.context, pyopencl.mem_flags.READ_WRITE, whole.size)
+    there = _copy(queue, whole, spare, wait_for=wait_for)
+    _copy(queue, spare, whole, wait_for=[there])
+
+
+class Shadows:
+    def __init__(self, folder: Folder, kernels: Mapping[tuple[int, str], Signature]) -> None:
+        self._folder, self._kernels = folder, kernels
+        self._told: set[tuple[str, str]] = set()
+
+    def launch(self, call: Call) -> Any:
+        memory = _buffers(call)
+        buffers = [(handle, it) for handle, it in memory if not isinstance(it, native.Image)]
+        for handle, buffer in buffers:
+            written_by = handle.history.written_by if handle.history else "host"
+            if written_by == "host" or buffer.flags & _NOT_WRITABLE:
+                _declare_written(call.queue, buffer, call.wait_for)
+            elif written_by == "nothing":  # for an empty record, Oclgrind makes a new one
+                _write(call.queue, buffer, np.zeros(0, np.uint8), is_blocking=False)
+        name = call.kernel.function_name
+        known = self._kernels.get((call.kernel.program.int_ptr, name))
+        is_scan = known is not None and any(it.name.startswith(_SCAN) for it in known.unit.symbols)
+        if is_scan or len(buffers) < len(memory):
+            for handle, _ in buffers:
+                if handle.history:
+                    handle.history.written_by = "host"
+            if (name, why := "scan" if is_scan else "images") not in self._told:
+                self._told.add((name, why))
+                self._folder.tell(unchecked=name, why=why)
+        return call.enqueue()

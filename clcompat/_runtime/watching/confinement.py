@@ -1,0 +1,44 @@
+"""Showing a program one device alone, whichever one it asks for."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import pyopencl
+
+from .. import creation
+from ..errors import native
+from . import publish
+
+
+def confine(platform_index: int, device_index: int) -> None:
+    """No driver is loaded until the program asks, since it may first set variables or fork."""
+    all_platforms, all_devices = creation.get_platforms, native.Platform.get_devices
+    chooser = "choose_devices" if hasattr(pyopencl, "choose_devices") else "create_some_context"
+    plain_choice = getattr(pyopencl, chooser)
+
+    def get_platforms() -> list[Any]:
+        return list(all_platforms()[platform_index : platform_index + 1])
+
+    def get_devices(platform: Any, device_type: Any = None) -> list[Any]:
+        """Of any type, so that a program that is written for a GPU runs too."""
+        mine = platform in get_platforms()
+        return list(all_devices(platform)[device_index : device_index + 1]) if mine else []
+
+    def choose(*_: Any, **__: Any) -> Any:
+        """The program's own choice is of a device that it no longer sees."""
+        return plain_choice(interactive=False, answers=["0"])
+
+    def context_arguments(
+        devices: Any = None, properties: Any = None, dev_type: Any = None
+    ) -> tuple[Any, ...]:
+        if devices is None:
+            return get_devices(get_platforms()[0]), properties
+        return devices, properties, dev_type
+
+    publish("get_platforms", get_platforms)
+    native.Platform.get_devices = get_devices
+    vars(pyopencl)[chooser] = choose
+    if chooser == "choose_devices":
+        publish(chooser, choose)
+    creation.Context._arguments = creation.InstalledContext._arguments = context_arguments
