@@ -50,7 +50,8 @@ def environment() -> dict[str, str]:
 
 
 def recording(folder: str) -> dict[str, str]:
-    return {**environment(), "CLCOMPAT_RECORD_FOLDER": folder}
+    """Oclgrind would print its report of a bad access once for each work-item."""
+    return {"OCLGRIND_LOG": os.devnull, **environment(), "CLCOMPAT_RECORD_FOLDER": folder}
 
 
 def confine(environment: dict[str, str], address: Address, icd: Path | None) -> None:

@@ -39,12 +39,14 @@ def on_oclgrind(bench: Bench) -> Iterator[Cause]:
     except ConfigError:
         yield Cause("unchecked", "pip install 'pyopencl[oclgrind]' to have it checked for races")
         return
-    for it in log.findings[:_MOST_REPORTS]:
+    # A replay gives every buffer as bytes, so its dtypes mean nothing.
+    faults = {(it.rule, it.place.line): it for it in log.findings if it.rule != "dtype-mismatch"}
+    for it in list(faults.values())[:_MOST_REPORTS]:
         excerpt = f"\n    {it.place.excerpt.strip()[:200]}" if it.place.excerpt else ""
         yield Cause(it.rule, f"Oclgrind finds at {it.place}: {it.message}{excerpt}")
-    if obstacle and not log.findings:
+    if obstacle and not faults:
         yield Cause("unchecked", f"Oclgrind could not check it: {obstacle}")
-    elif not log.findings:
+    elif not faults:
         yield Cause("clean", "; ".join(["Oclgrind finds no fault in it", *log.remarks]))
 
 
@@ -94,10 +96,11 @@ def narrow(bench: Bench, results: Mapping[Device, Result], odd: list[Device]) ->
     varying = at_once(sides, lambda it: _varies(bench, it, sides[it]))
     if labels := [device.label for device, varies in varying.items() if varies]:
         yield Cause("varies", f"it differs from run to run on {', '.join(labels)}")
-    yield from on_oclgrind(bench)
+    yield from (reports := list(on_oclgrind(bench)))
     if bench.launch.call["local"] is None and bench.signature.knows_its_group:
         yield Cause("group-size", "it uses its work-group, whose size is left to each driver")
-    if labels or any(it.fault == "hangs" for it in sides.values()):
+    is_at_fault = any(it.id not in ("clean", "unchecked") for it in reports)
+    if labels or is_at_fault or any(it.fault == "hangs" for it in sides.values()):
         return  # any agreement could be luck, or each trial would take the whole time limit
     yield from _without_fast_math(bench, {it: sides[it] for it in odd if it is not first})
     # Where the values differ, the first device may be the one that is wrong.

@@ -31,6 +31,7 @@ class _Comparison:
         self._first, *self._others = devices
         self._asked = archive.questions()
         self._earlier: dict[object, Finding] = {}
+        self._astray: set[str] = set()  # kernels that may write outside their memory
         self._stalled: set[tuple[Device, str, str]] = set()
         self.outcome = Outcome([it.target for it in devices], archive.limits.launches)
         for (reason, kernel), count in archive.left_out().items():
@@ -140,8 +141,10 @@ class _Comparison:
             if folder := self._wishes.folder:
                 checks = [it for each in mismatches.values() for it in each]
                 saving.save_launch(folder, finding, bench, list(results), checks, bench.before)
-        for device in results:  # a bad write must not spoil the launches that follow
-            device.worker.stop()
+            if {"invalid-access", "unchecked"} & {it.id for it in finding.causes}:
+                self._astray.add(bench.launch.kernel)
+        for device in results if bench.launch.kernel in self._astray else ():
+            device.worker.stop()  # a bad write must not spoil the launches that follow
 
     def _with_other_bytes(self, bench: Bench, device: Device, usual: Memory) -> None:
         """What a new buffer holds depends on the driver, which a replay of its bytes would hide."""

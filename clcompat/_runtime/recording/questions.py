@@ -37,7 +37,7 @@ def attach(archive: Archive) -> None:
     asked: set[str | None] = {None}
 
     def noting(plain: Callable[..., Any], topic_of: Callable[..., str | None]) -> Any:
-        @wraps(plain)
+        @wraps(plain, assigned=["__doc__"])
         def hooked(*args: Any, **kwargs: Any) -> Any:
             topic = topic_of(*args, *kwargs.values())
             if topic not in asked and _is_the_program(sys._getframe(1)):

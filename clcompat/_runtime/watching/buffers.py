@@ -65,7 +65,7 @@ class _BufferFacade(type):
 
 
 def _writing(plain: Callable[..., Any], enqueues: bool = False) -> Callable[..., Any]:
-    @wraps(plain)
+    @wraps(plain, assigned=["__doc__"])  # the getter of a property has no name
     def hooked(*args: Any, **kwargs: Any) -> Any:
         for given in (*args, *kwargs.values()):
             if history := getattr(given, HISTORY, None):

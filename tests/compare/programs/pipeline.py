@@ -1,10 +1,10 @@
-"""Healthy steps with faults between them. Only PoCL gets the wrong built-in."""
+"""Healthy steps with faults between them. Oclgrind alone is spared the wrong built-in."""
 
 import numpy as np
 import pyopencl as cl
 
 SOURCE = """
-#ifdef POCL_DEVICE_ADDRESS_BITS
+#if __OPENCL_VERSION__ > 120
 #undef rint
 #define rint(x) round(x)
 #endif
@@ -15,14 +15,14 @@ kernel void built_in(global float *x) {
 }
 kernel void race(global float *x) {
     int i = get_global_id(0);
-    x[i] = x[(i + 1) % 64] + x[(i + 63) % 64];
+    x[i] = x[(i + 63) % 64];
 }
 kernel void lock_step(global float *x) {
     local volatile float tile[64];
     int i = get_local_id(0);
     tile[i] = i;
     barrier(CLK_LOCAL_MEM_FENCE);
-    for (int half_way = 32; half_way; half_way /= 2)
+    for (int half_way = 4; half_way; half_way /= 2)
         if (i < half_way) tile[i] += tile[i + half_way];
     x[i] = tile[0];
 }
