@@ -94,6 +94,7 @@ def execute(
         fault = f"the program crashed ({ending(status)})."
         if not environment.keys() & {"CLCOMPAT_SANITIZE_FOLDER", "CLCOMPAT_RECORD_FOLDER"}:
             advice = " If a kernel is at fault, `clcompat run --sanitize` finds the line."
+            advice += " `clcompat why SIGSEGV` has another cause." * (-status == signal.SIGSEGV)
     finally:
         for number, handler in earlier.items():
             signal.signal(number, handler)

@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 import argparse
+import re
 import sys
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING
+
+import pyopencl
 
 from .._catalogue.catalogue import Catalogue
 from .._catalogue.settings import project_settings
@@ -19,11 +22,15 @@ if TYPE_CHECKING:
 
 _DETAILS = """\
   clcompat why "Unhandled signal in divisionErrorHandler()"
+  clcompat why -5
   clcompat why m-pi
   python app.py 2>&1 | clcompat why -
 
 Exit status: 0 if the text is explained, 1 if nothing is known of it."""
 _QUOTES = str.maketrans("\u2018\u2019\u201c\u201d", "''\"\"")
+_CODE = re.compile(
+    r"(?i)(?:^|(?:err(?:or)?|code|status|returned|failed(?: with)?)\W{0,3}?)(-\d{1,4})(?![\w-]|\.\d)"
+)
 
 
 @dataclass(frozen=True)
@@ -37,7 +44,7 @@ class _Explanation:
 def register(subparsers: Subparsers) -> None:
     summary = "explain a driver's message, or a workaround"
     parser = arguments.add_command(subparsers, "why", summary, _DETAILS)
-    text = "a message, a whole log, or the name of a workaround or a rule; - reads standard input"
+    text = "a message, a log, an error's number, or the name of a workaround or a rule; - reads standard input"
     parser.add_argument("text", nargs="+", metavar="TEXT", help=text)
     arguments.add_json(parser)
     parser.set_defaults(run=run)
@@ -63,11 +70,21 @@ def run(args: argparse.Namespace) -> int:
     return int(not found)
 
 
+def _codes(text: str) -> dict[str, str]:
+    """The name of each of OpenCL's errors that the text gives by its number."""
+    names = {it: pyopencl.status_code.to_string(int(it), "?%d") for it in _CODE.findall(text)}
+    return {number: f"CL_{name}" for number, name in names.items() if name[0] != "?"}
+
+
 def _explanations(catalogue: Catalogue, text: str) -> Iterator[_Explanation]:
     told: set[str] = set()
     advised = False
+    codes = _codes(text)
+    for number, name in codes.items():
+        yield _Explanation(name, f"This is the name of OpenCL's error {number}.", {}, [])
     for advice in catalogue.advice:
-        if advice.explains(text) or text in (advice.id, *advice.workarounds):
+        explains = any(map(advice.explains, [text, *codes.values()]))
+        if explains or text in (advice.id, *advice.workarounds):
             advised = True
             known = [catalogue.known[it] for it in advice.workarounds if it in catalogue.known]
             told.update(advice.workarounds)
