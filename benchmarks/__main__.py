@@ -8,7 +8,7 @@ import sys
 import tempfile
 from importlib import import_module
 
-GROUPS = ("calls", "startup", "builds", "binaries", "polyfills", "scaling", "repairs")
+GROUPS = ("calls", "startup", "builds", "binaries", "polyfills", "scaling", "repairs", "recording")
 _CACHES = (
     *("XDG_CACHE_HOME", "POCL_CACHE_DIR", "CUDA_CACHE_PATH", "CLCOMPAT_CACHE_DIR"),
     "PYTHONPYCACHEPREFIX",
