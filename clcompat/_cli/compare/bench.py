@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from functools import cached_property
 from pathlib import Path
 from typing import TypeVar
 
+from ..._runtime.launch_errors import Reason
 from ..._runtime.recording.archive import Archive, Build, Launch
 from ..._runtime.replay import differences
 from ..._runtime.replay.building import FAST_MATH, Built, Variant
@@ -79,6 +80,7 @@ class Bench:
     launch: Launch
     first: Device
     wishes: Wishes
+    _limits: dict[Device, list[Reason]] = field(default_factory=dict)
 
     def run(
         self, device: Device, variant: Variant = AS_RECORDED, inputs: Inputs = SAME_INPUTS
@@ -93,9 +95,19 @@ class Bench:
             return Result(
                 fault="hangs" if isinstance(fault, Hang) else "crashes", message=str(fault)
             )
-        if result.fault and not result.limits:
+        if result.fault:
             device.worker.stop()  # a GPU's context is of no use after a bad access
         return result
+
+    def limits(self, device: Device, result: Result) -> list[Reason]:
+        """Those of the device's that the launch exceeds, and that may have led to this result."""
+        if device not in self._limits:
+            self._limits[device] = []
+            with suppress(DriverFault):
+                given = device.target.address, self.build, self.launch
+                self._limits[device] = device.worker.call(replays.limits, *given)
+        # rusticl runs far larger groups than it says that a kernel can have.
+        return [it for it in self._limits[device] if it.limit != "group" or result.fault == "fails"]
 
     @cached_property
     def before(self) -> Memory:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import sys
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -10,7 +11,7 @@ from pathlib import Path
 from ..._catalogue.table import ConfigError
 from ..._runtime.replay.building import FAST_MATH, Variant
 from .. import oclgrind
-from ..workers import DriverFault, Worker
+from ..workers import DriverFault, Hang, Worker
 from . import replays
 from .bench import Bench, Device, at_once
 from .findings import Cause
@@ -18,6 +19,7 @@ from .replays import Result
 
 _REPEATS = 3
 _OCLGRIND_SECONDS = 30
+_STACK = 2**28
 _MOST_REPORTS = 3
 _MOST_WORKAROUNDS = 8  # each costs a build
 
@@ -34,6 +36,8 @@ def on_oclgrind(bench: Bench) -> Iterator[Cause]:
                 obstacle = (
                     "" if worker.call(replays.sanitize, *given) else "it does not build there"
                 )
+            except Hang:
+                obstacle = f"that takes more than {seconds:g} s"
             except DriverFault as fault:
                 obstacle = str(fault)
     except ConfigError:
@@ -56,6 +60,25 @@ def _varies(bench: Bench, device: Device, earlier: Result) -> bool:
     if earlier.fault:
         return not bench.run(device).fault
     return not all(bench.agree(earlier, bench.run(device)) for _ in range(_REPEATS))
+
+
+def _runs_with_a_larger_stack(bench: Bench, device: Device) -> bool:
+    """PoCL has a whole group's private arrays on one thread's stack."""
+    if sys.platform != "linux" or device.target.profile.driver != "pocl":
+        return False
+    import resource
+
+    earlier = resource.getrlimit(resource.RLIMIT_STACK)
+    try:
+        resource.setrlimit(resource.RLIMIT_STACK, (_STACK, earlier[1]))
+    except ValueError:  # the hard limit is lower
+        return False
+    try:
+        device.worker.stop()  # only a new process takes the limit
+        return not bench.run(device).fault
+    finally:
+        resource.setrlimit(resource.RLIMIT_STACK, earlier)
+        device.worker.stop()
 
 
 def _switches(bench: Bench, device: Device) -> Iterator[tuple[Variant, str, str]]:
@@ -91,8 +114,11 @@ def narrow(bench: Bench, results: Mapping[Device, Result], odd: list[Device]) ->
     """`results` has the first device's too, and `odd` are the devices that are at odds with it."""
     first = bench.first
     sides = {it: results[it] for it in dict.fromkeys([first, *odd])}
-    if any(it.limits for it in sides.values()):
-        return  # the message has the reason
+    exceeded = {it: bench.limits(it, sides[it]) for it in odd}
+    for device, reasons in exceeded.items():
+        yield from (Cause("limit", f"on {device.label}, {it.text}") for it in reasons)
+    if all(exceeded[it] and sides[it].fault == "fails" for it in odd):
+        return
     varying = at_once(sides, lambda it: _varies(bench, it, sides[it]))
     if labels := [device.label for device, varies in varying.items() if varies]:
         yield Cause("varies", f"it differs from run to run on {', '.join(labels)}")
@@ -102,6 +128,10 @@ def narrow(bench: Bench, results: Mapping[Device, Result], odd: list[Device]) ->
     is_at_fault = any(it.id not in ("clean", "unchecked") for it in reports)
     if labels or is_at_fault or any(it.fault == "hangs" for it in sides.values()):
         return  # any agreement could be luck, or each trial would take the whole time limit
+    crashed = [it for it in odd if sides[it].fault == "crashes"]
+    if roomy := [it.label for it in crashed if _runs_with_a_larger_stack(bench, it)]:
+        yield Cause("stack", f"it runs after `ulimit -s {_STACK >> 10}` on {', '.join(roomy)}")
+        return
     yield from _without_fast_math(bench, {it: sides[it] for it in odd if it is not first})
     # Where the values differ, the first device may be the one that is wrong.
     differing = next((sides[it] for it in odd if not sides[it].fault), None)

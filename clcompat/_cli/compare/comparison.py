@@ -65,6 +65,14 @@ class _Comparison:
             if folder := self._wishes.folder:
                 saving.save_build(folder, finding, build, able)
 
+    def _would_adapt(self, bench: Bench, device: Device, result: Result) -> bool:
+        """A program that asks for a limit would have made another launch on this device."""
+        if bench.agree(bench.recorded, result):
+            return False
+        limits = [it.limit for it in bench.limits(device, result)]
+        asked = [it and (bench.build.by_pyopencl or it in self._asked) for it in limits]
+        return bool(asked) and all(asked)
+
     def _replay(self, bench: Bench) -> dict[Device, Result]:
         build, kernel = bench.build, bench.launch.kernel
         reasons, devices = {}, [it for it in self._others if not it.is_compiler]
@@ -75,10 +83,7 @@ class _Comparison:
                 reasons[device] = "slow"
         results = at_once([it for it in devices if it not in reasons], bench.run)
         for device, result in results.items():
-            adapts = [
-                it.limit and (build.by_pyopencl or it.limit in self._asked) for it in result.limits
-            ]
-            if adapts and all(adapts):
+            if self._would_adapt(bench, device, result):
                 reasons[device] = "limit"
             elif result.fault == "hangs":
                 self._stalled.add((device, build.key, kernel))

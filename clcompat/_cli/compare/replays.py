@@ -37,7 +37,6 @@ class Result:
     memory: Sequence[Bytes] = ()
     fault: str = ""  # "fails", "crashes" or "hangs"
     message: str = ""
-    limits: Sequence[Reason] = ()  # those that it exceeds, if it was not even tried
 
 
 @cache
@@ -82,15 +81,18 @@ def run(
     if built.error:
         return Result(fault="fails", message=built.error)
     queue, call = _queue(address), launch.call
-    if limits := launching.limits(queue, program, call):
-        return Result((), "fails", "; ".join(reason.text for reason in limits), limits)
     contents = launching.inputs(archive, launch, filled=inputs.filled)
     if inputs.shaken:
         call = launching.shake(call, contents, *inputs.shaken)
     try:
         return Result(launching.run(queue, program, call, contents))
     except pyopencl.Error as error:
-        return Result(fault="fails", message=str(error))
+        return Result(fault="fails", message=str(error).partition(" - ")[0])
+
+
+def limits(address: Address, recorded: Build, launch: Launch) -> list[Reason]:
+    program, _ = _program(address, recorded, Variant())
+    return launching.limits(_queue(address), program, launch.call)
 
 
 def sanitize(

@@ -82,7 +82,6 @@ def _beyond_limits(context: Any, kernel: Any, call: Mapping[str, Any]) -> Iterat
 
 
 def limits(queue: Any, program: Any, call: Mapping[str, Any]) -> list[Reason]:
-    """Those of the device's that the launch exceeds. Not every driver refuses such a one."""
     try:
         kernel = pyopencl.Kernel(program, call["kernel"])
     except pyopencl.Error:

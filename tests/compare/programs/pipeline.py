@@ -1,5 +1,7 @@
 """Healthy steps with faults between them. Oclgrind alone is spared the wrong built-in."""
 
+import sys
+
 import numpy as np
 import pyopencl as cl
 
@@ -43,7 +45,7 @@ size = (64,), (64,)
 kernels["healthy"](queue, *size, x)
 kernels["built_in"](queue, *size, x)
 kernels["race"](queue, *size, x)
-kernels["crash"](queue, *size, x, np.int64(2**44))
+kernels["crash"](queue, *size, x, np.int64(0 if "safely" in sys.argv else 2**44))
 kernels["lock_step"](queue, *size, x)
 kernels["accumulate"](queue, *size, x, sums)
 for _ in range(4):
