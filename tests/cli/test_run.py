@@ -1,5 +1,9 @@
 import pytest
 
+from ..drivers import DRIVERS
+from ..effort import FULL
+from ..compare.command import PROGRAMS
+
 on_oclgrind = pytest.mark.drivers("oclgrind")
 
 POOL = """
@@ -43,6 +47,10 @@ kernel void divide(global int *out, int zero) {
     out[i] = ((int2)(4) / (int2)(1, zero)).x;  // zero-divisor
     out[i] = isinf(1.0f / zero) + (zero && 4 / zero) + (zero ? 4 % zero : 0);
 }
+kernel void stale(global int *out, int zero) {
+    local int tile[4];
+    out[get_global_id(0)] = tile[get_local_id(0)];  // uninitialised
+}
 kernel void wide(global ulong *out, int zero) {}  // dtype-mismatch
 kernel void real(global int *out, float zero) {}  // dtype-mismatch
 kernel void unsigned_too(global uint *out, uint zero) {}
@@ -57,6 +65,41 @@ import numpy as np, pyopencl as cl, pyopencl.array
 queue = cl.CommandQueue(cl.create_some_context(interactive=False))
 numbers = cl.array.arange(queue, 10, dtype=np.int32)
 print(cl.array.sum(numbers).get(), (numbers.astype(np.complex64) / 2).get()[3])
+"""
+
+FRESH = '''
+import numpy as np, pyopencl as cl
+queue = cl.CommandQueue(cl.create_some_context(interactive=False))
+program = cl.Program(queue.context, """
+kernel void copied(global int *x) { x[get_global_id(0)] += 1; }
+kernel void fresh(global int *x) { x[get_global_id(0)] += 1; }
+kernel void mapped(global int *x) { x[get_global_id(0)] += 1; }
+""").build()
+copied, fresh, mapped = (cl.Buffer(queue.context, cl.mem_flags.READ_WRITE, 16) for _ in range(3))
+for offset in (0, 8):
+    cl.enqueue_copy(queue, copied, np.ones(2, np.int32), dst_offset=offset)
+view, _ = cl.enqueue_map_buffer(queue, mapped, cl.map_flags.WRITE, 0, 4, np.int32)
+view[:] = 1
+view.base.release(queue)
+for name in ("copied", "fresh", "mapped"):
+    cl.Kernel(program, name)(queue, (4,), None, globals()[name]).wait()
+'''
+
+PICKY = """
+import pyopencl as cl
+devices = [it for each in cl.get_platforms() for it in each.get_devices(cl.device_type.GPU)]
+for context in (cl.create_some_context(), cl.Context(dev_type=cl.device_type.GPU)):
+    devices += context.devices
+print(names := {it.platform.name for it in devices})
+raise SystemExit(3 * ("Oclgrind" in names))
+"""
+
+PROJECT = """
+import clcompat as cl
+from clcompat.tools import pytest_generate_tests_for_pyopencl as pytest_generate_tests
+
+def test_it_builds(ctx_factory):
+    cl.Program(ctx_factory(), "const int n = 7; kernel void k(global int *x) { *x = n; }").build()
 """
 
 
@@ -91,6 +134,36 @@ def test_a_correct_program_has_no_findings_whichever_driver_was_chosen(clcompat,
     (folder / "correct.py").write_text(CORRECT)
     ran = clcompat("run", "--sanitize", "correct.py", env={"PYOPENCL_CTX": "portable"})
     assert (ran.status, ran.out) == (0, "45 (1.5+0j)\nclcompat: 0 findings\n")
+
+
+@on_oclgrind
+def test_a_buffer_that_nothing_wrote_is_reported_where_it_is_read(clcompat, folder):
+    (folder / "fresh.py").write_text(FRESH)
+    (finding,) = clcompat("run", "--sanitize", "--json", "fresh.py").json["findings"]
+    assert (finding["rule"], finding["kernel"], finding["line"]) == ("uninitialised", "fresh", 6)
+
+
+@on_oclgrind
+@pytest.mark.skipif(not FULL, reason="runs with --full")
+def test_pyopencl_s_own_kernels_raise_no_alarm(clcompat):
+    ran = clcompat("run", "--sanitize", "--json", PROGRAMS / "arrays.py")
+    assert (ran.status, ran.json["findings"]) == (0, [])
+
+
+@pytest.mark.drivers("pocl3")
+def test_a_program_sees_only_the_chosen_device_whichever_it_asks_for(clcompat, folder):
+    (folder / "picky.py").write_text(PICKY)
+    wheels = {"OCL_ICD_VENDORS": DRIVERS["pocl3"].icd.parent, "PYOPENCL_CTX": "7"}
+    ran = clcompat("run", "--device", "all", "picky.py", env=wheels)
+    assert ran.status == 1
+    assert "{'Oclgrind'}" in ran.out and "{'Portable Computing Language'}" in ran.out
+    assert "oclgrind 21.10  FAILED with status 3" in ran.out and "passed on 1 of 2 dev" in ran.out
+
+
+@on_oclgrind
+def test_the_ctx_factory_gives_contexts_with_workarounds(driver, folder):
+    (folder / "test_project.py").write_text(PROJECT)
+    assert "1 passed" in driver.output(["-m", "pytest", "-p", "no:hypothesispytest"], cwd=folder)
 
 
 def test_the_program_s_status_and_its_own_sitecustomize_are_kept(without_drivers, folder):

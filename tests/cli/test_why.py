@@ -49,13 +49,31 @@ def test_a_driver_s_message_gets_its_explanation_first(here, message):
     assert here("why", message, "--json").json[0]["id"] == MESSAGES[message]
 
 
+@pytest.mark.parametrize(
+    ("message", "ids"),
+    [
+        ("-5", ["CL_OUT_OF_RESOURCES", "out-of-bounds", "launch-resources"]),
+        ("-9999", ["out-of-bounds"]),
+        ("launch returned (-55)", ["CL_INVALID_WORK_ITEM_SIZE", "work-group-size"]),
+        ("OpenCL error: -10.", ["CL_IMAGE_FORMAT_NOT_SUPPORTED", "image-format"]),
+        ("-30", ["CL_INVALID_VALUE"]),
+        ("clEnqueueNDRangeKernel failed: OUT_OF_RESOURCES", ["launch-resources"]),
+        ("Segmentation fault (core dumped)", ["large-private-arrays"]),
+        ("the error -5.5 at x = -5", []),
+        ("-777", []),
+    ],
+)
+def test_an_error_is_known_by_its_number_too(here, message, ids):
+    assert [it["id"] for it in here("why", message, "--json").json] == ids
+
+
 def test_repairs_that_would_only_be_tried_are_not_named(here):
     found = here("why", "error: call to 'min' is ambiguous", "--json").json
     assert [it["id"] for it in found] == ["mixed-integer-overloads"]
 
 
 @pytest.mark.parametrize(
-    "name", [*RULES, "invalid-access", "data-race", "divergence", "dtype-mismatch", "ctz"]
+    "name", [*RULES, "invalid-access", "data-race", "divergence", "dtype-mismatch", "uninitialised", "ctz"]
 )
 def test_a_rule_or_a_workaround_is_explained_by_name(here, name):
     assert here("why", name).status == 0

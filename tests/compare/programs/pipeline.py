@@ -13,7 +13,7 @@ SOURCE = """
 kernel void healthy(global float *x) { x[get_global_id(0)] *= 1.1f; }
 kernel void built_in(global float *x) {
     int i = get_global_id(0);
-    x[i] = rint(i == 6 ? 2.5f : i == 9 ? 4.5f : i);
+    x[i] = rint(i == 6 || i == 9 ? 2.5f : i) * (i == 9 ? 10 : 1);
 }
 kernel void race(global float *x) {
     int i = get_global_id(0);

@@ -1,0 +1,69 @@
+import numpy as np
+import pytest
+
+from clcompat._runtime.replay import differences, signatures
+from clcompat._runtime.replay.differences import Tolerance
+
+from ..language.reading import unit_of
+
+DEFAULT = Tolerance()
+
+
+def differing(type_, expected, found, tolerance=DEFAULT, declarations=""):
+    """The names of the values that differ in a kernel's only argument."""
+    unit = unit_of(f"{declarations} kernel void k(global {type_} *out) {{}}")
+    expected, found = ([it.view(np.uint8)] for it in (expected, found))
+    call = {"arguments": [{"kind": "buffer", "memory": 0, "offset": 0, "size": found[0].size}]}
+    parts = differences.parts(call, signatures.read(unit, "k").parameters)
+    each = differences.between(parts, [np.zeros_like(found[0])], expected, found, tolerance)
+    return [it.name(number) for it in each for number in range(len(it.offsets))]
+
+
+def test_integers_must_be_equal_however_large():
+    expected = np.array([2**62, -(2**63), 5])
+    found = np.array([2**62 + 1, 2**63 - 1, 5])
+    assert differing("long", expected, found, Tolerance(1, 1)) == ["out[0]", "out[1]"]
+
+
+@pytest.mark.parametrize(
+    ("expected", "found", "tolerance", "differs"),
+    [
+        (1, 1 + 16 * 2**-23, DEFAULT, False),
+        (1, 1.001, DEFAULT, True),
+        (1, 1.001, Tolerance(rtol=0.01), False),
+        (1, 1.001, Tolerance(is_rough=True), False),
+        (1, 1 + 2**-23, Tolerance(0, 0), True),
+        (0, 0.5, Tolerance(atol=0.6), False),
+        (0, 1e-7, DEFAULT, False),  # what a fused multiplication leaves, beside values of 1
+        (0.0, -0.0, DEFAULT, False),
+        (np.nan, -np.nan, DEFAULT, False),
+        (np.nan, 0, Tolerance(1e9, 1e9), True),
+        (np.inf, 3e38, DEFAULT, True),
+        (np.inf, -np.inf, DEFAULT, True),
+    ],
+)
+def test_floats_may_differ_by_rounding(expected, found, tolerance, differs):
+    pair = (np.array([it, 1, 1], np.float32) for it in (expected, found))
+    assert differing("float", *pair, tolerance) == ["out[0]"] * differs
+
+
+def test_a_double_is_held_to_its_own_precision():
+    assert differing("double", np.ones(2), 1 + np.array([1e-15, 1e-9])) == ["out[1]"]
+
+
+@pytest.mark.parametrize(
+    ("byte", "names"),
+    [
+        (0, ["out[0].tag"]),
+        (1, []),
+        (23, ["out[0].place.s1"]),
+        (31, []),  # the fourth lane of a float3
+        (48 + 36, ["out[1].counts[1]"]),
+        (48 + 40, []),
+    ],
+)
+def test_a_struct_s_fields_are_named_and_its_padding_is_ignored(byte, names):
+    struct = "typedef struct { char tag; float3 place; int counts[2]; } Body;"
+    found = np.zeros(96, np.uint8)
+    found[byte] = 64
+    assert differing("Body", np.zeros(96, np.uint8), found, declarations=struct) == names
