@@ -123,6 +123,12 @@ def test_options_let_a_difference_pass(options, status):
 
 
 @slow
+@pytest.mark.parametrize("first", ["pocl3", "pocl7", "intel", "rusticl"])
+def test_any_driver_records_a_kernel_that_outlives_its_program(first):
+    assert list(findings(compare(f"{first} oclgrind", "--json", "sensitive.py", "slight"))) == ["k"]
+
+
+@slow
 def test_what_cannot_be_recorded_is_named():
     ran = compare("pocl7 oclgrind", "--json", "--disk", 1, "foreign.py")
     assert left_out(ran) == {"svm": {"shared": 1}, "too-large": {"large": 1}}

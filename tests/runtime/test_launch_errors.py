@@ -22,11 +22,12 @@ def test_a_refused_group_is_explained_with_its_numbers(queue):
     kernel, out = kernel_and_buffer(queue, "any_size")
     most = kernel.get_work_group_info(cl.kernel_work_group_info.WORK_GROUP_SIZE, queue.device)
     with pytest.raises(cl.Error, match=f"groups of 32768 work-items.* at most {most} on"):
-        kernel(queue, (256, 128), (256, 128), out)
+        kernel(queue, (32768,), (32768,), out)
     with pytest.raises(cl.Error, match=r"\(4\) does not divide the global size \(10\).* \(12\)"):
         cl.enqueue_nd_range_kernel(queue, kernel, (10,), (4,))
+    kernel, out = kernel_and_buffer(queue, "fours")
     with pytest.raises(cl.Error, match=r"\(8\) contradicts reqd_work_group_size\(4, 1, 1\)"):
-        cl.Kernel(kernel.program, "fours")(queue, (16,), (8,), out)
+        kernel(queue, (16,), (8,), out)
 
 
 @pytest.mark.drivers("intel", "oclgrind", "nvidia")  # the others try it

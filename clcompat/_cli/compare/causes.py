@@ -19,30 +19,37 @@ from .replays import Result
 
 _REPEATS = 3
 _OCLGRIND_SECONDS = 30
+_TOO_SLOW = "the whole launch takes too long there"
 _STACK = 2**28
 _MOST_REPORTS = 3
 _MOST_WORKAROUNDS = 8  # each costs a build
 
 
-def on_oclgrind(bench: Bench) -> Iterator[Cause]:
-    environment, seconds = dict(os.environ), min(bench.wishes.seconds, _OCLGRIND_SECONDS)
+def _sanitized(bench: Bench, **variables: str) -> tuple[oclgrind.Log, str]:
+    """What Oclgrind reported, and why it did not finish."""
+    environment = {**os.environ, **variables}
+    seconds = min(bench.wishes.seconds, _OCLGRIND_SECONDS)
     given = environment, bench.archive, bench.build, bench.launch
+    with (
+        oclgrind.watching(environment) as log,
+        Worker(seconds, Path(environment["OCL_ICD_VENDORS"])) as worker,
+    ):
+        try:
+            return log, "" if worker.call(replays.sanitize, *given) else "it does not build there"
+        except Hang:
+            return log, _TOO_SLOW
+        except DriverFault as fault:
+            return log, str(fault)
+
+
+def on_oclgrind(bench: Bench) -> Iterator[Cause]:
     try:
-        with (
-            oclgrind.watching(environment) as log,
-            Worker(seconds, Path(environment["OCL_ICD_VENDORS"])) as worker,
-        ):
-            try:
-                obstacle = (
-                    "" if worker.call(replays.sanitize, *given) else "it does not build there"
-                )
-            except Hang:
-                obstacle = f"that takes more than {seconds:g} s"
-            except DriverFault as fault:
-                obstacle = str(fault)
+        log, obstacle = _sanitized(bench)
     except ConfigError:
         yield Cause("unchecked", "pip install 'pyopencl[oclgrind]' to have it checked for races")
         return
+    if obstacle == _TOO_SLOW and not log.findings:
+        log, _ = _sanitized(bench, OCLGRIND_QUICK="1")  # the first and the last group
     # A replay gives every buffer as bytes, so its dtypes mean nothing.
     faults = {(it.rule, it.place.line): it for it in log.findings if it.rule != "dtype-mismatch"}
     for it in list(faults.values())[:_MOST_REPORTS]:

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import os
 import time
+from collections import deque
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import wraps
 from typing import Any
@@ -22,6 +24,7 @@ from ..watching import callers, publish
 from .archive import Archive, Build, Source, digest
 
 _COMPILED = "_clcompat_compiled"
+_KEPT = 1000  # programs
 
 
 @dataclass(frozen=True)
@@ -67,14 +70,19 @@ class Builds:
         self._archive = archive
         self._provenance = callers.Provenance()
         self._keys: dict[int, str | None] = {}  # by the address of the driver's program
+        # On Intel a kernel cannot name its program once the last handle to that is gone.
+        self._kept: deque[Any] = deque(maxlen=_KEPT)
 
     def key_of(self, kernel: Any) -> str | None:
         """None unless its program was built from source."""
-        return self._keys.get(kernel.program.int_ptr)
+        with suppress(pyopencl.Error):
+            return self._keys.get(kernel.program.int_ptr)
+        return None
 
     def _add(self, program: Any, units: Sequence[_Unit | None], link_options: Any = None) -> None:
         address = program._prg.int_ptr
         self._keys[address] = None
+        self._kept.append(program._prg)
         if len(known := [unit for unit in units if unit]) < len(units):
             return
         settings = _settings(program._prg.get_info(pyopencl.program_info.CONTEXT))

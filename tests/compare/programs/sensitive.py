@@ -30,4 +30,5 @@ queue = cl.CommandQueue(cl.create_some_context())
 if "asking" in sys.argv:
     size = min(size, queue.device.max_work_group_size)
 x = cl.Buffer(queue.context, cl.mem_flags.COPY_HOST_PTR, hostbuf=np.zeros(size, np.float32))
-cl.Program(queue.context, source).build(options).k(queue, (size,), (size,), x).wait()
+kernel = cl.Kernel(cl.Program(queue.context, source).build(options), "k")
+kernel(queue, (size,), (size,), x).wait()
