@@ -97,10 +97,10 @@ def _switches(bench: Bench, device: Device) -> Iterator[tuple[Variant, str, str]
             yield Variant(enabled=name), "workaround-on", f"the workaround {name} on"
 
 
-def _cures(bench: Bench, device: Device, opposite: Result) -> list[tuple[str, str]]:
+def _cures(bench: Bench, device: Device, opposite: Result, tries: int) -> list[tuple[str, str]]:
     def cured_by(variant: Variant) -> bool:
-        result = bench.run(device, variant)
-        return not result.fault if opposite.fault else bench.agree(opposite, result)
+        results = (bench.run(device, variant) for _ in range(tries))
+        return all(not it.fault if opposite.fault else bench.agree(opposite, it) for it in results)
 
     found = []
     if cured_by(Variant(added=("-cl-opt-disable",))):
@@ -133,7 +133,7 @@ def narrow(bench: Bench, results: Mapping[Device, Result], odd: list[Device]) ->
     if bench.launch.call["local"] is None and bench.signature.knows_its_group:
         yield Cause("group-size", "it uses its work-group, whose size is left to each driver")
     is_at_fault = any(it.id not in ("clean", "unchecked") for it in reports)
-    if labels or is_at_fault or any(it.fault == "hangs" for it in sides.values()):
+    if all(varying.values()) or is_at_fault or any(it.fault == "hangs" for it in sides.values()):
         return  # any agreement could be luck, or each trial would take the whole time limit
     crashed = [it for it in odd if sides[it].fault == "crashes"]
     if roomy := [it.label for it in crashed if _runs_with_a_larger_stack(bench, it)]:
@@ -145,7 +145,10 @@ def narrow(bench: Bench, results: Mapping[Device, Result], odd: list[Device]) ->
     against = {it: results[first] for it in odd if sides[it].fault or not sides[first].fault}
     if differing and not sides[first].fault:
         against[first] = differing
-    cures = at_once(against, lambda it: _cures(bench, it, against[it]))
+    if labels:  # a device that varies is no standard for the others
+        against = {it: opposite for it, opposite in against.items() if varying[it]}
+    tries = 2 * _REPEATS if labels else 1
+    cures = at_once(against, lambda it: _cures(bench, it, against[it], tries))
     for cure in dict.fromkeys(it for each in cures.values() for it in each):
         where = ", ".join(device.label for device, each in cures.items() if cure in each)
         verb = "runs" if results[first].fault else "agrees"
