@@ -105,6 +105,14 @@ def test_a_program_that_asks_for_a_limit_is_not_blamed_for_exceeding_it():
 
 
 @slow
+def test_a_lacking_image_format_is_a_finding_unless_the_program_is_ready_for_it():
+    (finding,) = findings(compare("oclgrind pocl7", "--json", "texture.py")).values()
+    assert "lacks the image format INTENSITY FLOAT" in str(finding["causes"])
+    ran = compare("oclgrind pocl7", "--json", "texture.py", "asking")
+    assert ran.returncode == 0 and left_out(ran) == {"limit": {"k": 1}}
+
+
+@slow
 def test_a_source_that_does_not_build_elsewhere_is_a_finding():
     ran = compare("oclgrind rusticl", "sensitive.py", "build")
     assert ran.returncode == 1

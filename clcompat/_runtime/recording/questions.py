@@ -13,7 +13,7 @@ import pyopencl
 
 from ..errors import native
 from ..watching import publish
-from ..watching.callers import CLCOMPAT, PYOPENCL
+from ..watching.callers import CLCOMPAT, PYOPENCL, caller_catches
 from .archive import Archive
 
 _TOPICS = {
@@ -63,3 +63,14 @@ def attach(archive: Archive) -> None:
     )
     formats = noting(pyopencl.get_supported_image_formats, always("images"))
     publish("get_supported_image_formats", formats)
+    make_image = native.Image.__init__
+
+    @wraps(make_image, assigned=["__doc__"])
+    def try_image(*args: Any, **kwargs: Any) -> None:
+        """silx asks for a format by making an image, and catching the error."""
+        if "images" not in asked and caller_catches():
+            asked.add("images")
+            archive.note_question("images")
+        make_image(*args, **kwargs)
+
+    native.Image.__init__ = try_image

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import dis
 import os
 import sys
 from collections import deque
 from collections.abc import Iterator
+from itertools import takewhile
 from pathlib import Path
 from types import FrameType
 from typing import Any
@@ -50,6 +52,17 @@ def call_sites() -> list[str]:
     """The innermost and, if that is a library's, the program's own line that led to it."""
     own = (_line(it) for it in _user_frames() if not _is_installed(it.f_code.co_filename))
     return list(dict.fromkeys(filter(None, [call_site(), next(own, "")])))
+
+
+def caller_catches() -> bool:
+    """Whether the calling file has this call within a `try`."""
+    frames = list(_user_frames())
+    for frame in takewhile(lambda it: it.f_globals is frames[0].f_globals, frames):
+        entries = dis.Bytecode(frame.f_code).exception_entries  # type: ignore[attr-defined]
+        # That of a `with` has `lasti`.
+        if any(it.start <= frame.f_lasti < it.end and not it.lasti for it in entries):
+            return True
+    return False
 
 
 def called_by_pyopencl() -> bool:
