@@ -43,6 +43,7 @@ PASSES = (
     "constant-globals",
     "specialise-pointers",
     "pass-scratch",
+    "pointer-parameters",
     "static-inline",
     "static-sampler-helpers",
     "keep-kernel-names",
@@ -81,4 +82,6 @@ DETECTORS = (
     "changing-pointer",
     "overload-by-space",
     "generic-call",
+    "wide-division",
+    "wide-conversion",
 )

@@ -14,7 +14,9 @@ from pathlib import Path
 from .._catalogue.table import ConfigError
 from . import icds
 from .tasks import Address
-from .workers import ending
+from .workers import ending, is_crash
+
+_WINDOWS_CTRL_C = 0xC000013A
 
 
 @dataclass(frozen=True)
@@ -89,7 +91,9 @@ def execute(
     else:
         if -status in earlier:
             return Ran(128 - status, interrupted=True)
-        if status >= 0:
+        if status == _WINDOWS_CTRL_C:
+            return Ran(128 + signal.SIGINT, interrupted=True)
+        if not is_crash(status):
             return Ran(status, interrupted=bool(signals))
         fault = f"the program crashed ({ending(status)})."
         if not environment.keys() & {"CLCOMPAT_SANITIZE_FOLDER", "CLCOMPAT_RECORD_FOLDER"}:
