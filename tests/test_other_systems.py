@@ -9,7 +9,7 @@ from unittest.mock import Mock
 import pytest
 
 from clcompat._catalogue import mirror
-from clcompat._cli import run, workers
+from clcompat._cli import programs, workers
 from clcompat._language.options import parse
 from clcompat._runtime import creation, linker
 
@@ -51,9 +51,9 @@ def test_a_frozen_set_holds_files_of_other_drives(monkeypatch):
 )
 def test_a_crash_on_windows_is_told_from_an_exit(monkeypatch, code, status, said):
     monkeypatch.setattr(subprocess, "Popen", Mock(return_value=Mock(wait=lambda seconds: code)))
-    monkeypatch.setattr(run.signal, "signal", Mock())
-    got, fault = run._execute(["python"], {}, None, quiet=False)
-    assert got == status and said in fault and bool(fault) == bool(said)
+    monkeypatch.setattr(programs.signal, "signal", Mock())
+    ran = programs.execute(["python"], {}, None)
+    assert ran.status == status and said in ran.fault and bool(ran.fault) == bool(said)
 
 
 def test_an_unknown_exception_on_windows_is_given_by_its_code():

@@ -3,8 +3,12 @@
 from __future__ import annotations
 
 import argparse
+import ast
 import os
+import sys
+import warnings
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -100,14 +104,25 @@ class Kernel:
         return options.words(self.options)
 
 
+def _is_python(source: str) -> bool:
+    with (
+        suppress(SyntaxError, ValueError, RecursionError),
+        warnings.catch_warnings(action="ignore"),
+    ):
+        return bool(ast.parse(source.removeprefix("\ufeff")).body)
+    return False
+
+
 def read_kernel(name: str, given: Sequence[Option]) -> Kernel:
-    if name.endswith(".py"):
-        raise ConfigError(
-            f"{name}: is Python, and not OpenCL C. Save the kernel in a file of its own, or try "
-            f"`clcompat run --sanitize {name}`."
-        )
+    """`-` is standard input."""
     try:
-        source = decode(Path(name).read_bytes())
+        source = decode(sys.stdin.buffer.read() if name == "-" else Path(name).read_bytes())
+        name = "<stdin>" if name == "-" else name
+        if name.endswith(".py") and _is_python(source):
+            raise ConfigError(
+                f"{name}: is Python, and not OpenCL C. Save the kernel in a file of its own, or "
+                f"try `clcompat run --sanitize {name}` or `clcompat compare {name}`."
+            )
         file = SourceFile(name, source, Path(name).parent)
     except OSError as error:
         raise ConfigError(f"{name}: {error.strerror}. Name a file of OpenCL C.") from None

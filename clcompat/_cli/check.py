@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 import shutil
 import sys
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -38,6 +38,7 @@ To silence a line, end it with `// clcompat: ignore[rule]`, or `// clcompat: ign
 With no driver installed and no --compiler, only the lints run.
 
   clcompat check kernels/ --options "-DTILE=8 -cl-std=CL1.2"
+  python generate.py | clcompat check -
   clcompat check kernels/ --compiler amd:gfx1030 --compiler intel:tgllp
 
 Exit status: 0 if every file builds, with workarounds or without, and no lint fires; otherwise 1."""
@@ -55,11 +56,18 @@ class _Build:
             return {"as-is": "builds as it is", "fails": "FAILS"}[self.status]
         return f"builds with {', '.join(self.workarounds)}{'*' * self.builds_without}"
 
+    def briefly(self, numbers: Mapping[str, int]) -> str:
+        if self.status != "workarounds":
+            return {"as-is": "ok", "fails": "FAILS"}[self.status]
+        own = sorted(numbers[name] for name in self.workarounds)
+        return ",".join(map(str, own)) + "*" * self.builds_without
+
 
 def register(subparsers: Subparsers) -> None:
     summary = "lint kernel files, and build them on every installed driver"
     parser = arguments.add_command(subparsers, "check", summary, _DETAILS)
-    parser.add_argument("files", nargs="+", metavar="FILE", help="or a folder, for its .cl files")
+    text = "of any suffix; a folder stands for its .cl files, and - for standard input"
+    parser.add_argument("files", nargs="+", metavar="FILE", help=text)
     arguments.add_build_options(parser)
     either = parser.add_mutually_exclusive_group()
     either.add_argument("--lint-only", action="store_true", help="do not build")
@@ -72,7 +80,8 @@ def register(subparsers: Subparsers) -> None:
 
 def run(args: argparse.Namespace) -> int:
     project_settings()  # a fault in the configuration is reported once, and first
-    kernels = {name: arguments.read_kernel(name, args.options) for name in _files(args.files)}
+    each = (arguments.read_kernel(name, args.options) for name in dict.fromkeys(_files(args.files)))
+    kernels = {kernel.file.name: kernel for kernel in each}
     compiled = compilers.named(args.compiler, args.timeout)
     findings, unread = _lint(kernels)
     if not args.json:
@@ -114,7 +123,7 @@ def run(args: argparse.Namespace) -> int:
 
 def _files(names: Sequence[str]) -> Iterator[str]:
     for name in names:
-        if not Path(name).is_dir():
+        if name == "-" or not Path(name).is_dir():
             yield name
         elif below := sorted(path for path in Path(name).rglob("*.[cC][lL]") if path.is_file()):
             yield from map(str, below)
@@ -159,14 +168,29 @@ def _build(worker: Worker, target: Target, kernel: Kernel) -> _Build:
 def _matrix(chosen: Sequence[Target], builds: Sequence[Mapping[str, _Build]]) -> Iterator[str]:
     if not chosen:
         return
-    heads = [target.label for target in chosen]
-    rows = [[name, *(str(column[name]) for column in builds)] for name in builds[0]]
-    matrix = layout.columns([["", *heads], *rows])
-    if max(map(len, matrix.splitlines())) > max(100, shutil.get_terminal_size().columns):
-        cells = [(row[0], *cell) for row in rows for cell in zip(heads, row[1:], strict=True)]
-        matrix = layout.columns(cells)
-    yield matrix
-    if any(cell.endswith("*") for row in rows for cell in row[1:]):
+    width = max(100, shutil.get_terminal_size().columns)
+
+    def table(heads: Iterable[str], cell: Callable[[_Build], str]) -> str:
+        rows = [[name, *(cell(column[name]) for column in builds)] for name in builds[0]]
+        return layout.columns([["", *heads], *rows])
+
+    def fits(text: str) -> bool:
+        return max(map(len, text.splitlines())) <= width
+
+    every = [column[name] for name in builds[0] for column in builds]
+    labels = [target.label for target in chosen]
+    if fits(matrix := table(labels, str)):
+        yield matrix
+    else:
+        used = dict.fromkeys(name for build in every for name in build.workarounds)
+        numbers = {name: number for number, name in enumerate(used, 1)}
+        legend = [f"ok builds as it is{', and a number builds with that workaround:' * bool(used)}"]
+        legend += [f"{number:4}  {name}" for name, number in numbers.items()]
+        if not fits(matrix := table(labels, lambda it: it.briefly(numbers))):
+            matrix = table((it.id for it in chosen), lambda it: it.briefly(numbers))
+            legend.insert(0, layout.paragraph(f"Devices: {', '.join(labels)}"))
+        yield from (matrix, "\n".join(legend))
+    if any(build.workarounds and build.builds_without for build in every):
         yield "* It builds without them too. They guard against faults that a build does not show."
 
 

@@ -52,5 +52,5 @@ def save(path: str, text: str) -> None:
 
 
 def protect(output: str | None, given: str) -> None:
-    if output and Path(output).exists() and Path(output).samefile(given):
+    if output and given != "-" and Path(output).exists() and Path(output).samefile(given):
         raise ConfigError(f"{output}: is the input too, and would be lost. Name another file.")

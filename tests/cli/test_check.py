@@ -1,3 +1,4 @@
+import io
 import re
 import shlex
 from pathlib import Path
@@ -42,6 +43,27 @@ def test_the_matrix_has_every_installed_driver(clcompat, kernels):
     assert "pocl 3.0" in heads and "oclgrind" in heads
     assert clean.count("builds as it is") >= 2
     assert repaired.count("builds with program-scope-constant") >= 2
+
+
+@pytest.mark.drivers("oclgrind")
+def test_a_wide_matrix_keeps_one_line_for_each_file(clcompat, kernels):
+    names = [f"{'long-' * 14}{number}.cl" for number in range(50)]
+    for number, name in enumerate(names):
+        Path(name).write_text(KERNELS["repaired.cl" if number == 1 else "clean.cl"])
+    lines = clcompat("check", *names, env={"COLUMNS": 80}).out.splitlines()
+    assert [it.split() for it in lines[1:3]] == [[names[0], "ok"], [names[1], "1"]]
+    assert "   1  program-scope-constant" in lines
+    assert len(lines) < 60 and max(map(len, lines)) <= 100
+
+
+@pytest.mark.parametrize("name", ["-", "table.ocl", "table", "table.h", "table.py"])
+def test_a_source_may_have_any_suffix_or_come_from_standard_input(here, monkeypatch, name):
+    text = Path("table.cl").read_bytes()
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(b"\xef\xbb\xbf" + text)))
+    Path(name).write_bytes(b"" if name == "-" else text)
+    wanted = here("check", "--lint-only", "table.cl").out
+    shown = "<stdin>" if name == "-" else name
+    assert here("check", "--lint-only", name).out == wanted.replace("table.cl", shown)
 
 
 @pytest.mark.parametrize(("name", "status"), [("average.cl", 0), ("table.cl", 1)])

@@ -1,8 +1,8 @@
 import pytest
 
+from ..compare.command import PROGRAMS
 from ..drivers import DRIVERS
 from ..effort import FULL
-from ..compare.command import PROGRAMS
 
 on_oclgrind = pytest.mark.drivers("oclgrind")
 

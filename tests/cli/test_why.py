@@ -73,7 +73,8 @@ def test_repairs_that_would_only_be_tried_are_not_named(here):
 
 
 @pytest.mark.parametrize(
-    "name", [*RULES, "invalid-access", "data-race", "divergence", "dtype-mismatch", "uninitialised", "ctz"]
+    "name",
+    [*RULES, "invalid-access", "data-race", "divergence", "dtype-mismatch", "uninitialised", "ctz"],
 )
 def test_a_rule_or_a_workaround_is_explained_by_name(here, name):
     assert here("why", name).status == 0

@@ -121,6 +121,16 @@ def test_a_source_that_does_not_build_elsewhere_is_a_finding():
 
 
 @slow
+@pytest.mark.drivers("oclgrind")
+def test_a_generated_source_is_built_with_a_gpu_s_compiler(driver, compiler):
+    command = ["-m", "clcompat", "compare", "--compiler", compiler.name, "sensitive.py"]
+    ran = driver.run([*command, "build"])
+    assert ran.returncode == 1 and f"does not build on {compiler.name}\n" in ran.stdout
+    assert "'absent'" in ran.stdout
+    assert "0 findings in 1 build and 0 launches" in driver.output([*command, "slight"])
+
+
+@slow
 @pytest.mark.parametrize(
     ("options", "status"),
     [("", 1), ("--rtol 0.01", 0), ("--atol 0.01", 0), ("--ignore k:x", 0), ("--ignore k:y", 1)],

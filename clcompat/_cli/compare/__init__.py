@@ -112,6 +112,7 @@ def run(args: argparse.Namespace) -> int:
             return ran.status
         wishes = Wishes(args.rtol, args.atol, args.ignore, args.timeout, folder)
         outcome = comparison.compare(archive, first, [*others, *compiled], wishes)
+    outcome.remarks += [compilers.NOT_RUN] * bool(compiled)
     if args.json:
         print(layout.as_json({**report.record(outcome), **ran.record(), "driver_faults": faults}))
     else:
