@@ -9,12 +9,11 @@ from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING
 
-import pyopencl
-
 from .._catalogue.catalogue import Catalogue
 from .._catalogue.settings import project_settings
 from .._catalogue.table import ConfigError
 from .._catalogue.workaround import Workaround
+from .._runtime.errors import native
 from . import arguments, layout
 
 if TYPE_CHECKING:
@@ -28,9 +27,8 @@ _DETAILS = """\
 
 Exit status: 0 if the text is explained, 1 if nothing is known of it."""
 _QUOTES = str.maketrans("\u2018\u2019\u201c\u201d", "''\"\"")
-_CODE = re.compile(
-    r"(?i)(?:^|(?:err(?:or)?|code|status|returned|failed(?: with)?)\W{0,3}?)(-\d{1,4})(?![\w-]|\.\d)"
-)
+_BEFORE_A_CODE = r"^|(?:err(?:or)?|code|status|returned|failed(?: with)?)\W{0,3}?"
+_CODE = re.compile(rf"(?i)(?:{_BEFORE_A_CODE})(-\d{{1,4}})(?![\w-]|\.\d)")
 
 
 @dataclass(frozen=True)
@@ -44,7 +42,7 @@ class _Explanation:
 def register(subparsers: Subparsers) -> None:
     summary = "explain a driver's message, or a workaround"
     parser = arguments.add_command(subparsers, "why", summary, _DETAILS)
-    text = "a message, a log, an error's number, or the name of a workaround or a rule; - reads standard input"
+    text = "a message, a log, an error's number, a workaround or a rule; - reads standard input"
     parser.add_argument("text", nargs="+", metavar="TEXT", help=text)
     arguments.add_json(parser)
     parser.set_defaults(run=run)
@@ -72,7 +70,7 @@ def run(args: argparse.Namespace) -> int:
 
 def _codes(text: str) -> dict[str, str]:
     """The name of each of OpenCL's errors that the text gives by its number."""
-    names = {it: pyopencl.status_code.to_string(int(it), "?%d") for it in _CODE.findall(text)}
+    names = {it: native.status_code.to_string(int(it), "?%d") for it in _CODE.findall(text)}
     return {number: f"CL_{name}" for number, name in names.items() if name[0] != "?"}
 
 

@@ -132,6 +132,8 @@ def narrow(bench: Bench, results: Mapping[Device, Result], odd: list[Device]) ->
     yield from (reports := list(on_oclgrind(bench)))
     if bench.launch.call["local"] is None and bench.signature.knows_its_group:
         yield Cause("group-size", "it uses its work-group, whose size is left to each driver")
+    if bench.signature.has_sub_groups:
+        yield Cause("group-size", "it uses sub-groups, whose size differs between drivers")
     is_at_fault = any(it.id not in ("clean", "unchecked") for it in reports)
     if all(varying.values()) or is_at_fault or any(it.fault == "hangs" for it in sides.values()):
         return  # any agreement could be luck, or each trial would take the whole time limit

@@ -198,4 +198,8 @@ def compare(archive: Archive, first: Target, others: Sequence[Target], wishes: W
         for pattern, _ in wishes.ignored
         if not any(fnmatchcase(name, pattern) for name in kernels)
     ]
+    if not builds and not kernels:
+        outcome.remarks.append(
+            "the program built nothing through pyopencl, so nothing was compared"
+        )
     return outcome

@@ -29,6 +29,7 @@ class Signature:
     has_state: bool = False  # in variables at program scope, which a recording lacks
     is_approximate: bool = False  # it calls native_ or half_ functions, or has a linear sampler
     knows_its_group: bool = False
+    has_sub_groups: bool = False
 
 
 def _cast_targets(unit: Unit, variable: Symbol, seen: set[Symbol]) -> Iterator[Type | None]:
@@ -103,4 +104,5 @@ def read(unit: Unit, name: str) -> Signature | None:
         any(_is_state(unit, symbol) for symbol in used),
         interpolates or any(it.startswith(("native_", "half_", "fast_")) for it in called),
         any(it.startswith(_OF_GROUPS) for it in called),
+        any("sub_group" in it for it in called),
     )
