@@ -1,7 +1,6 @@
 import pytest
 
 from ..compare.command import PROGRAMS
-from ..drivers import DRIVERS
 from ..effort import FULL
 
 on_oclgrind = pytest.mark.drivers("oclgrind")
@@ -153,7 +152,7 @@ def test_pyopencl_s_own_kernels_raise_no_alarm(clcompat):
 @pytest.mark.drivers("pocl3")
 def test_a_program_sees_only_the_chosen_device_whichever_it_asks_for(clcompat, folder):
     (folder / "picky.py").write_text(PICKY)
-    wheels = {"OCL_ICD_VENDORS": DRIVERS["pocl3"].icd.parent, "PYOPENCL_CTX": "7"}
+    wheels = {"OCL_ICD_VENDORS": folder, "PYOPENCL_CTX": "7"}  # they show beside any folder
     ran = clcompat("run", "--device", "all", "picky.py", env=wheels)
     assert ran.status == 1
     assert "{'Oclgrind'}" in ran.out and "{'Portable Computing Language'}" in ran.out

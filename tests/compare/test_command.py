@@ -1,3 +1,4 @@
+import json
 import shutil
 from pathlib import Path
 
@@ -162,3 +163,11 @@ def test_pyopencl_s_own_kernels_agree():
 def test_with_one_driver_it_says_how_to_get_a_second(driver):
     ran = driver.run(["-m", "clcompat", "compare", "pipeline.py"])
     assert ran.returncode == 2 and "pip install 'pyopencl[pocl,oclgrind]'" in ran.stderr
+
+
+@slow
+@pytest.mark.drivers("pocl3")
+def test_a_driver_that_is_registered_twice_counts_once(driver):
+    command = ["-m", "clcompat", "compare", "--json", "--atol", 1, "sensitive.py", "slight"]
+    report = json.loads(driver.output(command, env={"OCL_ICD_VENDORS": driver.icd.parent}))
+    assert [it["label"].split()[1] for it in report["devices"]] == ["pocl", "oclgrind"]

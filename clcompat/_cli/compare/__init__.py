@@ -81,7 +81,10 @@ def register(subparsers: Subparsers) -> None:
 
 def _devices(found: Sequence[Target], wanted: Sequence[str]) -> list[Target]:
     quick_first = sorted(found, key=lambda it: it.profile.driver == "oclgrind")
-    return targets.choose_each(quick_first, wanted if wanted[1:] else [*wanted, "all"])
+    chosen = targets.choose_each(quick_first, wanted if wanted[1:] else [*wanted, "all"])
+    # A driver that is registered twice would only be compared with itself.
+    profiles = [it.profile for it in chosen]
+    return [it for n, it in enumerate(chosen) if it.id in wanted or it.profile not in profiles[:n]]
 
 
 def run(args: argparse.Namespace) -> int:
@@ -97,7 +100,8 @@ def run(args: argparse.Namespace) -> int:
         raise ConfigError(f"compare: {NO_DRIVER}")
     first, *others = _devices(found, args.device)
     if not others and not compiled:
-        cure = "Name another with --device." if found[1:] else _SECOND
+        has_another = any(it.profile != first.profile for it in found)
+        cure = "Name another with --device." if has_another else _SECOND
         raise ConfigError(f"compare: there is no second device to compare {first} with. {cure}")
     folder = saving.prepared(args.save) if args.save is not None else None
     with tempfile.TemporaryDirectory(prefix="clcompat-", ignore_cleanup_errors=True) as path:
