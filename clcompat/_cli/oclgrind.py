@@ -20,6 +20,11 @@ from .._runtime.sanitizer.records import OURS, ZERO_ADDRESS, Folder
 from . import icds, programs
 from .origins import origin, shortened
 
+_NOT_INSTRUMENTED = "is not instrumented, and so not checked for uninitialised reads"
+_BROKEN_OFF = (
+    "was cut short by a fault in Oclgrind's check for uninitialised reads, so its results are "
+    "wrong; OCLGRIND_UNINITIALIZED=0 turns that check off"
+)
 _END = "end of the log\n"
 _AT = re.compile(r"\tAt line (\d+) (?:\(column (\d+)\) )?of (.*):")
 _RULES = {
@@ -111,7 +116,15 @@ class Log:
         self.remarks = [f"the program built at {at}: {text}" for at, text in dict.fromkeys(remarks)]
         found = [self._mismatch(record) for record in self._ours if "rule" in record]
         for key, report in self._first.items():
-            found.append(replace(self._reported(report), count=self._counts[key]))
+            finding = replace(self._reported(report), count=self._counts[key])
+            # Oclgrind needs second_results.cl to know that sincos and its kin write to a pointer.
+            is_instrumented = any(self._load(it[3]) for it in _AT.finditer("\n".join(report)))
+            if "plugins/Uninitialized.cpp" in finding.message:
+                self.remarks += {f"{finding.kernel} {_BROKEN_OFF}"} - {*self.remarks}
+            elif finding.rule != "uninitialised" or is_instrumented:
+                found.append(finding)
+            else:
+                self.remarks += {f"{finding.kernel} {_NOT_INSTRUMENTED}"} - {*self.remarks}
         merged: dict[object, Finding] = {}  # each build of a program has its own label
         for finding in found:
             key = (finding.place, finding.rule, finding.message, finding.kernel)
@@ -197,10 +210,10 @@ def watching(environment: dict[str, str]) -> Iterator[Log]:
         # Without this, clang prints a count of errors for each question that we put to it.
         options = f"{environment.get('OCLGRIND_BUILD_OPTIONS', '')} -fno-caret-diagnostics"
         programs.confine(environment, (0, 0), icd)
+        environment.setdefault("OCLGRIND_UNINITIALIZED", "1")
         environment.update(
             OCLGRIND_BUILD_OPTIONS=options,
             OCLGRIND_DATA_RACES="1",
-            OCLGRIND_UNINITIALIZED="1",
             OCLGRIND_LOG=folder.log,
             OCLGRIND_MAX_ERRORS=str(2**31 - 1),
             CLCOMPAT_SANITIZE_FOLDER=path,

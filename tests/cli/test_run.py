@@ -144,6 +144,16 @@ def test_a_buffer_that_nothing_wrote_is_reported_where_it_is_read(clcompat, fold
 
 @on_oclgrind
 @pytest.mark.skipif(not FULL, reason="runs with --full")
+@pytest.mark.parametrize("disabled", ["", "all"])
+def test_what_sincos_writes_is_initialised(clcompat, folder, disabled):
+    body = "float c, s = sincos(0.1f * get_global_id(0), &c); x[get_global_id(0)] = 9 * (s + c);"
+    (folder / "sincos.py").write_text(FRESH.replace("x[get_global_id(0)] += 1;", body))
+    ran = clcompat("run", "--sanitize", "--json", "sincos.py", env={"CLCOMPAT_DISABLE": disabled})
+    assert (ran.status, ran.json["findings"]) == (0, [])
+
+
+@on_oclgrind
+@pytest.mark.skipif(not FULL, reason="runs with --full")
 def test_pyopencl_s_own_kernels_raise_no_alarm(clcompat):
     ran = clcompat("run", "--sanitize", "--json", PROGRAMS / "arrays.py")
     assert (ran.status, ran.json["findings"]) == (0, [])

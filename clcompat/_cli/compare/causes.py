@@ -154,4 +154,4 @@ def narrow(bench: Bench, results: Mapping[Device, Result], odd: list[Device]) ->
     for cure in dict.fromkeys(it for each in cures.values() for it in each):
         where = ", ".join(device.label for device, each in cures.items() if cure in each)
         verb = "runs" if results[first].fault else "agrees"
-        yield Cause(cure[0], f"it {verb} with {cure[1]} on {where}")
+        yield Cause(cure[0], f"on {where}, it {verb} with {cure[1]}")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any
 
@@ -103,6 +103,9 @@ def sanitize(
     built_at = next(iter(recorded.sites), "")
     folder = environment["CLCOMPAT_SANITIZE_FOLDER"]
     sanitizer.attach(folder, lambda: (built_at, list(recorded.origins)))
+    # With every workaround off, the program would not be instrumented either.
+    disable = tuple(it for it in recorded.settings.disable if it != "all")
+    recorded = replace(recorded, settings=replace(recorded.settings, disable=disable))
     program, built = _program((0, 0), recorded, Variant())
     if built.error:
         return False
