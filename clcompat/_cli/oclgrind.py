@@ -142,10 +142,10 @@ class Log:
 
     def _drop_doubtful_reads(self) -> None:
         unchecked = {it["unchecked"]: it["why"] for it in self._ours if "unchecked" in it}
-        if names := [name for name, why in unchecked.items() if why == "images"]:
-            self.remarks.append(
-                f"kernels with images are not checked for uninitialised reads: {', '.join(names)}"
-            )
+        for feature in ("images", "strided copies"):
+            if names := ", ".join(name for name, why in unchecked.items() if why == feature):
+                told = f"kernels with {feature} are not checked for uninitialised reads: {names}"
+                self.remarks.append(told)
         # To Oclgrind, what an invalid read gives is uninitialised too.
         astray = {it.kernel for it in self.findings if it.rule == "invalid-access"}
         self.findings = [

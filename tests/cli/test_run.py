@@ -84,6 +84,15 @@ for name in ("copied", "fresh", "mapped"):
     cl.Kernel(program, name)(queue, (4,), None, globals()[name]).wait()
 '''
 
+SINCOS = "float c, s = sincos(0.1f * get_global_id(0), &c); x[get_global_id(0)] = 9 * (s + c);"
+STRIDED = """
+    local int tile[2];
+    tile[0] = tile[1] = 1;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    event_t copy = async_work_group_strided_copy(x, tile, 2, 2, 0);
+    wait_group_events(1, &copy);
+"""
+
 PICKY = """
 import pyopencl as cl
 devices = [it for each in cl.get_platforms() for it in each.get_devices(cl.device_type.GPU)]
@@ -144,11 +153,10 @@ def test_a_buffer_that_nothing_wrote_is_reported_where_it_is_read(clcompat, fold
 
 @on_oclgrind
 @pytest.mark.skipif(not FULL, reason="runs with --full")
-@pytest.mark.parametrize("disabled", ["", "all"])
-def test_what_sincos_writes_is_initialised(clcompat, folder, disabled):
-    body = "float c, s = sincos(0.1f * get_global_id(0), &c); x[get_global_id(0)] = 9 * (s + c);"
-    (folder / "sincos.py").write_text(FRESH.replace("x[get_global_id(0)] += 1;", body))
-    ran = clcompat("run", "--sanitize", "--json", "sincos.py", env={"CLCOMPAT_DISABLE": disabled})
+@pytest.mark.parametrize(("body", "disabled"), [(SINCOS, ""), (SINCOS, "all"), (STRIDED, "")])
+def test_what_a_built_in_writes_is_initialised(clcompat, folder, body, disabled):
+    (folder / "app.py").write_text(FRESH.replace("x[get_global_id(0)] += 1;", body))
+    ran = clcompat("run", "--sanitize", "--json", "app.py", env={"CLCOMPAT_DISABLE": disabled})
     assert (ran.status, ran.json["findings"]) == (0, [])
 
 

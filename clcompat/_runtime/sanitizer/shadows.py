@@ -36,6 +36,14 @@ def _declare_written(queue: Any, buffer: Any, wait_for: Any) -> None:
     _copy(queue, spare, whole, wait_for=[there])
 
 
+def _beyond_oclgrind(known: Signature | None) -> str:
+    if known and any(it.name.startswith(_SCAN) for it in known.unit.symbols):
+        return "scan"
+    # It applies the stride to both sides of the copy.
+    strides = known and any(it.text == "async_work_group_strided_copy" for it in known.unit.tokens)
+    return "strided copies" if strides else ""
+
+
 class Shadows:
     def __init__(self, folder: Folder, kernels: Mapping[tuple[int, str], Signature]) -> None:
         self._folder, self._kernels = folder, kernels
@@ -52,12 +60,11 @@ class Shadows:
                 _write(call.queue, buffer, np.zeros(0, np.uint8), is_blocking=False)
         name = call.kernel.function_name
         known = self._kernels.get((call.kernel.program.int_ptr, name))
-        is_scan = known is not None and any(it.name.startswith(_SCAN) for it in known.unit.symbols)
-        if is_scan or len(buffers) < len(memory):
+        if why := _beyond_oclgrind(known) or "images" * (len(buffers) < len(memory)):
             for handle, _ in buffers:
                 if handle.history:
                     handle.history.written_by = "host"
-            if (name, why := "scan" if is_scan else "images") not in self._told:
+            if (name, why) not in self._told:
                 self._told.add((name, why))
                 self._folder.tell(unchecked=name, why=why)
         return call.enqueue()
