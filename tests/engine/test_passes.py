@@ -65,6 +65,14 @@ CHANGED = {
             " typedef local struct clcompat_ clcompat_S; void f(clcompat_S *s);",
         ),
     ],
+    "type-space-casts": [
+        (
+            "",
+            "int f(int *p) { return to_local(p) ? to_local(p)[1] : 0; }",
+            "int f(int *p) { return to_local(p) ? "
+            "((__typeof__(((void)0, *(p))) __local *)to_local(p))[1] : 0; }",
+        )
+    ],
     "demote-double": [
         (
             "",
