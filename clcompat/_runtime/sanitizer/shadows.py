@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 import pyopencl
 
+from ..._engine.analysis.calls import CallGraph, built_in_name
 from ..errors import native
 from ..watching.launches import Call, Handle
 from .instrumenting import Signature
@@ -37,17 +38,22 @@ def _declare_written(queue: Any, buffer: Any, wait_for: Any) -> None:
 
 
 def _beyond_oclgrind(known: Signature | None) -> str:
-    if known and any(it.name.startswith(_SCAN) for it in known.unit.symbols):
+    if known is None:
+        return ""
+    if any(it.name.startswith(_SCAN) for it in known.unit.symbols):
         return "scan"
+    graph = CallGraph(known.unit)
+    reached = [it for it in graph.reached_from([known.kernel]) if it in known.unit.definitions]
+    called = {built_in_name(call) for function in reached for call in graph.calls[function]}
     # It applies the stride to both sides of the copy.
-    strides = known and any(it.text == "async_work_group_strided_copy" for it in known.unit.tokens)
-    return "strided copies" if strides else ""
+    return "strided copies" if "async_work_group_strided_copy" in called else ""
 
 
 class Shadows:
     def __init__(self, folder: Folder, kernels: Mapping[tuple[int, str], Signature]) -> None:
         self._folder, self._kernels = folder, kernels
         self._told: set[tuple[str, str]] = set()
+        self._beyond: dict[tuple[int, str], str] = {}
 
     def launch(self, call: Call) -> Any:
         memory = _buffers(call)
@@ -59,8 +65,9 @@ class Shadows:
             elif written_by == "nothing":  # for an empty record, Oclgrind makes a new one
                 _write(call.queue, buffer, np.zeros(0, np.uint8), is_blocking=False)
         name = call.kernel.function_name
-        known = self._kernels.get((call.kernel.program.int_ptr, name))
-        if why := _beyond_oclgrind(known) or "images" * (len(buffers) < len(memory)):
+        if (key := (call.kernel.program.int_ptr, name)) not in self._beyond:
+            self._beyond[key] = _beyond_oclgrind(self._kernels.get(key))
+        if why := self._beyond[key] or "images" * (len(buffers) < len(memory)):
             for handle, _ in buffers:
                 if handle.history:
                     handle.history.written_by = "host"
