@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from ..drivers import DRIVERS
+from ..effort import FULL
 
 KERNELS = {
     "a_crash.cl": "#pragma clang __debug crash\nkernel void k() {}\n",
@@ -47,13 +48,13 @@ def test_the_matrix_has_every_installed_driver(clcompat, kernels):
 
 @pytest.mark.drivers("oclgrind")
 def test_a_wide_matrix_keeps_one_line_for_each_file(clcompat, kernels):
-    names = [f"{'long-' * 14}{number}.cl" for number in range(50)]
+    names = [f"{'long-' * 14}{number}.cl" for number in range(50 if FULL else 4)]
     for number, name in enumerate(names):
         Path(name).write_text(KERNELS["repaired.cl" if number == 1 else "clean.cl"])
     lines = clcompat("check", *names, env={"COLUMNS": 80}).out.splitlines()
     assert [it.split() for it in lines[1:3]] == [[names[0], "ok"], [names[1], "1"]]
     assert "   1  program-scope-constant" in lines
-    assert len(lines) < 60 and max(map(len, lines)) <= 100
+    assert len(lines) < len(names) + 10 and max(map(len, lines)) <= 100
 
 
 @pytest.mark.parametrize("name", ["-", "table.ocl", "table", "table.h", "table.py"])

@@ -63,6 +63,7 @@ CHANGED = {
             "typedef local struct { int n; } S[2]; void f(S s);",
             "typedef local struct clcompat_ { int n; } S[2];"
             " typedef local struct clcompat_ clcompat_S; void f(clcompat_S *s);",
+        ),
     ],
     "pad-three-vectors": [
         (
