@@ -26,7 +26,7 @@ def compare(names, *words, env=None, **keywords):
             env |= {**driver.extra, "OCL_ICD_VENDORS": icds}
             devices += ["--device", _NAMES.get(name, name)]
         ran = driver.run(["-m", "clcompat", "compare", *devices, *words], env=env, **keywords)
-    assert "Traceback" not in ran.stderr, ran.stderr
+    assert "Traceback" not in ran.stderr and ran.returncode != 2, ran.stderr
     ran.report = json.loads(ran.stdout) if "--json" in words else None
     return ran
 

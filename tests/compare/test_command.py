@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 from pathlib import Path
 
@@ -86,6 +87,7 @@ def test_a_program_that_dies_on_the_first_device_is_compared_up_to_there():
     [
         ("fast-math", "oclgrind pocl7", "differs", "fast-math"),
         ("optimiser", "oclgrind pocl7", "differs", "optimiser"),
+        ("fused-sign", "rusticl pocl7", "differs", "contraction"),
         ("hang", "oclgrind pocl7", "hangs", "clean"),
         ("limit", "pocl7 oclgrind", "fails", "limit"),
         ("stack", "oclgrind pocl7", "crashes", "stack"),
@@ -97,6 +99,27 @@ def test_an_experiment_shows_the_cause(name, drivers, kind, cause):
         compare(drivers, "--json", "--timeout", seconds, "sensitive.py", name)
     ).values()
     assert finding["kind"] == kind and cause in causes(finding)
+
+
+@slow
+def test_what_contraction_leaves_of_a_difference_passes_with_a_remark():
+    ran = compare("rusticl pocl7", "sensitive.py", "fused")
+    assert ran.returncode == 0 and "only by how a * b + c is rounded" in ran.stdout
+
+
+@slow
+def test_a_workaround_that_does_harm_is_named():
+    Path("clcompat.toml").write_text('workarounds = "own"')
+    Path("own/harmful").mkdir(parents=True)
+    Path("own/harmful/prelude.cl").write_text("#undef rint\n#define rint round\n")
+    Path("own/harmful/workaround.toml").write_text(
+        'id = "harmful"\nsymptom = "None."\nwhen = { driver = "rusticl" }\n'
+        'trigger = { names = ["rint"] }\naction = { prelude = "prelude.cl" }\n'
+    )
+    (finding,) = findings(compare("oclgrind rusticl", "--json", "sensitive.py", "rounds")).values()
+    told = {it["id"]: it["text"] for it in finding["causes"]}
+    assert re.fullmatch(r"on \S+ rusticl .*, it agrees with .* harmful off", told["workaround-off"])
+    assert re.fullmatch(r"on \S+ oclgrind .*, it agrees with .* harmful on", told["workaround-on"])
 
 
 @slow

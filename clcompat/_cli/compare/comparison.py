@@ -105,9 +105,21 @@ class _Comparison:
             return
         self.outcome.compared.update([kernel] * bool(results))
         mismatches, at_thresholds = rounding.sift(bench, suspects)
+        fused = rounding.by_contraction(bench, list(mismatches))
+        for device in [it for it in fused if rounding.are_slight(bench, mismatches[it])]:
+            del mismatches[device]
+            remark = f"{kernel} differs on {device.label} only by how a * b + c is rounded"
+            self.outcome.remarks += {remark} - {*self.outcome.remarks}
+        known = []
+        if mismatches and at_thresholds:
+            text = f"on {bench.first.label} they change as much when the input's last digits do"
+            known.append(Cause("threshold", text))
+        if labels := ", ".join(it.label for it in fused if it in mismatches):
+            text = f"on {labels}, it agrees with #pragma OPENCL FP_CONTRACT OFF on both sides"
+            known.append(Cause("contraction", text))
         results = {self._first: recorded, **results}
         if odd := [it for it, result in results.items() if result.fault or it in mismatches]:
-            self._at_odds(bench, results, odd, mismatches, at_thresholds)
+            self._at_odds(bench, results, odd, mismatches, known)
         elif bench.launch.unwritten and memories:
             self._with_other_bytes(bench, *next(iter(memories.items())))
 
@@ -129,7 +141,7 @@ class _Comparison:
         results: Mapping[Device, Result],
         odd: list[Device],
         mismatches: Mapping[Device, Sequence[Mismatch]],
-        at_thresholds: bool,
+        known: Sequence[Cause],
     ) -> None:
         faults = {it.label: results[it] for it in odd if results[it].fault}
         kind = "differs" if mismatches else next(iter(faults.values())).fault
@@ -140,9 +152,7 @@ class _Comparison:
             }
             labelled = {device.label: each for device, each in mismatches.items()}
             finding.arguments = list(findings.arguments(labelled, memories))
-            text = f"on {bench.first.label} they change as much when the input's last digits do"
-            finding.causes = [Cause("threshold", text)] * at_thresholds
-            finding.causes += causes.narrow(bench, results, odd)
+            finding.causes = [*known, *causes.narrow(bench, results, odd)]
             if folder := self._wishes.folder:
                 checks = [it for each in mismatches.values() for it in each]
                 saving.save_launch(folder, finding, bench, list(results), checks, bench.before)

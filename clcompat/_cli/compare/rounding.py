@@ -7,11 +7,13 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from ..._runtime.replay import differences
+from ..._runtime.replay.building import Variant
 from ..._runtime.replay.differences import Mismatch
-from .bench import Bench, Device
+from .bench import Bench, Device, at_once
 from .replays import Inputs
 
 _SHAKES = 4
+_UNFUSED = Variant(prefix="#pragma OPENCL FP_CONTRACT OFF\n#line 1\n")
 
 
 def sift(
@@ -36,3 +38,17 @@ def sift(
             remaining.setdefault(device, []).append(rest)
             all_jump &= jumps
     return remaining, all_jump and bool(remaining)
+
+
+def by_contraction(bench: Bench, odd: Sequence[Device]) -> list[Device]:
+    """Those that agree with the first device when neither fuses a * b + c."""
+    if not odd:
+        return []
+    results = at_once([bench.first, *odd], lambda it: bench.run(it, _UNFUSED))
+    return [it for it in odd if bench.agree(results[bench.first], results[it])]
+
+
+def are_slight(bench: Bench, mismatches: Sequence[Mismatch]) -> bool:
+    """Any change to a source may also cure a compiler's fault, whose effect is seldom slight."""
+    memories = bench.before, bench.recorded.memory
+    return bench.tolerance.is_default and differences.are_slight(mismatches, bench.parts, *memories)

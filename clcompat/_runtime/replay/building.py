@@ -36,6 +36,7 @@ class Variant:
     dropped: tuple[str, ...] = ()
     enabled: str = ""  # a workaround
     disabled: str = ""
+    prefix: str = ""  # lines before each source
 
 
 @dataclass(frozen=True)
@@ -110,7 +111,7 @@ def program(context: Any, build: Build, variant: Variant) -> tuple[Any, Built]:
     with placed(build) as sources, warnings.catch_warnings(action="ignore"):
         given = [
             (
-                it.text,
+                variant.prefix + it.text.removeprefix("\ufeff") if variant.prefix else it.text,
                 [*(w for w in it.options if w not in variant.dropped), *variant.added],
                 it.headers,
             )

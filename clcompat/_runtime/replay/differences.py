@@ -22,6 +22,7 @@ _RTOL = {2: 2.0**-7, 4: 2.0**-15, 8: 2.0**-43}
 _ROUGH_RTOL = {2: 2.0**-5, 4: 2.0**-7, 8: 2.0**-20}
 _NEAR_ZERO = 1 / 16  # of the relative tolerance, times the typical value
 _SMOOTH = 1 / 8  # of what launching.shake() moves a value by; that gives the usual tolerance
+_SLIGHT = 2.0**-8
 _RARE = 0.01  # of the written values
 
 
@@ -201,6 +202,15 @@ def between(
         for mismatch in _in_every_member(list(_of_part(part, before, expected, found, tolerance)))
         if mismatch.offsets.size
     ]
+
+
+def are_slight(mismatches: Sequence[Mismatch], compared: Sequence[Part], *memories: Memory) -> bool:
+    """Whether they are all of floats, and small beside the largest float that the launch has."""
+    each = (leaf.values for part in compared for it in memories for leaf in part.leaves(it))
+    largest = max((_size(it).max(initial=0) for it in each if it.dtype.kind == "f"), default=0)
+    return all(
+        it.is_float and gaps(it.expected, it.found).max() <= _SLIGHT * largest for it in mismatches
+    )
 
 
 def movement(mismatch: Mismatch, shaken: Memory) -> NDArray[np.float64]:

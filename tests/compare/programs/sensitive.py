@@ -20,6 +20,9 @@ KERNELS = {
         "",
         256,
     ),
+    "rounds": ("x[i] = rint(x[i] + 2.5f);", "", 4),
+    "fused": ("float a = x[i] + 100.1f + i; x[i] = i ? a * a - a * a : 100;", "", 4),
+    "fused-sign": ("float a = x[i] + 100.1f + i; x[i] = a * a - a * a != 0;", "", 4),
     "slight": ("x[i] = SIMULATED ? 1 : 1.001f;", "", 4),
 }
 body, options, size = KERNELS[sys.argv[1]]
