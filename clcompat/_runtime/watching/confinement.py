@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from typing import Any
 
-import pyopencl
-
 from .. import creation
 from ..errors import native
 from . import publish
@@ -14,8 +12,7 @@ from . import publish
 def confine(platform_index: int, device_index: int) -> None:
     """No driver is loaded until the program asks, since it may first set variables or fork."""
     all_platforms, all_devices = creation.get_platforms, native.Platform.get_devices
-    chooser = "choose_devices" if hasattr(pyopencl, "choose_devices") else "create_some_context"
-    plain_choice = getattr(pyopencl, chooser)
+    plain_choice = creation.choose_devices
 
     def get_platforms() -> list[Any]:
         return list(all_platforms()[platform_index : platform_index + 1])
@@ -38,7 +35,5 @@ def confine(platform_index: int, device_index: int) -> None:
 
     publish("get_platforms", get_platforms)
     native.Platform.get_devices = get_devices
-    vars(pyopencl)[chooser] = choose
-    if chooser == "choose_devices":
-        publish(chooser, choose)
+    publish("choose_devices", choose)
     creation.Context._arguments = creation.InstalledContext._arguments = context_arguments
