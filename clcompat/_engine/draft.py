@@ -65,7 +65,7 @@ class PassCall:
     name: str
     names: frozenset[str] = frozenset()
     repairing: bool = False
-    templates: Templates | None = None
+    templates: Templates = field(default_factory=Templates)
     variant: str = ""
 
 

@@ -27,9 +27,9 @@ class Templates:
     they stand for the same, and `$NAME` for the whole name.
     """
 
-    head: str
-    sections: tuple[tuple[str, str], ...]
-    macros: tuple[tuple[str, str], ...]  # those that describe the device
+    head: str = ""
+    sections: tuple[tuple[str, str], ...] = ()
+    macros: tuple[tuple[str, str], ...] = ()  # those that describe the device
 
     @classmethod
     def of(cls, texts: Iterable[str], macros: dict[str, str]) -> Templates:

@@ -21,6 +21,34 @@ FLOAT = "kernel void k(global float *o)"
 
 # For each pass: the names that it is given, the text before, and the text after.
 CHANGED = {
+    "emulate-dot-product": [
+        (
+            "",
+            "int f(char4 a, uchar4 b, float x) { return dot(a, b) + dot(x, x); }",
+            "int f(char4 a, uchar4 b, float x) { return clcompat_dot_char_uchar_int(a, b) + dot(x, x); }",
+        )
+    ],
+    "emulate-64-bit-atomics": [
+        (
+            "cl_khr_int64_base_atomics",
+            "kernel void k(global long *o) { atom_inc(o); }",
+            "kernel void k(global long *o) { clcompat_atom_inc_global_long(o); }",
+        )
+    ],
+    "emulate-sub-groups": [
+        (
+            "",
+            f"__attribute__((intel_reqd_sub_group_size(8))) {INT} {{"
+            "if (get_sub_group_id()) return; *o = sub_group_reduce_add(1); }",
+            f"typedef uint clcompat_word_t; __attribute__(()) {INT} {{"
+            "__local clcompat_word_t clcompat_slots[1024]; int clcompat_on = 1;"
+            "{ if (clcompat_on) { if (clcompat_get_sub_group_id(8u))"
+            "{ clcompat_on = 0; goto clcompat_after0; } } clcompat_after0: ; }"
+            "{ int clcompat_value1 ="
+            "clcompat_sub_group_reduce_add_int(clcompat_slots, 8u, clcompat_on, 1);"
+            "if (clcompat_on) (void)(*o = clcompat_value1); } }",
+        )
+    ],
     "drop-pragmas": [
         (
             "cl_a",

@@ -11,7 +11,6 @@ from ..passes import Target
 
 def with_routines(changes: Changes, target: Target, names: Iterable[str], before: str = "") -> Unit:
     """They become part of the unit, so that their halves and doubles can be emulated too."""
-    assert target.templates
     unit = changes.result()
     tokens = [*target.templates.tokens(names, before), *unit.tokens]
     return Unit(tokens, unit.dialect, unit.outside, unit.remarks)

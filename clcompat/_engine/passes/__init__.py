@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from dataclasses import dataclass, field
 
-if TYPE_CHECKING:
-    from ..templates import Templates
+from ..templates import Templates
 
 
 @dataclass(frozen=True)
@@ -17,7 +15,7 @@ class Target:
     repairing: bool = False  # the compiler has rejected the program
     separate: bool = False  # it is compiled now, and linked with other units later
     std: str = ""  # the language version that it is compiled as, if one is chosen
-    templates: Templates | None = None  # of the routines that it may put before the program
+    templates: Templates = field(default_factory=Templates)  # of routines to put before the unit
     variant: str = ""  # which of its ways suits the device
 
     @property

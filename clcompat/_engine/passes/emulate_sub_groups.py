@@ -45,7 +45,7 @@ _NEEDLESS = re.compile(r"intel_(?!sub_group_shuffle_(?:up|down))|non_uniform_|sc
 
 
 def emulate_sub_groups(unit: Unit, target: Target) -> Unit:
-    calls = SubGroupCalls(unit, target.variant, target.names)
+    calls = SubGroupCalls(unit, target.variant or "group", target.names)
     if not calls.owners:
         return unit
     for call in calls.owners:
@@ -55,7 +55,7 @@ def emulate_sub_groups(unit: Unit, target: Target) -> Unit:
     for problem in masked.problems:
         raise problem
     if masked is not unit:
-        calls = SubGroupCalls(masked, target.variant, target.names)
+        calls = SubGroupCalls(masked, calls.kind, target.names)
     return _lowered(calls, target)
 
 
@@ -163,9 +163,9 @@ def _prepare(
     changes: Changes, calls: SubGroupCalls, kernel: Symbol, wanted: list[Storage], target: Target
 ) -> None:
     body = calls.unit.definitions[kernel].body
-    assert body and target.templates
+    assert body
     if _SLOTS in wanted:
-        largest = dict(target.templates.macros)["CLCOMPAT_MAX_GROUP_SIZE"]
+        largest = dict(target.templates.macros).get("CLCOMPAT_MAX_GROUP_SIZE", 1024)
         count = math.prod(calls.group_shape(kernel) or [int(largest)])
         changes.lead(body.items[0], f"__local clcompat_word_t {_SLOTS.name}[{count}];")
     if _WIDTH in wanted:
