@@ -3,6 +3,13 @@
 //@ clcompat_dot_$A_$B_$T
 CLCOMPAT_FUNCTION $T $NAME($A4 a, $B4 b) { return a.x * b.x + a.y * b.y + a.z * b.z + a.w * b.w; }
 
+// NVIDIA's add_sat wraps when it is given this signed product.
+//@ clcompat_dot_acc_sat_$A_$B_int
+CLCOMPAT_FUNCTION int $NAME($A4 a, $B4 b, int sum) {
+    int product = clcompat_dot_$A_$B_int(a, b);
+    return min(max(sum, INT_MIN - min(product, 0)), INT_MAX - max(product, 0)) + product;
+}
+
 //@ clcompat_dot_acc_sat_$A_$B_$T
 CLCOMPAT_FUNCTION $T $NAME($A4 a, $B4 b, $T sum) { return add_sat(clcompat_dot_$A_$B_$T(a, b), sum); }
 
