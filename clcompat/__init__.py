@@ -13,6 +13,7 @@ from ._runtime.interface import explain as explain
 from ._runtime.interface import install as install
 from ._runtime.interface import prepare as prepare
 from ._runtime.interface import uninstall as uninstall
+from ._runtime.interface import using as using
 
 __version__ = "0.1.0"
 
@@ -35,7 +36,7 @@ else:
 
     _LAZY = {"DeviceProfile": "._catalogue.profile", "Plan": "._engine.plan"}
     _OURS = ["ConfigError", "EmulationWarning", *_LAZY]
-    _OURS += ["configure", "explain", "install", "prepare", "uninstall"]
+    _OURS += ["configure", "explain", "install", "prepare", "uninstall", "using"]
     __all__ = [*_theirs, *_OURS]
 
     def __getattr__(name: str) -> _typing.Any:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
@@ -12,10 +12,11 @@ from . import overrides
 from .advice import Advice, read_advice
 from .discovery import KEYS
 from .drivers import UNKNOWN
+from .installed import BUNDLED
 from .overrides import Prelude
 from .profile import DeviceProfile
 from .rule import first_match
-from .sets import BUNDLED, WorkaroundSet, check_required
+from .sets import WorkaroundSet, check_required
 from .table import ConfigError, Table, read_text, suggest
 from .workaround import Text, Workaround, read_folder
 
@@ -61,6 +62,11 @@ class Catalogue:
         path = self.sets[0].folder / "polyfill.cl"
         return Text("<clcompat polyfill>", read_text(path), path.parent, ours=True)
 
+    def recognised(self, profiles: Iterable[DeviceProfile]) -> tuple[DeviceProfile, ...]:
+        """With the drivers that these sets take them for, whichever sets are active."""
+        drivers = tuple(driver for found in reversed(self.sets) for driver in found.drivers)
+        return tuple(replace(profile, _known=drivers) for profile in profiles)
+
     def forces(self, workaround: Workaround) -> bool:
         """Enabling an opt-in only opts in, so that it stays off the devices that do not need it."""
         return self.switches.get(workaround.id, False) and not workaround.opt_in
@@ -102,8 +108,12 @@ def assemble(
     project: Table | None = None,
     context: Sequence[Table] = (),
     environment: Table | None = None,
+    is_for_others: Callable[[str], bool] = lambda name: False,
 ) -> Catalogue:
-    """Later wins: the sets, the project, the context's layers, the environment."""
+    """Later wins: the sets, the project, the context's and the scopes' layers, the environment.
+
+    The environment speaks to the whole process, and so may name what only other sets have.
+    """
     drivers = _driver_names(sets)
     lists = {name: items for found in sets for name, items in found.lists.items()}
     known: dict[str, Workaround] = {}
@@ -139,6 +149,12 @@ def assemble(
         earlier = [] if "all" in layer.strings("disable") else preludes
         preludes = overrides.without_restated(earlier, added, by_project=layer is project) + added
     if environment:
+        own = {"all", *known, *(name for it in known.values() for name in it.action.supplies)}
+        data = {
+            key: [name for name in names if name in own or not is_for_others(name)]
+            for key, names in environment.data.items()
+        }
+        environment = replace(environment, data=data)
         switches |= _switches(environment, "DISABLE", "ENABLE", known)
         advertise |= _advertised(environment, "ADVERTISE", known)
         preludes = [] if "all" in environment.strings("DISABLE") else preludes

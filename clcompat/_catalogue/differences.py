@@ -5,8 +5,9 @@ from __future__ import annotations
 import difflib
 from dataclasses import dataclass
 
-from .freezing import PROJECT
-from .sets import WorkaroundSet, content_of, files_below
+from .folders import content_of, files_below
+from .integrity import HASHES, PROJECT
+from .sets import WorkaroundSet
 from .table import read_table
 
 _RECOGNITION = {"driver": "driver recognition", "lists": "lists of names"}
@@ -24,7 +25,7 @@ class Differences:
 
 def _files(found: WorkaroundSet) -> dict[str, bytes]:
     below = files_below(found.folder).items()
-    ignored = (f"{PROJECT}/", "__init__.py")
+    ignored = (f"{PROJECT}/", "__init__.py", HASHES)
     return {name: content_of(path) for name, path in below if not name.startswith(ignored)}
 
 

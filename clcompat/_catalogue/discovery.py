@@ -12,7 +12,7 @@ from pathlib import Path
 
 from .table import ConfigError, Table, read_table
 
-UNFROZEN_KEYS = ("cache-binaries", "advertise")
+UNFROZEN_KEYS = ("set", "cache-binaries", "advertise")
 KEYS = ("require", "disable", "enable", "repair", "workarounds", "prelude", *UNFROZEN_KEYS)
 FILES = ("clcompat.toml", "pyproject.toml")
 

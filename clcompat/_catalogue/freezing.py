@@ -11,12 +11,13 @@ from typing import Any
 import tomlkit
 
 from .catalogue import Catalogue, assemble, own_workarounds
+from .folders import content_of, files_below
+from .installed import BUNDLED, GROUP, PACKAGE_PREFIX
+from .integrity import HASHES, PROJECT, listing
 from .mirror import Mirror
 from .overrides import Prelude, read_preludes
-from .sets import BUNDLED, GROUP, WorkaroundSet, content_of, files_below, requirements
+from .sets import FORMAT, WorkaroundSet, release, requirements
 from .table import ConfigError, Table, read_table
-
-PROJECT = "_project"  # no workaround is looked for in a folder whose name starts like this
 
 
 @dataclass(frozen=True)
@@ -33,13 +34,15 @@ def freeze(
     project: Table | None,
     extensions: Sequence[WorkaroundSet],
     destination: Path,
+    group: str = GROUP,
 ) -> Frozen:
     """`name` is canonical. `extensions` are the installed sets, which the project may refer to."""
     base = WorkaroundSet(BUNDLED)
     project = project or Table({}, "", Path.cwd())
     requirements(project, "require")
-    # `require` is about what is installed, which this package is meant to change.
-    project = replace(project, data={k: v for k, v in project.data.items() if k != "require"})
+    # These are about what is installed, which this package is meant to change.
+    kept = {key: value for key, value in project.data.items() if key not in ("require", "set")}
+    project = replace(project, data=kept)
     mirror = Mirror(project.folder, destination)
     catalogue = assemble([base, *extensions], project)
     overrides, preludes = _fold(project, catalogue, mirror)
@@ -47,7 +50,7 @@ def freeze(
         overrides["require"] = needed
     files = {below: content_of(path) for below, path in files_below(BUNDLED).items()}
     document = tomlkit.parse(files["set.toml"].decode())
-    document.update(name=name, version=version)
+    document.update(format=FORMAT, name=name, version=version, frozen_by=release())
     document["stands_in_for"] = _inline({"version": base.version, "hash": base.digest})
     if replaces:
         document["replaces"] = list(replaces)
@@ -57,9 +60,9 @@ def freeze(
         listed = {"prelude": [_as_written(table) for table in preludes]} if preludes else {}
         document["overrides"] = {"folder": folder, **overrides, **listed}
     files |= {"set.toml": tomlkit.dumps(document).encode(), "__init__.py": b""}
+    files[HASHES] = listing(files)
 
-    # The prefix keeps the package from hiding a module of the same name.
-    package = f"clcompat_set_{name.replace('-', '_')}"
+    package = PACKAGE_PREFIX + name.replace("-", "_")
     about = f"OpenCL workarounds for clcompat, frozen from its base set {base.version}"
     pyproject = tomlkit.dumps(
         {
@@ -67,7 +70,7 @@ def freeze(
             "build-system": {"requires": ["flit_core>=3.4"], "build-backend": "flit_core.buildapi"},
             "project": {
                 **{"name": name, "version": version, "description": about},
-                "entry-points": {GROUP: {name: package}},
+                "entry-points": {group: {name: package}},
             },
             "tool": {"flit": {"module": {"name": package}}},
         }

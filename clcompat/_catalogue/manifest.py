@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from .sets import content_of
+from .folders import content_of
 from .table import ConfigError, read_text
 
 MANIFEST = "frozen.sha256"  # as sha256sum writes it

@@ -9,7 +9,7 @@ from pathlib import Path
 from .._language.includes import INCLUDES, TARGET, Headers
 from .._language.options import Option
 from .._language.source import SourceFile
-from .sets import content_of, files_below
+from .folders import content_of, files_below
 from .workaround import Text
 
 HEADER_SUFFIXES = (".h", ".hh", ".hpp", ".cl", ".clh", ".clc", ".ocl", ".inc", ".inl", ".def")

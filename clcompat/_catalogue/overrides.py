@@ -12,7 +12,7 @@ from pathlib import Path
 from . import outline
 from .profile import DeviceProfile
 from .rule import Rule, first_match, read_rules
-from .table import ConfigError, Table, read_text
+from .table import ConfigError, Table, read_source, read_text
 from .toml_lines import strings_under
 from .workaround import Text
 
@@ -81,9 +81,11 @@ def read_preludes(layer: Table, drivers: Collection[str], owner: str = "") -> li
 
 
 def _file_text(table: Table) -> Text:
+    if (path := table.location("file")) in table.texts:
+        return Text(str(path), table.texts[path], path.parent)
     path = table.path("file")
     try:
-        return Text(str(path), read_text(path), path.parent)
+        return Text(str(path), read_source(path), path.parent)
     except ConfigError as error:
         raise table.error("file", str(error)) from None
 

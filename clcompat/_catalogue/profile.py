@@ -2,20 +2,21 @@
 
 from __future__ import annotations
 
-import hashlib
 import platform
 import re
 from collections.abc import Collection, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from packaging.version import Version
-
-from . import drivers
-from .sets import active_sets
+from .._language.files import fingerprint_of
 from .table import ConfigError
+
+if TYPE_CHECKING:
+    from packaging.version import Version
+
+    from .drivers import Driver
 
 _TYPES = {2: "CPU", 4: "GPU", 8: "ACCELERATOR", 16: "CUSTOM"}
 _LISTS = ("extensions", "opencl_c_features", "opencl_c_all_versions")
@@ -43,12 +44,13 @@ class DeviceProfile:
     image_support: int | None = None
     max_work_group_size: int | None = None
     address_bits: int | None = None
+    _known: tuple[Driver, ...] = field(default=(), compare=False, repr=False)
 
     @classmethod
     def from_dict(cls, record: Mapping[str, Any]) -> DeviceProfile:
         """Read a record such as to_dict() writes. Keys that are not fields are passed over."""
         known: dict[str, Any] = {}
-        for key in (field.name for field in fields(cls)):
+        for key in (it.name for it in fields(cls) if it.compare):
             value = record.get(key)
             if value is None:
                 continue
@@ -95,7 +97,7 @@ class DeviceProfile:
 
     def to_dict(self) -> dict[str, Any]:
         """A record for JSON that from_dict() reads back."""
-        values = {field.name: getattr(self, field.name) for field in fields(self)}
+        values = {it.name: getattr(self, it.name) for it in fields(self) if it.compare}
         return {
             key: " ".join(sorted(value)) if isinstance(value, frozenset) else value
             for key, value in values.items()
@@ -109,20 +111,27 @@ class DeviceProfile:
     @cached_property
     def version(self) -> Version | None:
         """The driver's own version, or None if its strings do not show one."""
+        from . import drivers
+
         return drivers.parse_version(self._strings, self._driver)
 
     @cached_property
     def _digest(self) -> str:
-        return hashlib.sha256(ascii(self.to_dict()).encode()).hexdigest()
+        return fingerprint_of(self.to_dict())
 
     @cached_property
     def _strings(self) -> dict[str, str | None]:
-        return {key: getattr(self, key) for key in drivers.IDENTITY}
+        from .drivers import IDENTITY
+
+        return {key: getattr(self, key) for key in IDENTITY}
 
     @cached_property
-    def _driver(self) -> drivers.Driver:
-        known = [driver for found in reversed(active_sets()) for driver in found.drivers]
-        return drivers.recognise(self._strings, known)
+    def _driver(self) -> Driver:
+        from .drivers import recognise
+        from .sets import active_sets
+
+        known = self._known or [it for found in reversed(active_sets()) for it in found.drivers]
+        return recognise(self._strings, known)
 
 
 def _language(text: str | None) -> str:

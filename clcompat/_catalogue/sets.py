@@ -2,57 +2,26 @@
 
 from __future__ import annotations
 
-import hashlib
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from . import integrity
 from .discovery import KEYS, UNFROZEN_KEYS
-from .table import ConfigError, Table, nearest, read_table
+from .folders import folder_digest
+from .installed import BASE, BUNDLED, GROUP, LIBRARY_GROUP, canonical, folders, named_by, names_of
+from .table import Table, nearest, read_table, suggest
 
 if TYPE_CHECKING:
-    from importlib.metadata import EntryPoint
-
     from packaging.requirements import Requirement
 
     from .drivers import Driver
 
-FORMAT = 1
-BASE = "base"
-GROUP = "clcompat.sets"
-BUNDLED = Path(__file__).parent.parent / "sets" / BASE
-
-
-def files_below(folder: Path) -> dict[str, str]:
-    """The path of each file by its name below the folder, without hidden files and bytecode."""
-    found = {}
-    for parent, folders, files in os.walk(folder, followlinks=True):
-        folders[:] = sorted(name for name in folders if name[0] != "." and name != "__pycache__")
-        below = parent[len(str(folder)) :].replace(os.sep, "/")
-        for name in sorted(name for name in files if name[0] != "."):
-            found[f"{below}/{name}".lstrip("/")] = os.path.join(parent, name)
-    return found
-
-
-def content_of(path: str | Path) -> bytes:
-    """The same for either line ending, which version control may change."""
-    try:
-        with open(path, "rb") as file:
-            return file.read().replace(b"\r\n", b"\n")
-    except OSError as error:
-        raise ConfigError(f"{path}: {error.strerror}. Make it readable, or remove it.") from None
-
-
-def folder_digest(folder: Path) -> str:
-    """A hash of the names and contents below a folder."""
-    digest = hashlib.sha256()
-    for name, path in files_below(folder).items():
-        content = content_of(path)
-        digest.update(os.fsencode(f"{name} {len(content)}\n") + content)
-    return digest.hexdigest()
+FORMAT = 2
+ENGINE = "clcompat"  # what `require` calls the release that is running
+_FIRST_RELEASE = "0.1.0"  # the only one that froze sets in format 1
 
 
 @dataclass(frozen=True)
@@ -65,17 +34,20 @@ class WorkaroundSet:
     def table(self) -> Table:
         from packaging.version import InvalidVersion, Version
 
+        integrity.verify(self.folder)
         table = read_table(self.folder / "set.toml")
         number = table.get("format", int, 0)
         if number > FORMAT:
             problem = f"is {number}, and this clcompat reads up to {FORMAT}. Upgrade clcompat."
             raise table.error("format", problem)
         if number < 1:
-            raise table.error("format", f"is missing. Add format = {FORMAT}.")
+            raise table.error("format", "is missing. Add format = 1.")
         table.allow(
             *("format", "name", "version", "extends", "replaces", "stands_in_for"),
-            *("lists", "driver", "overrides"),
+            *("frozen_by", "lists", "driver", "overrides"),
         )
+        if table.text("frozen_by"):
+            integrity.insist_on_hashes(self.folder)
         table.table("stands_in_for").allow("version", "hash")
         for part in [table, *table.tables("stands_in_for")]:
             try:
@@ -86,7 +58,7 @@ class WorkaroundSet:
 
     @property
     def name(self) -> str:
-        return _canonical(self.table.required("name"))
+        return canonical(self.table.required("name"))
 
     @property
     def version(self) -> str:
@@ -94,7 +66,7 @@ class WorkaroundSet:
 
     @property
     def replaces(self) -> list[str]:
-        return [_canonical(name) for name in self.table.strings("replaces")]
+        return [canonical(name) for name in self.table.strings("replaces")]
 
     @property
     def overrides(self) -> Table:
@@ -122,6 +94,11 @@ class WorkaroundSet:
         return "stands_in_for" in self.table.data
 
     @property
+    def frozen_by(self) -> str | None:
+        """The release of clcompat that wrote it."""
+        return self.table.text("frozen_by") or (_FIRST_RELEASE if self.stands_in else None)
+
+    @property
     def provides(self) -> dict[str, str]:
         """Name and version, and for a stand-in also those of the base set that it froze."""
         frozen = self.table.table("stands_in_for")
@@ -139,40 +116,45 @@ class WorkaroundSet:
         return [read_driver(table) for table in self.table.tables("driver")]
 
 
-def _canonical(name: str) -> str:
-    from packaging.utils import canonicalize_name
-
-    return canonicalize_name(name)
-
-
 @cache
 def active_sets() -> tuple[WorkaroundSet, ...]:
     """The bundled set or its stand-in, then those that extend it, each after its parents."""
     return arrange(installed_sets())
 
 
-def installed_sets() -> list[WorkaroundSet]:
-    from importlib.metadata import entry_points
-
-    folders = sorted({_folder(point) for point in entry_points(group=GROUP)})
-    return [WorkaroundSet(folder) for folder in folders]
+def installed_sets(group: str = GROUP) -> list[WorkaroundSet]:
+    return [WorkaroundSet(folder) for folder in folders(group)]
 
 
-def _folder(point: EntryPoint) -> Path:
-    """Where an entry point's package is, found without running any of its code."""
-    from importlib.util import find_spec
+def sets_for(layers: Sequence[Table]) -> tuple[WorkaroundSet, ...]:
+    """The active sets, or the one that the first layer chooses with those that are needed."""
+    if not layers or "set" not in layers[0].data:
+        return active_sets()
+    chosen = [_chosen(layers[0])]
+    asking = [(layer, "require") for layer in layers]
+    for found in chosen:
+        asking += [(found.table, "extends"), (found.overrides, "require")]
+        names = {canonical(it.name) for table, key in asking for it in requirements(table, key)}
+        if names := names - {BASE, ENGINE, *(it.name for it in chosen)}:
+            chosen += [it for it in installed_sets() if it.name in names and not it.stands_in]
+    if chosen[0].folder == BUNDLED:
+        return arrange(chosen[1:])
+    if not chosen[0].stands_in:  # an extension is nothing without a base
+        chosen += [it for it in active_sets() if it.stands_in]
+    return arrange(chosen)
 
-    top, *below = point.value.partition(":")[0].strip().split(".")
-    places = [str(point.dist.locate_file(top))] if point.dist else []
-    if top and not any(Path(place, *below, "set.toml").is_file() for place in places):
-        spec = find_spec(top)  # an editable install is not beside its metadata
-        places = list((spec and spec.submodule_search_locations) or [])
-    for place in places:
-        if Path(place, *below, "set.toml").is_file():
-            return Path(place, *below).absolute()
-    raise ConfigError(
-        f"{point.dist.name if point.dist else point.name}: the clcompat.sets entry point names "
-        f"{point.value!r}, which is not a package with a set.toml. Reinstall or uninstall it."
+
+def _chosen(layer: Table) -> WorkaroundSet:
+    if folder := named_by(layer):
+        return WorkaroundSet(folder)
+    name = canonical(layer.text("set"))
+    if found := next((it for it in installed_sets() if it.name == name), None):
+        return found  # its entry point has another name
+    known = [BASE, *names_of(GROUP), *names_of(LIBRARY_GROUP)]
+    raise layer.error(
+        "set",
+        f"no installed set is named {layer.text('set')!r}, and {layer.location('set')} is not a "
+        f"frozen folder. Install it, or correct the name or the path. {suggest(name, known)}",
     )
 
 
@@ -241,11 +223,22 @@ def requirements(table: Table, key: str) -> list[Requirement]:
     return found
 
 
+def release() -> str:
+    from .. import __version__
+
+    return __version__
+
+
 def check_required(table: Table, key: str, sets: Sequence[WorkaroundSet]) -> list[WorkaroundSet]:
     """The sets that satisfy the table's requirements, or an error for the first unmet."""
     satisfying = []
     for wanted in requirements(table, key):
-        name = _canonical(wanted.name)
+        name = canonical(wanted.name)
+        if name == ENGINE:
+            if not wanted.specifier.contains(release(), prereleases=True):
+                problem = f"wanted {wanted}, found {ENGINE} {release()}."
+                raise table.error(key, f"{problem} Install the wanted release, or change {key}.")
+            continue
         found = next((found for found in sets if name in found.provides), None)
         if not found or not wanted.specifier.contains(found.provides[name], prereleases=True):
             active = ", ".join(" ".join(pair) for other in sets for pair in other.provides.items())

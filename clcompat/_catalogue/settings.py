@@ -1,36 +1,46 @@
-"""A context's configuration. The catalogue is read only when something needs it."""
+"""A build's configuration. The catalogue is read only when something needs it."""
 
 from __future__ import annotations
 
-import hashlib
 import os
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
-from functools import cached_property
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+import sys
+from collections.abc import Iterable
+from dataclasses import replace
+from functools import cache, cached_property
+from typing import TYPE_CHECKING
 
-from .discovery import candidates, project_config, read_config
-from .sets import active_sets, folder_digest
-from .table import ConfigError, Table
+from .._language.files import fingerprint_of
+from .._language.frozen import frozen
+from . import installed, store
+from .discovery import candidates, project_config
+from .layers import Config, Layer, contents, in_use, read_layer
+from .table import Table, read_table
 
 if TYPE_CHECKING:
     from .catalogue import Catalogue
 
-Config = Mapping[str, Any] | str | os.PathLike[str]
 
-
-@dataclass(frozen=True, eq=False)
+@frozen
 class Settings:
-    project: Table | None = None
-    own: tuple[Table, ...] = ()  # from configure()
+    project: Layer | None = None
+    own: tuple[Layer, ...] = ()  # from configure() and using()
     disable: tuple[str, ...] = ()
     enable: tuple[str, ...] = ()
     advertise: tuple[str, ...] = ()
 
     @property
-    def layers(self) -> tuple[Table, ...]:
+    def _given(self) -> tuple[Layer, ...]:
         return (self.project, *self.own) if self.project else self.own
+
+    @cached_property
+    def layers(self) -> tuple[Layer, ...]:
+        """One that chooses a set starts afresh: those before it were written for another."""
+        starts = [index for index, layer in enumerate(self._given) if layer.chooses_set]
+        return self._given[max(starts, default=0) :]
+
+    @property
+    def _tables(self) -> list[Table]:
+        return [layer.table for layer in self.layers]
 
     @property
     def plain(self) -> bool:
@@ -40,60 +50,86 @@ class Settings:
     @cached_property
     def cache_binaries(self) -> bool:
         wanted = False
-        for layer in self.layers:
-            wanted = layer.get("cache-binaries", bool, wanted)
+        for layer in self._given:
+            wanted = layer.table.get("cache-binaries", bool, wanted)
         return wanted
 
     @cached_property
     def advertises(self) -> bool:
         """Known without reading the catalogue."""
-        asked = self.advertise or any("advertise" in layer.data for layer in self.layers)
+        asked = self.advertise or any("advertise" in table.data for table in self._tables)
         return bool(asked) and not self.plain
 
     @cached_property
     def catalogue(self) -> Catalogue:
         from .catalogue import assemble
         from .overrides import environment_layer
+        from .sets import sets_for
 
+        tables = self._tables
+        sets = sets_for(tables)
+        # The file beside a library's pin restates it, as the project's does an application's.
+        first = tables.pop(0) if self.project or self._chooses_set else None
         environment = environment_layer(self.disable, self.enable, self.advertise)
-        return assemble(active_sets(), self.project, self.own, environment)
+        return assemble(sets, first, tables, environment, self._is_for_others)
+
+    @property
+    def _chooses_set(self) -> bool:
+        return any(layer.chooses_set for layer in self.layers)
+
+    def _is_for_others(self, name: str) -> bool:
+        """Whether a name in the environment, which is unknown here, is no mistake."""
+        if self._chooses_set and self.layers[0] is not self.project:
+            return True  # the project's settings have judged it
+        folders = installed.folders(installed.LIBRARY_GROUP)
+        for layer in list(in_use.values()):
+            folders += [layer.set_folder] if layer.set_folder else []
+            folders += [layer.table.location("workarounds")] if layer.has_workarounds else []
+        files = (file for folder in folders for file in folder.rglob("workaround.toml"))
+        return any(read_table(file).text("id") == name for file in files)
 
     @cached_property
     def digest(self) -> str:
-        """Changes whenever the catalogue would."""
-        parts: list[object] = [self.disable, self.enable, self.advertise, bool(self.project)]
-        parts += [(found.folder, found.digest) for found in active_sets()]
-        for layer in self.layers:
-            parts += [layer.file, layer.folder, layer.data]
-            if "workarounds" in layer.data:
-                parts.append(folder_digest(layer.path("workarounds")))
-        if self.layers:
-            parts += self.catalogue.own_texts
-        return hashlib.sha256(ascii(parts).encode()).hexdigest()
+        """Changes with clcompat's code, and whenever the catalogue would. Raises for a fault.
+
+        That takes every file of every set. So it is stored, under their sizes and times.
+        """
+        said = [layer.digest for layer in self.layers], bool(self.project), sys.version
+        switches = self.disable, self.enable, self.advertise
+        if any(layer.has_workarounds for layer in self.layers):
+            # Their files may be anywhere, and are to be read as they are now.
+            return fingerprint_of(said, switches, self._content(), self.catalogue.own_texts)
+        stamps = [installed.own_stamp(), *map(installed.stamp, installed.folders(installed.GROUP))]
+        key = fingerprint_of(said, switches, stamps, [layer.stamp for layer in self.layers])
+        if not (content := store.read(store.configurations_folder(), key)):
+            store.write(store.configurations_folder(), key, content := self._content())
+        return fingerprint_of(said, switches, content)
+
+    def _content(self) -> bytes:
+        from .folders import folder_digest
+
+        folders = [found.folder for found in self.catalogue.sets]
+        digests = [(it, it == installed.BUNDLED or folder_digest(it)) for it in folders]
+        return fingerprint_of(_own_digest(), digests).encode()
 
     def checked(self) -> Settings:
         """Raise now for a fault in what the user wrote."""
         if not self.plain and (self.layers or self.disable or self.enable or self.advertise):
-            _ = self.catalogue, self.digest
+            _ = self.digest, self.cache_binaries
         return self
 
     def layered(self, config: Config) -> Settings:
-        if isinstance(config, Mapping):
-            layer = Table(_as_toml_data(config), "<configure>", Path.cwd())
-        elif isinstance(config, str | os.PathLike):
-            layer = read_config(Path(config).absolute())
-        else:
-            raise ConfigError(f"<configure>: must be a mapping or a file's path, not {config!r}.")
-        return replace(self, own=(*self.own, layer)).checked()
+        return self.under([read_layer(config, "<configure>")])
+
+    def under(self, layers: Iterable[Layer]) -> Settings:
+        return replace(self, own=(*self.own, *layers)).checked()
 
 
-def _as_toml_data(value: Any) -> Any:
-    """A copy, in the types that a TOML file would give."""
-    if isinstance(value, Mapping):
-        return {key: _as_toml_data(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [_as_toml_data(item) for item in value]
-    return os.fspath(value) if isinstance(value, os.PathLike) else value
+@cache
+def _own_digest() -> str:
+    from .folders import folder_digest
+
+    return folder_digest(installed.PACKAGE)
 
 
 # The last answer of project_settings(): what was asked, and the content of each path it read.
@@ -109,25 +145,14 @@ def project_settings() -> Settings:
     )
     files = candidates()
     asked, last = (disable, enable, advertise, files), _last
-    if last and last[0] == asked and last[1] == _contents(last[1]):
+    if last and last[0] == asked and last[1] == contents(last[1]):
         return last[2]
-    contents = _contents(files)
+    read = contents(files)
     settings = Settings(disable=disable, enable=enable, advertise=advertise)
-    project = None if settings.plain else project_config()
-    settings = replace(settings, project=project if project and project.data else None).checked()
-    if project := settings.project:
-        folders = [str(project.path("workarounds"))] if "workarounds" in project.data else []
-        contents |= _contents([*folders, *(text.name for text in settings.catalogue.own_texts)])
-    _last = asked, contents, settings
+    if not settings.plain and (table := project_config()) and table.data:
+        settings = replace(settings, project=(layer := Layer(table)))
+        read |= contents(layer.paths)
+        if layer.has_workarounds:
+            read |= contents(text.name for text in settings.catalogue.own_texts)
+    _last = asked, read, settings.checked()
     return settings
-
-
-def _contents(paths: Iterable[str]) -> dict[str, object]:
-    contents: dict[str, object] = {}
-    for path in paths:
-        try:
-            with open(path, "rb") as file:
-                contents[path] = file.read()
-        except OSError:
-            contents[path] = os.path.isdir(path) and folder_digest(Path(path))
-    return contents

@@ -5,9 +5,11 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Callable, Collection, Iterable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from pathlib import Path
 from typing import Any, TypeVar
+
+from .._language.frozen import frozen
 
 T = TypeVar("T")
 
@@ -45,6 +47,17 @@ def read_text(path: Path) -> str:
         raise ConfigError(f"{path}: byte {error.start} is not UTF-8. Save it as UTF-8.") from None
 
 
+def read_source(path: Path) -> str:
+    """OpenCL C, read as a compiler reads a header: a comment may be in any 8-bit encoding."""
+    try:
+        text = path.read_text(encoding="utf-8-sig", errors="surrogateescape")
+    except OSError as error:
+        raise ConfigError(f"{path}: {error.strerror}. Create it, or correct the path.") from None
+    if text.startswith(("\udcff\udcfe", "\udcfe\udcff")):
+        raise ConfigError(f"{path}: is UTF-16, which no compiler reads. Save it as UTF-8.")
+    return text.replace("\0", " ")
+
+
 def read_table(path: Path) -> Table:
     import tomllib
 
@@ -54,13 +67,14 @@ def read_table(path: Path) -> Table:
         raise ConfigError(f"{path}: not valid TOML: {error}. Correct that line.") from None
 
 
-@dataclass(frozen=True)
+@frozen
 class Table:
     data: Mapping[str, Any]
     file: str
     folder: Path
     prefix: str = ""
     lists: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    texts: Mapping[Path, str] = field(default_factory=dict)  # files as they were when it was read
 
     def error(self, key: str, problem: str) -> ConfigError:
         return ConfigError(f"{self.file}: {self.prefix}{key}: {problem}")
@@ -115,9 +129,13 @@ class Table:
                 raise self.error(key, problem) from None
         return tuple(compiled)
 
+    def location(self, key: str) -> Path:
+        """A path that is relative to this file."""
+        return self.folder / self.required(key).replace("\\", "/")
+
     def path(self, key: str) -> Path:
-        """An existing path, relative to this file."""
-        path = self.folder / self.required(key).replace("\\", "/")
+        """The location, which must exist."""
+        path = self.location(key)
         if not os.path.exists(path):
             raise self.error(key, f"{path} does not exist. Paths are relative to {self.folder}.")
         return path

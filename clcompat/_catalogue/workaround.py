@@ -11,7 +11,7 @@ from pathlib import Path
 
 from .rewrites import ADJUSTMENTS, DETECTORS, REWRITES
 from .rule import Rule, read_rules
-from .table import ConfigError, Table, read_table, read_text
+from .table import ConfigError, Table, read_source, read_table
 
 GUARDS = ("no-binaries", "no-gl-sharing", "no-rematerialisation", "warn-of-emulation")
 EVIDENCE = ("reproduced", "simulated", "reported")
@@ -191,7 +191,7 @@ def _read_names(table: Table, key: str) -> Names:
 
 
 def _read_prelude(path: Path, label: str) -> Text:
-    body = read_text(path)
+    body = read_source(path)
     for mark in SECTION.finditer(body):
         if not all(map(_NAME_OR_GLOB.fullmatch, mark[1].split() or [""])):
             line = body.count("\n", 0, mark.start()) + 1

@@ -5,8 +5,8 @@ from __future__ import annotations
 import argparse
 from typing import TYPE_CHECKING
 
+from .._catalogue import store
 from .._catalogue.table import ConfigError
-from .._runtime import store
 from . import arguments, layout
 
 if TYPE_CHECKING:
@@ -32,6 +32,7 @@ def run(args: argparse.Namespace) -> int:
     try:
         if args.clear:
             store.trim(folder, 0)
+            store.trim(store.configurations_folder(), 0)
         sizes = [size for _, size in store.entries(folder)]
     except OSError as error:
         cure = "Correct that, or set CLCOMPAT_CACHE_DIR to a folder of your own."

@@ -8,6 +8,7 @@ import shlex
 import sys
 import tempfile
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from importlib import metadata
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -19,9 +20,8 @@ from .._catalogue import differences, manifest
 from .._catalogue.catalogue import assemble
 from .._catalogue.discovery import project_config
 from .._catalogue.freezing import Frozen, freeze
+from .._catalogue.installed import BASE, GROUP, LIBRARY_GROUP, folders
 from .._catalogue.sets import (
-    BASE,
-    GROUP,
     WorkaroundSet,
     arrange,
     check_required,
@@ -44,6 +44,9 @@ set, so that upgrading clcompat changes no workaround.
   clcompat freeze pins/acme-cl --name acme-cl --version 1.0
   pip install ./pins/acme-cl
 
+With --library it acts only where the key `set` names it, as in cl.using({"set": "acme-cl"}), and
+any number can be installed together. `set` may also be the folder's path, inside your own package.
+
 Freezing into the same folder again replaces what the last freeze wrote, and nothing else."""
 
 
@@ -57,6 +60,8 @@ def register(subparsers: Subparsers) -> None:
     parser.add_argument(
         "--replaces", action="append", default=[], type=_name, metavar="NAME", help=text
     )
+    text = "write a pin that acts only where the key `set` names it"
+    parser.add_argument("--library", action="store_true", help=text)
     parser.set_defaults(run=run)
 
 
@@ -76,14 +81,21 @@ def _version(text: str) -> str:
 
 
 def run(args: argparse.Namespace) -> int:
-    folder, project, installed = args.folder, project_config(), installed_sets()
+    folder, project = args.folder, project_config()
+    damaged = set(own := folders(GROUP, args.name)) - {it.folder for it in _intact(own)}
+    installed = [found for found in installed_sets() if found.folder not in damaged]
     _check_name(args.name, args.replaces)
     _check_folder(folder, project)
+    if args.library and args.replaces:
+        raise ConfigError(
+            "--replaces: a library's pin is in no other's way. Leave this option out."
+        )
+    group = LIBRARY_GROUP if args.library else GROUP
     others = [
         it for it in without_replaced(installed) if it.name not in [args.name, *args.replaces]
     ]
     extensions = [found for found in others if not found.stands_in]
-    frozen = freeze(args.name, args.version, args.replaces, project, extensions, folder)
+    frozen = freeze(args.name, args.version, args.replaces, project, extensions, folder, group)
     earlier = _frozen_earlier(folder, frozen)
     with tempfile.TemporaryDirectory() as trial:
         manifest.write(Path(trial), frozen.files)
@@ -91,7 +103,9 @@ def run(args: argparse.Namespace) -> int:
         _check_options(project)
         assemble([new, *extensions])
         pins = [*earlier, *(found for found in installed if found.name == args.name)]
-        notes = [*_left_out(frozen, new, pins), *_obstacles(new, others, pins, project)]
+        pins += _intact(folders(LIBRARY_GROUP, args.name))
+        notes = [*_left_out(frozen, new, pins), *_reused_version(new, pins)]
+        notes += [] if args.library else _obstacles(new, others, project)
         additions, base = differences.additions(new), new.provides[BASE]
     manifest.write(folder, frozen.files)
 
@@ -100,7 +114,12 @@ def run(args: argparse.Namespace) -> int:
         print(f"From {project.file}:", *(f"  {phrase}" for phrase in additions), sep="\n")
     # pip would take a bare name for a package on the index.
     path = str(folder) if folder.is_absolute() else os.path.join(os.curdir, folder)
-    print(f"To pin it, add this path to requirements.txt, or run: pip install {shlex.quote(path)}")
+    if args.library:
+        print("Ship the folder in your package, and name its path as `set` in cl.using().")
+        print(f'Or depend on it as a package, and write set = "{args.name}".')
+    else:
+        command = f"pip install {shlex.quote(path)}"
+        print(f"To pin it, add this path to requirements.txt, or run: {command}")
     for note in notes:
         print(f"clcompat: note: {note}", file=sys.stderr)
     return 0
@@ -110,7 +129,10 @@ def _check_name(name: str, replaces: Sequence[str]) -> None:
     if name in replaces:
         raise ConfigError(f"--replaces: {name!r} is this set. A new version replaces the old one.")
     # pip would uninstall that package to make room.
-    taken = any(not it.entry_points.select(group=GROUP) for it in metadata.distributions(name=name))
+    taken = any(
+        it.entry_points.groups.isdisjoint((GROUP, LIBRARY_GROUP))
+        for it in metadata.distributions(name=name)
+    )
     if taken or name in (BASE, "clcompat"):
         raise ConfigError(f"--name: {name!r} is taken. Choose another, such as {name}-workarounds.")
 
@@ -137,8 +159,17 @@ def _frozen_earlier(folder: Path, frozen: Frozen) -> list[WorkaroundSet]:
         raise ConfigError(
             f"{folder / other}: is another set, which would be lost. Name another folder."
         )
-    package = folder / frozen.package
-    return [WorkaroundSet(package)] if packages and (package / "set.toml").is_file() else []
+    return _intact([folder / frozen.package]) if packages else []
+
+
+def _intact(packages: Sequence[Path]) -> list[WorkaroundSet]:
+    """To freeze again is the cure for a damaged pin, so one is no obstacle."""
+    found = []
+    for pin in map(WorkaroundSet, packages):
+        with suppress(ConfigError):
+            _ = pin.table
+            found.append(pin)
+    return found
 
 
 def _left_out(frozen: Frozen, new: WorkaroundSet, pins: Sequence[WorkaroundSet]) -> Iterator[str]:
@@ -159,18 +190,18 @@ def _left_out(frozen: Frozen, new: WorkaroundSet, pins: Sequence[WorkaroundSet])
             yield f"{name} is not frozen. To keep its effect, say the same in the configuration."
 
 
-def _obstacles(
-    new: WorkaroundSet,
-    others: Sequence[WorkaroundSet],
-    pins: Sequence[WorkaroundSet],
-    project: Table | None,
-) -> Iterator[str]:
-    """What would go wrong on installing the set here."""
+def _reused_version(new: WorkaroundSet, pins: Sequence[WorkaroundSet]) -> Iterator[str]:
     if any(old.version == new.version and old.digest != new.digest for old in pins):
         yield (
             f"{new.name} {new.version} had other content before. Give a new --version, or pip "
             "will keep the old content where that is installed."
         )
+
+
+def _obstacles(
+    new: WorkaroundSet, others: Sequence[WorkaroundSet], project: Table | None
+) -> Iterator[str]:
+    """What would go wrong on installing the set here."""
     rivals = [found.name for found in others if found.stands_in]
     for name in rivals:
         yield f"{name} stands in for the bundled set now. Uninstall it, or add --replaces {name}."

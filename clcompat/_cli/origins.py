@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import cache
 
 from .._language.errors import Refusal
-from .._language.includes import read_header
+from .._language.files import read_header
 from .._language.source import Place, SourceFile, decode
 from .._runtime.sanitizer.records import Program
 

@@ -10,13 +10,14 @@ from typing import TYPE_CHECKING, Any
 from .._catalogue import differences
 from .._catalogue.catalogue import assemble
 from .._catalogue.discovery import project_config
+from .._catalogue.installed import BUNDLED, LIBRARY_GROUP
 from .._catalogue.sets import (
-    BUNDLED,
     WorkaroundSet,
-    active_sets,
     check_required,
     installed_sets,
+    release,
     requirements,
+    sets_for,
 )
 from .._catalogue.settings import project_settings
 from .._catalogue.table import ConfigError
@@ -29,7 +30,7 @@ _DETAILS = """\
 A pinned set is one that `clcompat freeze` wrote. It stands in for the set that is bundled with
 clcompat, and the differences are what freezing again would bring.
 
-Exit status: 0, or 1 if the sets do not meet the project's `require`."""
+Exit status: 0; 1 if the project's `require` is not met; 2 if a pin was edited or lost a file."""
 
 
 def register(subparsers: Subparsers) -> None:
@@ -42,12 +43,18 @@ def register(subparsers: Subparsers) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    active, bundled, project = active_sets(), WorkaroundSet(BUNDLED), project_config()
+    bundled, project = WorkaroundSet(BUNDLED), project_config()
+    active = sets_for([project] if project else [])
+    chooses = project and "set" in project.data
+    others = [_record(found) for found in installed_sets() if found not in active]
+    libraries = [found for found in installed_sets(LIBRARY_GROUP) if found not in active]
     _ = assemble(active).advice  # a fault in a set is told before any of it is listed
     pinned = active[0] if active[0].stands_in else None
     report = {
         "active": [_record(found) for found in active],
-        "replaced": [_record(found) for found in installed_sets() if found not in active],
+        "replaced": [] if chooses else others,
+        "on_request": [*map(_record, libraries), *(others if chooses else [])],
+        "engine": release(),
         "bundled": _record(bundled),
         "differences": pinned and asdict(differences.compare(pinned, bundled)),
         "configuration": project and project.file,
@@ -74,6 +81,7 @@ def _record(found: WorkaroundSet) -> dict[str, Any]:
         "hash": found.digest,
         "folder": str(found.folder),
         "stands_in_for": found.table.data.get("stands_in_for"),
+        "frozen_by": found.frozen_by,
         "extends": found.table.strings("extends"),
         "workarounds": len(list(found.folder.glob("[!._]*/workaround.toml"))),
         "overrides": differences.additions(found),
@@ -83,6 +91,17 @@ def _record(found: WorkaroundSet) -> dict[str, Any]:
 def _described(report: dict[str, Any]) -> str:
     blocks = [_set_described(record, report["bundled"]) for record in report["active"]]
     blocks += [f"{_title(it)}  installed, and replaced by another set" for it in report["replaced"]]
+    blocks += [
+        f'{_title(it)}  installed, and acts only where set = "{it["name"]}"'
+        for it in report["on_request"]
+    ]
+    blocks += [
+        f"{_title(it)} was frozen by clcompat {it['frozen_by']}, and this is {report['engine']}. "
+        "A pin does not hold the code of the rewrites. To insist on the release that froze it, "
+        f'add require = ["clcompat=={it["frozen_by"]}"].'
+        for it in report["active"] + report["on_request"]
+        if it["frozen_by"] not in (None, report["engine"])
+    ]
     if report["differences"]:
         blocks.append(_differences_described(report))
     return "\n\n".join([*blocks, f"Configuration: {report['configuration'] or 'none found'}"])
@@ -100,6 +119,7 @@ def _set_described(record: dict[str, Any], bundled: dict[str, Any]) -> str:
     else:
         role = f"extends {', '.join(record['extends']) or 'base'}"
     rows = [(key, record[key]) for key in ("workarounds", "format", "hash", "folder")]
+    rows += [("frozen by", f"clcompat {record['frozen_by']}")] if record["frozen_by"] else []
     rows += [("" if n else "overrides", phrase) for n, phrase in enumerate(record["overrides"])]
     return "\n".join([f"{_title(record)}  {role}", *(f"  {key:13}{text}" for key, text in rows)])
 

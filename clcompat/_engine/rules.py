@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from .._catalogue import rewrites
 from .._catalogue.catalogue import Catalogue
 from .._catalogue.workaround import Workaround
@@ -25,6 +27,7 @@ def prepare(request: Request, catalogue: Catalogue) -> Plan:
 def start(
     request: Request, catalogue: Catalogue, compiler: Compiler | None = None, cautious: bool = False
 ) -> Draft:
+    request = replace(request, profiles=catalogue.recognised(request.profiles))
     asked, host = options.parse(request.options), options.parse(request.host_options, True)
     project, reasons = [], {}
     for own in catalogue.preludes:

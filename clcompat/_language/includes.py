@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-import hashlib
 import os
 import re
-import stat
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from pathlib import Path
 
 from . import limits
 from .errors import Refusal
+from .files import fingerprint, plain_status, read_header
 from .options import FOLDERS, Option
 from .source import Directive, SourceFile, check_size, decode
 
@@ -21,32 +20,9 @@ _ASKED_FOR = re.compile(r'__has_include\s*+\(\s*+("[^"\n]++"|<[^<>\n]++>)')
 INCLUDES = ("include", "include_next", "import")
 
 
-def _status(path: str) -> os.stat_result | None:
-    """That of a plain file. Reading anything else might never end."""
-    try:
-        status = os.stat(path)
-    except (OSError, ValueError):
-        return None
-    return status if stat.S_ISREG(status.st_mode) else None
-
-
-def read_header(path: str, status: os.stat_result | None = None) -> bytes | None:
-    if not (status := status or _status(path)):
-        return None
-    try:
-        with open(path, "rb", buffering=0) as file:
-            return file.read(min(status.st_size, limits.SOURCE_BYTES) + 1)
-    except OSError:
-        return None
-
-
 def _identity(path: str, status: os.stat_result) -> object:
     """The same for every path to one file."""
     return (status.st_dev, status.st_ino) if status.st_ino else os.path.realpath(path)
-
-
-def fingerprint(content: bytes | None) -> str:
-    return "" if content is None else hashlib.sha256(content).hexdigest()
 
 
 class Headers:
@@ -75,7 +51,7 @@ class Headers:
 
     def named(self, path: str) -> SourceFile | None:
         """The header at this path, if it has been read."""
-        status = _status(path)
+        status = plain_status(path)
         on_disk = self._by_identity.get(_identity(path, status)) if status else None
         return self._embedded.get(path.removeprefix("./")) or on_disk
 
@@ -140,7 +116,7 @@ class Headers:
 
     def _load(self, path: str) -> SourceFile | None:
         if path not in self._files:
-            status = _status(path)
+            status = plain_status(path)
             content = read_header(path, status) if status else None
             self.seen[path] = fingerprint(content)
             self._files[path] = None

@@ -11,6 +11,7 @@ import pyopencl
 from .._catalogue.settings import Settings, project_settings
 from . import contexts
 from .errors import native
+from .nesting import scoped
 
 _FP = pyopencl.device_fp_config
 _HALVES = _FP.DENORM | _FP.INF_NAN | _FP.ROUND_TO_NEAREST | _FP.FMA
@@ -28,17 +29,18 @@ _LISTS = ("extensions", "extensions_with_version", "opencl_c_features")
 
 def _settings_for(device: pyopencl.Device) -> Iterator[Settings]:
     """A device belongs to no one context, so it says yes if any of its contexts would."""
-    yield contexts.state.installed or project_settings()
+    yield scoped(contexts.state.installed or project_settings())
     for entry in list(contexts.state.entries.values()):
         if entry.settings and entry.settings.advertises and device in entry.handle.devices:
-            yield entry.settings
+            yield scoped(entry.settings)
 
 
 @lru_cache(maxsize=64)
 def _supplied(settings: Settings, device: pyopencl.Device) -> frozenset[str]:
     from .._catalogue.profile import DeviceProfile, offers
 
-    catalogue, profile = settings.catalogue, DeviceProfile.from_device(device)
+    catalogue = settings.catalogue
+    [profile] = catalogue.recognised([DeviceProfile.from_device(device)])
     return frozenset(
         name
         for workaround in catalogue.active

@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import wraps
-from importlib.machinery import ModuleSpec
-from types import ModuleType, SimpleNamespace
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 
 from . import contexts
+from .imports import after_import
 
 _DOUBLES = (np.dtype(np.float64), np.dtype(np.complex128))
 _QUEUE_WITH_DOUBLES = SimpleNamespace(device=SimpleNamespace(extensions="cl_khr_fp64"))
@@ -55,34 +55,6 @@ def _patch_reduction(module: Any) -> None:
     module.get_subset_dot_kernel = _with_result_type(module.get_subset_dot_kernel, slice(1, 3))
 
 
-_PATCHES = {"pyopencl.array": _patch_array, "pyopencl.reduction": _patch_reduction}
-
-
-class _Finder:
-    """Patches each module as it loads: to import them now would slow every program's start."""
-
-    def find_spec(
-        self, name: str, path: Sequence[str] | None, target: ModuleType | None = None
-    ) -> ModuleSpec | None:
-        if name not in _PATCHES:
-            return None
-        others = (it.find_spec(name, path, target) for it in sys.meta_path if it is not self)
-        if not (spec := next(filter(None, others), None)):
-            return None
-        loader: Any = spec.loader
-        execute = loader.exec_module
-
-        def execute_and_patch(module: ModuleType) -> None:
-            execute(module)
-            if module.__name__ == name:  # a frozen application has one loader for all
-                _PATCHES[name](module)
-
-        loader.exec_module = execute_and_patch
-        return spec
-
-
 def attach() -> None:
-    for name, patch in _PATCHES.items():
-        if name in sys.modules:
-            patch(sys.modules[name])
-    sys.meta_path.insert(0, _Finder())
+    after_import("pyopencl.array", _patch_array)
+    after_import("pyopencl.reduction", _patch_reduction)

@@ -12,10 +12,11 @@ from typing import Any, cast
 
 import pyopencl
 
+from .._catalogue import store
 from .._catalogue.settings import Settings
 from .._engine.plan import Compiler, Plan, Request
 from .._language.errors import Refusal
-from . import guards, outcomes, store
+from . import guards, outcomes
 from .compilers import Answer, Toolchain, as_bytes
 from .contexts import Entry, state
 from .errors import opencl_error

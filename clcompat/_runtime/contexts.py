@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import gc
+import os
 import threading
 from collections.abc import Callable
 from contextlib import suppress
@@ -13,6 +14,7 @@ import pyopencl
 
 from .._catalogue.settings import Settings, project_settings
 from .errors import native
+from .nesting import current
 
 if TYPE_CHECKING:
     from .._catalogue.profile import DeviceProfile
@@ -23,7 +25,7 @@ _COUNTING_QUEUES = ("Portable Computing Language", "Oclgrind", "rusticl")
 _CPU_BACKLOG = 32
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Entry:
     handle: pyopencl.Context  # retained, so that no other context can get its address
     settings: Settings | None  # None for a context of pyopencl's, which is ours while installed
@@ -42,7 +44,7 @@ class Entry:
         return self.profiles[device.int_ptr]
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class _State:
     entries: dict[int, Entry] = field(default_factory=dict)
     installed: Settings | None = None
@@ -53,6 +55,9 @@ class _State:
 
 
 state = _State()
+
+if hasattr(os, "register_at_fork"):  # the thread that holds the lock is not in the child
+    os.register_at_fork(after_in_child=lambda: setattr(state, "lock", threading.RLock()))
 
 
 def heed(settings: Settings) -> Settings:
@@ -87,6 +92,8 @@ def governing(context: pyopencl.Context) -> tuple[Entry, Settings] | None:
     """None for a context that is to behave as in plain pyopencl."""
     entry = state.entries.get(context.int_ptr)
     settings = (entry and entry.settings) or state.installed
+    if nest := current.get():
+        settings = nest.over(settings)
     return None if settings is None or settings.plain else (entry or track(context), settings)
 
 
@@ -121,10 +128,12 @@ def _sweep() -> None:
 
 def _in_use() -> set[int]:
     """The contexts of the queues, buffers and kernels that Python holds."""
-    users = (native.CommandQueue, native.MemoryObjectHolder, native.Kernel)
     found = set()
-    for item in gc.get_objects():
-        if issubclass(type(item), users):
-            with suppress(pyopencl.Error, TypeError):  # released, or not yet initialised
-                found.add(item.context.int_ptr)
+    for item in alive(native.CommandQueue, native.MemoryObjectHolder, native.Kernel):
+        with suppress(pyopencl.Error, TypeError):  # released, or not yet initialised
+            found.add(item.context.int_ptr)
     return found
+
+
+def alive(*kinds: type) -> list[Any]:
+    return [item for item in gc.get_objects() if issubclass(type(item), kinds)]

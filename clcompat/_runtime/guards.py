@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
@@ -22,12 +22,37 @@ _GL_PROPERTIES = range(0x2008, 0x200D)  # builds of pyopencl without OpenGL have
 _WITHOUT_AVX512 = "without 'avx512f' enabled changes the ABI"
 _REMATERIALISATION = "POCL_PREGION_VALUE_REMAT"
 _LINKED = {"libc.so": ["/usr/lib*", "/usr/lib/*-linux-gnu"], "libgcc.a": ["/usr/lib*/gcc/*/*"]}
-_oclgrind_compiler = threading.RLock()
+_FORK_WAIT_SECONDS = 10
+
+
+class _Turn:
+    """A lock that a fork waits for, so that the child gets a compiler which is not in mid-work."""
+
+    def __init__(self) -> None:
+        self._renew()
+        if hasattr(os, "register_at_fork"):
+            os.register_at_fork(
+                before=self._wait, after_in_parent=self._release, after_in_child=self._renew
+            )
+
+    def _renew(self) -> None:
+        self.lock = threading.RLock()
+
+    def _wait(self) -> None:
+        self.lock.acquire(timeout=_FORK_WAIT_SECONDS)  # the build may be waiting for this thread
+
+    def _release(self) -> None:
+        with suppress(RuntimeError):  # the wait ran out
+            self.lock.release()
+
+
+_oclgrind_compiler = _Turn()
 
 
 def _guarding(
     settings: Settings, guard: str, profiles: Sequence[DeviceProfile]
 ) -> Iterator[Workaround]:
+    profiles = settings.catalogue.recognised(profiles)
     for workaround in settings.catalogue.active:
         if workaround.action.guard == guard and settings.catalogue.rule_for(workaround, profiles):
             yield workaround
@@ -79,7 +104,8 @@ def undone_afterwards() -> Iterator[None]:
 
 def compiler_turn(context: pyopencl.Context) -> AbstractContextManager[object]:
     """Oclgrind's compiler corrupts its memory when two threads use it at once."""
-    return _oclgrind_compiler if context.devices[0].platform.name == "Oclgrind" else nullcontext()
+    is_oclgrind = context.devices[0].platform.name == "Oclgrind"
+    return _oclgrind_compiler.lock if is_oclgrind else nullcontext()
 
 
 def wide_vector_warning(device: pyopencl.Device, log: str) -> str | None:

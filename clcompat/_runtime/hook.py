@@ -8,7 +8,7 @@ from typing import Any
 
 import pyopencl
 
-from . import arrays, contexts, guards, notes
+from . import arrays, contexts, guards, kept, notes
 
 _NEEDED = (
     *("Program.__init__", "Program.build", "Program.compile", "Program._get_prg"),
@@ -69,12 +69,17 @@ def _initialise(plain: Any, self: Any, arg1: Any, arg2: Any = None, arg3: Any = 
         self._clcompat_binaries = arg3  # None for SPIR-V
 
 
+def _not_ours(program: Any) -> Any:
+    kept.forget(program)
+    return program
+
+
 def _build(
     plain: Any, self: Any, options: Any = None, devices: Any = None, cache_dir: Any = None
 ) -> Any:
     if not (governing := _governing(self)):
         vars(self).pop("_clcompat_record", None)
-        return plain(self, options, devices, cache_dir)
+        return _not_ours(plain(self, options, devices, cache_dir))
     from . import programs
 
     with guards.compiler_turn(self._context):
@@ -86,7 +91,7 @@ def _compile(
     plain: Any, self: Any, options: Any = None, devices: Any = None, headers: Any = None
 ) -> Any:
     if not (governing := _governing(self)) or "_source" not in vars(self):
-        return plain(self, options or [], devices, headers or [])
+        return _not_ours(plain(self, options or [], devices, headers or []))
     from . import programs
 
     with guards.compiler_turn(self._context):
@@ -96,7 +101,7 @@ def _compile(
 
 def _link(plain: Any, context: Any, programs: Any, options: Any = None, devices: Any = None) -> Any:
     if not (governing := contexts.governing(context)):
-        return plain(context, programs, options, devices)
+        return _not_ours(plain(context, programs, options, devices))
     from .programs import link
 
     with guards.compiler_turn(context):
@@ -132,7 +137,9 @@ def _get_arg_info(plain: Any, self: Any, arg_index: int, param: Any) -> Any:
 
 
 def _ours(program: Any) -> bool:
-    return _governing(program) is not None
+    """A program that was built in a scope stays ours outside it."""
+    handle = vars(program).get("_prg")
+    return bool(handle and kept.record_at(handle.int_ptr)) or _governing(program) is not None
 
 
 def attach() -> None:

@@ -8,13 +8,16 @@ from typing import TYPE_CHECKING
 
 import pyopencl
 
-from .._catalogue.settings import Config, project_settings
+from .._catalogue.layers import Config, read_layer
+from .._catalogue.settings import project_settings
 from . import contexts, creation
 from .errors import native, opencl_error
+from .nesting import scoped
 
 if TYPE_CHECKING:
     from .._catalogue.profile import DeviceProfile
     from .._engine.plan import Plan
+    from .scopes import Scope
 
 
 def _forget_generated_kernels() -> None:
@@ -23,10 +26,16 @@ def _forget_generated_kernels() -> None:
 
 
 def install() -> None:
-    """Apply workarounds in every context of the process, also those made with plain pyopencl."""
+    """Apply workarounds in every context of the process, also those made with plain pyopencl.
+
+    The workers that multiprocessing starts from now on get them too.
+    """
+    from . import spawning
+
     settings = contexts.heed(project_settings())
     was_installed, contexts.state.installed = contexts.state.installed, settings
     vars(pyopencl)["Context"] = creation.InstalledContext
+    spawning.attach()
     if was_installed is not contexts.state.installed:
         _forget_generated_kernels()
 
@@ -48,6 +57,16 @@ def configure(context: pyopencl.Context, config: Config) -> None:
     _forget_generated_kernels()
 
 
+def using(config: Config) -> Scope:
+    """Give a configuration to the builds in a `with` block or a decorated function, on any context.
+
+    `config` is as for configure(), and is read now. The result can be used any number of times.
+    """
+    from .scopes import Scope
+
+    return Scope(read_layer(config, "<using>"))
+
+
 def prepare(
     source: str | bytes, options: str | Sequence[str] | None, profile: DeviceProfile
 ) -> Plan:
@@ -64,16 +83,20 @@ def prepare(
     host = host_options(profile.platform_name)
     request = Request(as_text(source), options or (), (profile,), host_options=host)
     try:
-        return rules.prepare(request, project_settings().catalogue)
+        return rules.prepare(request, scoped(project_settings()).catalogue)
     except Refusal as refusal:
         raise opencl_error(str(refusal)) from None
 
 
-def explain(program: pyopencl.Program) -> Plan:
-    """What the compiler got in the program's last build, repairs included."""
+def explain(program: pyopencl.Program | pyopencl.Kernel) -> Plan:
+    """What the compiler got in the program's last build, or for the kernel, repairs included."""
     from .._engine.plan import Plan
     from .programs import as_text, record_of
 
+    if isinstance(program, pyopencl.Kernel):
+        program = program.program
+    if not isinstance(program, pyopencl.Program):
+        raise TypeError(f"explain() takes a Program or a Kernel, not {type(program).__name__}.")
     if record := record_of(program):
         return record.recipe.plan
     if vars(program).get("_prg") is None:

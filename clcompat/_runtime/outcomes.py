@@ -2,16 +2,13 @@
 
 from __future__ import annotations
 
-import hashlib
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cache
-from pathlib import Path
 
-from .._catalogue.sets import folder_digest
+from .._catalogue import store
 from .._engine.plan import Plan
-from . import store
+from .._language.files import fingerprint, fingerprint_of, read_header
 
 _JSON = json.JSONDecoder()
 
@@ -29,21 +26,11 @@ class Recipe:
     binaries: Sequence[bytes] = ()
 
 
-@cache
-def _code_digest() -> str:
-    package = Path(__file__).parent.parent
-    names = ("_language", "_catalogue", "_engine", "_runtime")
-    return "".join(folder_digest(package / name)[:16] for name in names)
-
-
 def key(source: bytes, *rest: object) -> str:
-    content = ascii((_code_digest(), *rest)).encode() + source
-    return hashlib.blake2b(content, digest_size=32).hexdigest()
+    return fingerprint(source, fingerprint_of(*rest))
 
 
 def _edited(headers: Mapping[str, str]) -> bool:
-    from .._language.includes import fingerprint, read_header
-
     return any(fingerprint(read_header(path)) != digest for path, digest in headers.items())
 
 

@@ -5,8 +5,6 @@ from __future__ import annotations
 import logging
 import time
 import warnings
-import weakref
-from collections import deque
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -16,6 +14,7 @@ import pyopencl
 
 from .._catalogue.settings import Settings
 from .._engine.plan import Plan
+from . import kept
 from .building import Builder, Options, Result
 from .contexts import Entry, state
 from .errors import EmulationWarning, opencl_error
@@ -48,17 +47,12 @@ class Record:
     recompile: Callable[[str], Result] | None = None  # given the log of a failed link
 
 
-# For kernel.program, which is a new object each time, and may outlive the one that was built.
-_by_address: weakref.WeakValueDictionary[int, Record] = weakref.WeakValueDictionary()
-_recent: deque[Record] = deque(maxlen=64)
-
-
 def record_of(program: Any) -> Record | None:
     # Not getattr: Program takes an unknown name for a kernel's.
     own: dict[str, Record] = vars(program)
     if "_clcompat_record" in own or "_source" in own or "_clcompat_binaries" in own:
         return own.get("_clcompat_record")
-    return _by_address.get(program._prg.int_ptr)
+    return kept.record_at(program._prg.int_ptr)  # kernel.program is a new object each time
 
 
 def as_text(source: str | bytes) -> str:
@@ -148,9 +142,7 @@ def _conclude(program: Any, result: Result, record: Record) -> None:
     if result.program is not None:
         program._prg = result.program
         # A copy that does not keep the context alive.
-        shared = replace(record, recompile=None) if record.recompile else record
-        _recent.append(shared)
-        _by_address[result.program.int_ptr] = program._clcompat_shared = shared
+        kept.keep(program, replace(record, recompile=None) if record.recompile else record)
     elif record.source is not None:
         program._prg = None  # the kernels of an earlier build are not this one's
     recipe = record.recipe

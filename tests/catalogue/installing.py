@@ -4,7 +4,7 @@ import shutil
 from pathlib import Path
 
 import clcompat as cl
-from clcompat._catalogue import sets, settings
+from clcompat._catalogue import installed, sets, settings
 from clcompat._catalogue.recorded import recorded_profiles
 
 
@@ -31,6 +31,7 @@ def plan(source="int f();", options="", device="nvidia-580"):
 def forget():
     """As a new process would have."""
     sets.active_sets.cache_clear()
+    installed._entry_points.cache_clear()
     settings._last = None
 
 
@@ -42,16 +43,16 @@ class Site:
         folder.mkdir(exist_ok=True)
         monkeypatch.syspath_prepend(folder)
 
-    def register(self, package):
+    def register(self, package, group=installed.GROUP):
         """Install the folder of a set, in place of any other of that name."""
         shutil.rmtree(self.folder / package.name, ignore_errors=True)
         shutil.copytree(package, self.folder / package.name)
-        self.describe(package.name)
+        self.describe(package.name, group)
 
-    def describe(self, package):
+    def describe(self, package, group=installed.GROUP):
         info = {
             "METADATA": f"Metadata-Version: 2.1\nName: {package}\nVersion: 1\n",
-            "entry_points.txt": f"[clcompat.sets]\n{package} = {package}\n",
+            "entry_points.txt": f"[{group}]\n{package} = {package}\n",
         }
         write(self.folder / f"{package}-1.dist-info", info)
         forget()

@@ -12,8 +12,9 @@ from pathlib import Path
 import pytest
 
 import clcompat
+from clcompat._catalogue import store
 from clcompat._cli import main
-from clcompat._runtime import compilers, contexts, store
+from clcompat._runtime import compilers, contexts
 
 from .builds import PLAIN, result, storing_queue, watch_the_driver
 

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-import hashlib
 import os
 import re
 import time
 from contextlib import suppress
 from functools import cache
 
-from .._catalogue.table import ConfigError
+from .._language.files import fingerprint
+from .table import ConfigError
 
 _BLOCK = 4096
 _DEFAULT_MEGABYTES = 512
@@ -33,6 +33,11 @@ def default_folder() -> str:
     )
 
 
+def configurations_folder() -> str:
+    """For what is known of each configuration, as the folder above it is for builds."""
+    return os.path.join(default_folder(), "configurations")
+
+
 def limit() -> int:
     """In bytes."""
     text = os.environ.get("CLCOMPAT_CACHE_MB") or str(_DEFAULT_MEGABYTES)
@@ -42,7 +47,7 @@ def limit() -> int:
 
 
 def _checksum(key: str, content: bytes) -> bytes:
-    return hashlib.blake2b(content, digest_size=_CHECKSUM, key=key.encode()).digest()
+    return bytes.fromhex(fingerprint(content, key))
 
 
 def read(folder: str, key: str) -> bytes | None:

@@ -1,0 +1,129 @@
+"""Where clcompat and the sets are installed, and whether they changed, without reading them."""
+
+from __future__ import annotations
+
+import os
+import re
+import sys
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from .._language.files import fingerprint_of, read_header
+from .table import ConfigError, Table
+
+if TYPE_CHECKING:
+    from importlib.metadata import EntryPoint
+
+BASE = "base"
+GROUP = "clcompat.sets"
+LIBRARY_GROUP = "clcompat.library_sets"  # these act only where `set` names them
+PACKAGE_PREFIX = "clcompat_set_"  # keeps a frozen package from hiding a module of the same name
+PACKAGE = Path(__file__).parent.parent
+BUNDLED = PACKAGE / "sets" / BASE
+
+
+def canonical(name: str) -> str:
+    """As PEP 503 spells it."""
+    return re.sub(r"[-_.]+", "-", name).lower()
+
+
+@cache
+def _entry_points() -> list[EntryPoint]:
+    """Those of our groups. importlib.metadata would parse every distribution's to find them."""
+    points: list[EntryPoint] = []
+    seen = set()
+    for folder in sys.path:
+        for info in _metadata_folders(folder):
+            name = info.rpartition(".")[0].partition("-")[0].lower().replace(".", "_")
+            path = os.path.join(folder, info)
+            if name not in seen and b"clcompat." in (
+                read_header(f"{path}/entry_points.txt") or b""
+            ):
+                from importlib.metadata import Distribution
+
+                points += Distribution.at(path).entry_points
+            seen.add(name)
+    return [point for point in points if point.group in (GROUP, LIBRARY_GROUP)]
+
+
+def _metadata_folders(folder: str) -> list[str]:
+    try:
+        return [it for it in os.listdir(folder or ".") if it.endswith((".dist-info", ".egg-info"))]
+    except OSError:
+        return []
+
+
+def folders(group: str, name: str = "") -> list[Path]:
+    """Those of a group's sets, or of the one whose entry point has this name."""
+    points = [point for point in _entry_points() if point.group == group]
+    return sorted({_folder(it) for it in points if name in ("", canonical(it.name))})
+
+
+def names_of(group: str) -> list[str]:
+    return [canonical(point.name) for point in _entry_points() if point.group == group]
+
+
+def _folder(point: EntryPoint) -> Path:
+    """Where an entry point's package is, found without running any of its code."""
+    from importlib.util import find_spec
+
+    top, *below = point.value.partition(":")[0].strip().split(".")
+    places = [str(point.dist.locate_file(top))] if point.dist else []
+    if top and not any(Path(place, *below, "set.toml").is_file() for place in places):
+        spec = find_spec(top)  # an editable install is not beside its metadata
+        places = list((spec and spec.submodule_search_locations) or places)
+    for place in places:
+        if Path(place, *below, "set.toml").is_file():
+            return Path(place, *below).absolute()
+    if places and top.startswith(PACKAGE_PREFIX):
+        lost = Path(places[0], *below, "set.toml")
+        raise ConfigError(f"{lost}: is missing from this frozen set. Reinstall or uninstall it.")
+    raise ConfigError(
+        f"{point.dist.name if point.dist else point.name}: the {point.group} entry point names "
+        f"{point.value!r}, which is not a package with a set.toml. Reinstall or uninstall it."
+    )
+
+
+def named_by(layer: Table) -> Path | None:
+    """The folder of the installed package that `set` names, or else of the set at that path."""
+    name, path = canonical(layer.required("set")), layer.location("set")
+    if name == BASE:
+        return BUNDLED
+    if found := folders(LIBRARY_GROUP, name) or folders(GROUP, name):
+        return found[0]
+    # `clcompat freeze DIR` writes the set one folder down.
+    is_set = path.name.startswith(PACKAGE_PREFIX) or os.path.isfile(path / "set.toml")
+    below = [path] if is_set else [it for it in path.glob(f"{PACKAGE_PREFIX}*") if not it.suffix]
+    local = list(filter(os.path.isdir, below))
+    if len(local) > 1:
+        raise layer.error("set", f"{path} holds more than one set. Name the folder of one.")
+    return Path(os.path.abspath(local[0])) if local else None
+
+
+def _statuses(folder: str) -> Iterator[tuple[object, ...]]:
+    with os.scandir(folder) as entries:
+        for entry in entries:
+            if entry.name[0] == "." or entry.name == "__pycache__":
+                continue
+            if entry.is_dir():
+                yield from _statuses(entry.path)
+            elif entry.is_file():
+                status = entry.stat()
+                yield entry.path, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
+def stamp(folder: Path) -> str:
+    """Changes when a file below the folder is added, removed or written. It opens none of them."""
+    try:
+        return fingerprint_of(sorted(_statuses(str(folder))))
+    except OSError as error:
+        problem = f"{error.strerror}. Make it readable, or remove it."
+        raise ConfigError(f"{error.filename}: {problem}") from None
+
+
+@cache
+def own_stamp() -> str:
+    """That of clcompat's code and its bundled set."""
+    return stamp(PACKAGE)
