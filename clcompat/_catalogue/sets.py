@@ -184,8 +184,8 @@ def arrange(installed: Sequence[WorkaroundSet]) -> tuple[WorkaroundSet, ...]:
         raise second.table.error(
             "stands_in_for",
             f"{first.name!r} and {second.name!r} both stand in for the bundled set. Uninstall "
-            f'one, or add replaces = ["{first.name}"] to this file, as `clcompat freeze '
-            f"--replaces {first.name}` does.",
+            f"one, or freeze this one with --replaces {first.name}. A library's pin is frozen "
+            "with --library, and is then in no other's way.",
         )
     ordered = stand_ins or [WorkaroundSet(BUNDLED)]
     waiting = [found for found in kept if not found.stands_in]

@@ -14,6 +14,7 @@ from .rule import Rule, read_rules
 from .table import ConfigError, Table, read_source, read_table
 
 GUARDS = ("no-binaries", "no-gl-sharing", "no-rematerialisation", "warn-of-emulation")
+SURE_ERRORS = ("undeclared-call", "variable-outside-constant", "float-beside-double")
 EVIDENCE = ("reproduced", "simulated", "reported")
 
 SECTION = re.compile(r"^//@(.*)\n", re.MULTILINE)
@@ -102,6 +103,15 @@ class Evidence:
 
 
 @dataclass(frozen=True)
+class Foreseen:
+    """Where a repair's diagnostic is sure to come, so that no compile has to fail first."""
+
+    when: tuple[Rule, ...]
+    by: str
+    hint: Trigger  # what makes a program worth parsing for it
+
+
+@dataclass(frozen=True)
 class Workaround:
     id: str
     symptom: str
@@ -117,6 +127,7 @@ class Workaround:
     trigger: Trigger
     action: Action
     evidence: tuple[Evidence, ...]
+    foreseen: Foreseen | None = None
 
 
 def read_folder(
@@ -133,7 +144,7 @@ def read_folder(
 def _read(table: Table, drivers: Collection[str], ours: bool) -> Workaround:
     table.allow(
         *("id", "symptom", "opt_in", "replaces", "needs", "when", "exceptions"),
-        *("diagnostics", "binary", "built_by", "trigger", "action", "evidence"),
+        *("diagnostics", "binary", "built_by", "foreseen", "trigger", "action", "evidence"),
     )
     name = table.required("id")
     if not re.fullmatch(r"[A-Za-z0-9][\w.-]*", name) or name == "all":
@@ -155,6 +166,7 @@ def _read(table: Table, drivers: Collection[str], ours: bool) -> Workaround:
         trigger=_read_trigger(table.table("trigger")),
         action=_read_action(table, drivers, f"<clcompat {name}>" if ours else ""),
         evidence=tuple(_read_evidence(item) for item in table.tables("evidence")),
+        foreseen=_read_foreseen(table, drivers) if "foreseen" in table.data else None,
     )
 
 
@@ -200,6 +212,18 @@ def _read_prelude(path: Path, label: str) -> Text:
                 "For a comment, write // @."
             )
     return Text(label or str(path), body, path.parent, ours=bool(label))
+
+
+def _read_foreseen(workaround: Table, drivers: Collection[str]) -> Foreseen:
+    table = workaround.table("foreseen")
+    table.allow("when", "by", "hint")
+    if "diagnostics" not in workaround.data or not table.data.keys() >= {"when", "by"}:
+        raise workaround.error("foreseen", "needs diagnostics, and its own when and by. Add them.")
+    table.required("by")
+    hint = table.table("hint") if "hint" in table.data else workaround.table("trigger")
+    return Foreseen(
+        read_rules(table, "when", drivers), table.choice("by", SURE_ERRORS), _read_trigger(hint)
+    )
 
 
 def _read_trigger(table: Table) -> Trigger:

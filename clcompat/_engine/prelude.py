@@ -76,6 +76,13 @@ def words(chosen: Sequence[Part]) -> set[str]:
     return {word for file, start, end in chosen for word in _WORD.findall(file.bare, start, end)}
 
 
+def macros(draft: Draft) -> set[str]:
+    """The names that the workarounds' preludes define."""
+    chosen = parts(draft)
+    found = (it for file, a, b in chosen for it in file.directives if a <= it.start < b)
+    return {re.split(r"\W", it.rest)[0] for it in found if it.name == "define"}
+
+
 def write(
     draft: Draft,
     output: Output,

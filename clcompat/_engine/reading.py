@@ -192,6 +192,10 @@ def written(draft: Draft) -> Unit:
     return memoised(draft, ("unit", id(tokens), dialect, foreign), read)
 
 
+def is_parsed(draft: Draft) -> bool:
+    return any(isinstance(key, tuple) and key[:1] == ("unit",) for key in draft.given.memo)
+
+
 def calls(draft: Draft) -> list[PassCall]:
     """One for each pass of the journal, in the order in which they run."""
     merged: dict[str, PassCall] = {}

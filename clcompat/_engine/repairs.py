@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from .._catalogue.catalogue import Catalogue
 from .._catalogue.workaround import Workaround
 from .._language.errors import TooLarge, Unreadable, Unsound
-from . import bitcode, probes, reading, rendering, rules, triggers
+from . import bitcode, foresight, probes, reading, rendering, rules, triggers
 from .actions import action_of, perform, recorded
 from .adjustments.build_options import language_for, with_language
 from .diagnostics import Diagnostic, read_log
@@ -59,6 +59,9 @@ def repair(draft: Draft) -> Attempt:
         draft = _repaired(draft, read_log(given.request.link_log, Output(reading.headers(draft))))[
             0
         ]
+    elif foreseen := foresight.jobs(draft):
+        repaired, remarks = _performed(draft, foreseen)
+        draft = draft if remarks else repaired
     attempt = _compile(draft)
     if attempt.errors and given.catalogue.repair and _promotes_warnings(draft):
         # First, so that no other repair takes a warning for its cause.

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 import pyopencl
 
@@ -94,7 +94,7 @@ def explain(program: pyopencl.Program | pyopencl.Kernel) -> Plan:
     from .programs import as_text, record_of
 
     if isinstance(program, pyopencl.Kernel):
-        program = program.program
+        program = cast(pyopencl.Program, program.program)
     if not isinstance(program, pyopencl.Program):
         raise TypeError(f"explain() takes a Program or a Kernel, not {type(program).__name__}.")
     if record := record_of(program):

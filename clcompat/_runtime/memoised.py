@@ -90,7 +90,7 @@ def _separate_templates() -> None:
 def _noting_scopes(plain: Callable[..., None]) -> Callable[..., None]:
     @wraps(plain)
     def initialise(self: Any, *args: Any, **kwargs: Any) -> None:
-        self._clcompat_nest = current.get()
+        vars(self)["_clcompat_nest"] = current.get()
         plain(self, *args, **kwargs)
 
     return initialise

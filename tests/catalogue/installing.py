@@ -4,7 +4,7 @@ import shutil
 from pathlib import Path
 
 import clcompat as cl
-from clcompat._catalogue import installed, sets, settings
+from clcompat._catalogue import folders, installed, integrity, sets, settings
 from clcompat._catalogue.recorded import recorded_profiles
 
 
@@ -33,6 +33,13 @@ def forget():
     sets.active_sets.cache_clear()
     installed._entry_points.cache_clear()
     settings._last = None
+
+
+def reseal(pin):
+    """As if it had been frozen as it is now, by a release with another base set."""
+    files = {name: folders.content_of(path) for name, path in folders.files_below(pin).items()}
+    write(pin, {integrity.HASHES: integrity.listing(files)})
+    forget()
 
 
 class Site:

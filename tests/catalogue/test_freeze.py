@@ -11,7 +11,7 @@ import clcompat as cl
 from clcompat._catalogue.sets import BUNDLED, WorkaroundSet
 from clcompat._catalogue.settings import project_settings
 
-from .installing import plan, workaround, write
+from .installing import plan, reseal, workaround, write
 
 PACKAGE = "clcompat_set_acme_cl"
 SOURCE = '#include "lib.h"\nfloat f(float a) { return mix(a, M_PI, a) + LERP; }'
@@ -190,6 +190,7 @@ def test_a_librarys_file_of_the_same_name_does_not_displace_it(project, pinned):
 def test_freezing_takes_the_bundled_set_and_not_the_installed_pin(site, project, pinned, freeze):
     pinned("")
     shutil.rmtree(site.folder / PACKAGE / "mix")
+    reseal(site.folder / PACKAGE)
     freeze(folder="again", version="2")
     assert (project / "again" / PACKAGE / "mix").is_dir()
 

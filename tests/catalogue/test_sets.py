@@ -9,7 +9,7 @@ import pytest
 import clcompat as cl
 from clcompat._catalogue.sets import BUNDLED, WorkaroundSet, active_sets
 
-from .installing import forget, plan, workaround, write
+from .installing import plan, reseal, workaround, write
 
 STAND_IN = 'stands_in_for = { version = "2020.1", hash = "0" }'
 BASE = WorkaroundSet(BUNDLED)
@@ -120,8 +120,8 @@ def test_a_mistake_in_a_set_names_its_file_and_the_key(site, one, two, message):
 
 
 def test_a_newer_format_asks_for_an_upgrade_before_any_of_its_keys_is_judged(site):
-    site.add("future", "novelty = true", format=2)
-    with pytest.raises(cl.ConfigError, match=r"set\.toml: format: is 2, .*Upgrade clcompat"):
+    site.add("future", "novelty = true", format=3)
+    with pytest.raises(cl.ConfigError, match=r"set\.toml: format: is 3, .*Upgrade clcompat"):
         plan()
 
 
@@ -146,7 +146,7 @@ def test_the_command_shows_what_differs_from_a_pin(site, project, command):
     mix = (pin / "mix/workaround.toml").read_text().replace('["mix"]', '["blend"]')
     write(pin, {"old/workaround.toml": workaround("old"), "polyfill.cl": ""})
     write(pin, {"mix/prelude.cl": "// as it was\n", "mix/workaround.toml": mix})
-    forget()
+    reseal(pin)
     assert json.loads(command("sets", "--json")[1])["differences"] == {
         "added": ["ctz"],
         "dropped": ["old"],

@@ -44,7 +44,24 @@ EXACT = {
 WITHIN_AN_ULP = {
     **{
         name: getattr(np, name)
-        for name in ["sin", "cos", "tan", "sinh", "cosh", "tanh", "exp", "exp2", "expm1", "log", "log2", "log10", "log1p", "cbrt", "degrees", "radians"]
+        for name in [
+            "sin",
+            "cos",
+            "tan",
+            "sinh",
+            "cosh",
+            "tanh",
+            "exp",
+            "exp2",
+            "expm1",
+            "log",
+            "log2",
+            "log10",
+            "log1p",
+            "cbrt",
+            "degrees",
+            "radians",
+        ]
     },
     **{f"a{it}": getattr(np, f"arc{it}") for it in ["sin", "cos", "tan", "sinh", "cosh", "tanh"]},
     **{

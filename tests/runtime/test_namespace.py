@@ -10,7 +10,7 @@ import pytest
 import clcompat
 
 OURS = {"ConfigError", "DeviceProfile", "Plan"}
-OURS |= {"configure", "explain", "install", "prepare", "uninstall"}
+OURS |= {"configure", "explain", "install", "prepare", "uninstall", "using"}
 WRAPPED = {"Context", "create_some_context", "get_platforms"}
 SUBMODULES = [
     module.name.removeprefix("pyopencl.")

@@ -1,0 +1,310 @@
+"""using() reaches the builds inside it, and no others."""
+
+import asyncio
+import inspect
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pyopencl
+import pytest
+
+import clcompat as cl
+from tests.catalogue.installing import workaround, write
+
+from .kernels import NEEDS_REPAIR, compute, kernel
+
+DEFAULT = "#ifndef GAIN\n#define GAIN 1\n#endif\n"
+SOURCE = kernel("GAIN", DEFAULT)
+NVIDIA = cl.DeviceProfile.from_dict({"platform_name": "NVIDIA CUDA"})
+on_oclgrind = pytest.mark.drivers("oclgrind")
+
+
+def gain(value):
+    return cl.using({"prelude": [{"text": f"#undef GAIN\n#define GAIN {value}"}]})
+
+
+def marked(name):
+    return cl.using({"prelude": [{"options": [f"-D{name}"]}]})
+
+
+def marks():
+    """The scopes that a build would be in now."""
+    return "".join(it.removeprefix("-D") for it in cl.prepare("", "", NVIDIA).options)
+
+
+def plain_queue(queue):
+    return pyopencl.CommandQueue(pyopencl.Context([queue.device]))
+
+
+def test_a_scope_reaches_any_context_and_leaves_it_as_it_was(queue):
+    theirs = plain_queue(queue)
+    with gain(3):
+        assert (compute(queue, SOURCE), compute(theirs, SOURCE)) == (3, 3)
+        program = pyopencl.Program(theirs.context, NEEDS_REPAIR).build()
+    assert compute(queue, SOURCE) == 1
+    assert program.k.program.source == NEEDS_REPAIR
+    assert "access-qualifier" in cl.explain(program).applied
+    with pytest.raises(pyopencl.RuntimeError):
+        pyopencl.Program(theirs.context, NEEDS_REPAIR).build(cache_dir=False)
+
+
+def test_scopes_nest_and_end_at_an_exception():
+    with marked("A"):
+        with pytest.raises(KeyError), marked("B"):
+            assert marks() == "AB"
+            with marked("A"):
+                assert marks() == "BA"
+            assert marks() == "AB"
+            raise KeyError
+        assert marks() == "A"
+    assert marks() == ""
+
+
+def test_a_decorated_function_or_method_is_in_the_scope():
+    class Library:
+        @marked("A")
+        def method(self, depth):
+            """Its own."""
+            return self.method(depth - 1) if depth else marks()
+
+        @marked("B")
+        @staticmethod
+        def static():
+            return marks()
+
+    assert (Library().method(3), Library().static(), marks()) == ("A", "B", "")
+    assert Library.method.__doc__ == "Its own."
+    with pytest.raises(TypeError, match="functions and methods"):
+        marked("A")(Library)
+
+
+def test_a_decorated_generator_keeps_the_scope_from_its_caller():
+    closed = []
+
+    @marked("A")
+    def steps():
+        try:
+            sent = yield marks()
+            with marked("B"):
+                yield sent + marks()
+                yield marks()
+        finally:
+            closed.append(marks())
+
+    assert inspect.isgeneratorfunction(steps)
+    running = steps()
+    seen = [next(running), marks(), running.send("x"), marks(), next(running)]
+    running.close()
+    assert (seen, closed) == (["A", "", "xAB", "", "AB"], ["A"])
+
+
+def test_blocks_that_generators_hold_open_may_end_in_any_order():
+    def holding(name):
+        with marked(name):
+            yield
+
+    first, second = holding("A"), holding("B")
+    next(first), next(second)
+    first.close()
+    assert marks() == "B"
+    second.close()
+    assert marks() == ""
+
+
+def test_each_task_has_its_own_scopes():
+    shared = marked("S")
+
+    async def block(name):
+        with shared, marked(name):
+            await asyncio.sleep(0)
+            return marks()
+
+    @marked("C")
+    async def decorated():
+        await asyncio.sleep(0)
+        return marks() + await asyncio.to_thread(marks)
+
+    @marked("G")
+    async def produce():
+        for _ in range(2):
+            await asyncio.sleep(0)
+            yield marks()
+
+    async def consume():
+        return [f"{item}/{marks()}" async for item in produce()]
+
+    async def main():
+        return await asyncio.gather(block("A"), block("B"), decorated(), consume())
+
+    assert inspect.iscoroutinefunction(decorated)
+    assert asyncio.run(main()) == ["SA", "SB", "CC", ["G/", "G/"]]
+
+
+def sine_of_zero(queue):
+    """By a kernel that pyopencl generates and memoises. A prelude may turn sin into a constant."""
+
+    return cl.clmath.sin(cl.array.to_device(queue, np.zeros(1, np.float32))).get()[0]
+
+
+def sine(value):
+    return cl.using({"prelude": [{"text": f"#undef sin\n#define sin(x) {value}"}]})
+
+
+@pytest.mark.drivers("pocl7", "oclgrind")
+def test_a_memoised_kernel_stays_in_its_scope_and_is_built_once(queue, monkeypatch):
+    assert sine_of_zero(queue) == 0
+    for _ in range(2):
+        for value in (3, 4):
+            with sine(value):
+                assert sine_of_zero(queue) == value
+        assert sine_of_zero(queue) == 0
+        monkeypatch.setattr(pyopencl.Program, "build", None)
+
+
+@on_oclgrind
+def test_threads_share_a_context_and_not_their_scopes(queue):
+    together = threading.Barrier(4)
+
+    def work(value):
+        own = cl.CommandQueue(queue.context)
+        with sine(value), gain(value):
+            together.wait()
+            with running:  # Oclgrind runs one kernel at a time
+                return sine_of_zero(own), compute(own, SOURCE)
+
+    running = threading.Lock()
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(work, range(2, 6))) == [(value, value) for value in range(2, 6)]
+
+
+@on_oclgrind
+def test_a_kernel_that_builds_when_first_called(queue):
+    from clcompat.elementwise import ElementwiseKernel, ElementwiseTemplate
+
+    out = cl.array.empty(queue, 1, np.float32)
+
+    def value(elementwise):
+        elementwise(out)
+        return out.get()[0]
+
+    def new():
+        return ElementwiseKernel(queue.context, "float *x", "x[i] = GAIN", preamble=DEFAULT)
+
+    template = ElementwiseTemplate("float *x", "x[i] = GAIN", preamble=DEFAULT)
+    with gain(2):
+        made_inside = new()
+        assert value(template.build(queue.context)) == 2
+    made_outside = new()
+    with gain(3):
+        assert (value(made_outside), value(made_inside)) == (3, 2)
+    assert (value(made_outside), value(made_inside)) == (1, 2)
+    assert value(template.build(queue.context)) == 1
+
+
+MEMOISING = """
+import gc, sys, pyopencl
+from pyopencl.tools import context_dependent_memoize, first_arg_dependent_memoize_nested
+
+def build(context):
+    return pyopencl.Program(context, "kernel void k() {}").build()
+
+def nesting(context):
+    return first_arg_dependent_memoize_nested(build)(context)
+
+context = pyopencl.create_some_context(False)
+early = context_dependent_memoize(lambda context: build(context))
+before = early(context)
+import clcompat as cl
+scope = cl.using({"prelude": [{"options": ["-DA"]}]})
+with scope:
+    late = context_dependent_memoize(lambda context: build(context))
+    inside = [it(context) for it in (early, late, nesting)]
+    assert all(it(context) is known for it, known in zip((early, late, nesting), inside))
+    assert "pyopencl.elementwise" not in sys.modules
+    from pyopencl.elementwise import ElementwiseKernel
+outside = [it(context) for it in (early, late, nesting)]
+assert outside[0] is before
+lazy = ElementwiseKernel(context, "float *x", "x[i] = 0")
+inside.append(scope(lazy.get_kernel)(False)[0])
+outside.append(lazy.get_kernel(False)[0])
+print(*("-DA" in cl.explain(it).options for it in inside + outside))
+"""
+
+
+@on_oclgrind
+def test_what_a_library_memoises_with_pyopencls_decorators(driver):
+    assert driver.output(["-c", MEMOISING]).split() == ["True"] * 4 + ["False"] * 4
+
+
+@on_oclgrind
+def test_a_scope_lies_over_the_contexts_configuration(queue, tmp_path):
+    write(tmp_path, {"own/workaround.toml": workaround("own", option="-DGAIN=5")})
+    cl.configure(queue.context, {"workarounds": tmp_path})
+    with marked("A"):
+        assert compute(queue, SOURCE) == 5
+    with cl.using({"disable": ["own"]}):
+        assert compute(queue, SOURCE) == 1
+
+
+def test_the_environment_wins(monkeypatch):
+    source = "float f() { return M_PI; }"
+    with cl.using({"enable": ["m-pi"]}):
+        assert "m-pi" in cl.prepare(source, "", NVIDIA).applied
+    monkeypatch.setenv("CLCOMPAT_DISABLE", "m-pi")
+    with cl.using({"enable": ["m-pi"]}):
+        assert "m-pi" not in cl.prepare(source, "", NVIDIA).applied
+    monkeypatch.setenv("CLCOMPAT_DISABLE", "all")
+    with marked("A"):
+        assert marks() == ""
+
+
+@on_oclgrind
+def test_a_file_is_read_when_using_is_called(queue, tmp_path):
+    folder = write(tmp_path / "a líbrary", {"cl.toml": 'prelude = [{ file = "g.h" }]'})
+    scopes = []
+    for value in (2, 3):
+        write(folder, {"g.h": f"// Gr\xf6\xdfe\r\n#define GAIN {value}\r\n".encode("latin-1")})
+        scopes.append(cl.using(folder / "cl.toml"))
+    assert [scope(compute)(queue, SOURCE) for scope in scopes] == [2, 3]
+
+
+def test_mistakes_are_told_before_the_block_runs():
+    with pytest.raises(cl.ConfigError, match=r"<using>: disabel: .*Did you mean 'disable'"):
+        cl.using({"disabel": []})
+    with pytest.raises(cl.ConfigError, match="<using>: must be a mapping"):
+        cl.using(3)
+    for _ in range(2):
+        with (
+            pytest.raises(cl.ConfigError, match="Did you mean 'mix'"),
+            cl.using({"disable": "mixx"}),
+        ):
+            pytest.fail("entered")
+    assert marks() == ""
+
+
+ADVERTISING = """
+import pyopencl, clcompat as cl
+from pyopencl.characterize import has_double_support
+
+context = pyopencl.create_some_context(False)
+[device] = context.devices
+
+def show():
+    source = "#ifdef cl_khr_fp64\\nkernel void yes() {}\\n#else\\nkernel void no() {}\\n#endif"
+    names = pyopencl.Program(context, source).build().kernel_names
+    print("cl_khr_fp64" in device.extensions, has_double_support(device), names)
+
+show()
+with cl.using({"advertise": ["cl_khr_fp64"]}):
+    show()
+    with cl.using({"advertise": []}):
+        show()
+show()
+"""
+
+
+@pytest.mark.drivers("rusticl")
+def test_what_is_advertised_follows_the_scope(driver):
+    no, yes = "False False no", "True True yes"
+    assert driver.output(["-c", ADVERTISING]).splitlines() == [no, yes, no, no]
