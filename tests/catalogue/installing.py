@@ -57,9 +57,10 @@ class Site:
         self.describe(package.name, group)
 
     def describe(self, package, group=installed.GROUP):
+        name = package.removeprefix(installed.PACKAGE_PREFIX)
         info = {
             "METADATA": f"Metadata-Version: 2.1\nName: {package}\nVersion: 1\n",
-            "entry_points.txt": f"[{group}]\n{package} = {package}\n",
+            "entry_points.txt": f"[{group}]\n{name} = {package}\n",
         }
         write(self.folder / f"{package}-1.dist-info", info)
         forget()

@@ -6,6 +6,7 @@ import tomllib
 from pathlib import Path
 
 import pytest
+import tomlkit
 
 import clcompat as cl
 from clcompat._catalogue.installed import LIBRARY_GROUP
@@ -81,8 +82,9 @@ def test_a_set_leaves_out_what_was_configured_for_another(library, site, project
 
 def test_the_chosen_set_recognises_the_driver(library):
     folder = library("one")
-    text = (folder / "set.toml").read_text().replace("NVIDIA CUDA", "no such platform")
-    write(folder, {"set.toml": text})
+    document = tomlkit.parse((folder / "set.toml").read_text())
+    next(it for it in document["driver"] if it["name"] == "nvidia")["signs"] = []
+    write(folder, {"set.toml": tomlkit.dumps(document)})
     reseal(folder)
     source = "int a = CLCOMPAT_DRIVER_NVIDIA;"
     assert "#define CLCOMPAT_DRIVER_NVIDIA" in plan(source).source

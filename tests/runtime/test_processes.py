@@ -9,7 +9,7 @@ import pyopencl
 def builds(depth, answers):
     context = pyopencl.create_some_context(False)
     try:
-        pyopencl.Program(context, "kernel void k(global int *x) { *x = GAIN; }").build(cache_dir=False)
+        pyopencl.Program(context, "kernel void k(global int *x) { *x = GAIN; }").build()
         answers.put(True)
     except Exception:
         answers.put(False)

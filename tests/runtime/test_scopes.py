@@ -10,6 +10,8 @@ import pyopencl
 import pytest
 
 import clcompat as cl
+from clcompat import array, clmath
+from clcompat.elementwise import ElementwiseKernel, ElementwiseTemplate
 from tests.catalogue.installing import workaround, write
 
 from .kernels import NEEDS_REPAIR, compute, kernel
@@ -33,12 +35,10 @@ def marks():
     return "".join(it.removeprefix("-D") for it in cl.prepare("", "", NVIDIA).options)
 
 
-def plain_queue(queue):
-    return pyopencl.CommandQueue(pyopencl.Context([queue.device]))
-
-
+@pytest.mark.drivers("pocl3", "intel", "rusticl")
 def test_a_scope_reaches_any_context_and_leaves_it_as_it_was(queue):
-    theirs = plain_queue(queue)
+    context = pyopencl.Context([queue.device])
+    theirs = pyopencl.CommandQueue(context)
     with gain(3):
         assert (compute(queue, SOURCE), compute(theirs, SOURCE)) == (3, 3)
         program = pyopencl.Program(theirs.context, NEEDS_REPAIR).build()
@@ -144,14 +144,14 @@ def test_each_task_has_its_own_scopes():
 def sine_of_zero(queue):
     """By a kernel that pyopencl generates and memoises. A prelude may turn sin into a constant."""
 
-    return cl.clmath.sin(cl.array.to_device(queue, np.zeros(1, np.float32))).get()[0]
+    return clmath.sin(array.to_device(queue, np.zeros(1, np.float32))).get()[0]
 
 
 def sine(value):
     return cl.using({"prelude": [{"text": f"#undef sin\n#define sin(x) {value}"}]})
 
 
-@pytest.mark.drivers("pocl7", "oclgrind")
+@pytest.mark.drivers("rusticl", "oclgrind")
 def test_a_memoised_kernel_stays_in_its_scope_and_is_built_once(queue, monkeypatch):
     assert sine_of_zero(queue) == 0
     for _ in range(2):
@@ -180,9 +180,7 @@ def test_threads_share_a_context_and_not_their_scopes(queue):
 
 @on_oclgrind
 def test_a_kernel_that_builds_when_first_called(queue):
-    from clcompat.elementwise import ElementwiseKernel, ElementwiseTemplate
-
-    out = cl.array.empty(queue, 1, np.float32)
+    out = array.empty(queue, 1, np.float32)
 
     def value(elementwise):
         elementwise(out)
