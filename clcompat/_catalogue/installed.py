@@ -5,12 +5,12 @@ from __future__ import annotations
 import os
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Collection
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from .._language.files import fingerprint_of, read_header
+from .._language.files import fingerprint, read_header
 from .table import ConfigError, Table
 
 if TYPE_CHECKING:
@@ -102,28 +102,26 @@ def named_by(layer: Table) -> Path | None:
     return Path(os.path.abspath(local[0])) if local else None
 
 
-def _statuses(folder: str) -> Iterator[tuple[object, ...]]:
-    with os.scandir(folder) as entries:
-        for entry in entries:
-            if entry.name[0] == "." or entry.name == "__pycache__":
-                continue
-            if entry.is_dir():
-                yield from _statuses(entry.path)
-            elif entry.is_file():
-                status = entry.stat()
-                yield entry.path, status.st_size, status.st_mtime_ns, status.st_ctime_ns
-
-
-def stamp(folder: Path) -> str:
+def stamp(folder: Path, without: Collection[str] = ()) -> str:
     """Changes when a file below the folder is added, removed or written. It opens none of them."""
+    waiting, lines, skipped = [str(folder)], [str(folder)], {"__pycache__", *without}
     try:
-        return fingerprint_of(sorted(_statuses(str(folder))))
+        for parent in waiting:
+            for entry in os.scandir(parent):
+                if (name := entry.name) in skipped or name[0] == ".":
+                    continue
+                if entry.is_file():
+                    it = entry.stat()
+                    lines.append(f"{entry.path} {it.st_size} {it.st_mtime_ns} {it.st_ctime_ns}")
+                elif entry.is_dir():
+                    waiting.append(entry.path)
     except OSError as error:
         problem = f"{error.strerror}. Make it readable, or remove it."
         raise ConfigError(f"{error.filename}: {problem}") from None
+    return fingerprint(os.fsencode("\n".join(lines)))
 
 
 @cache
 def own_stamp() -> str:
-    """That of clcompat's code and its bundled set."""
-    return stamp(PACKAGE)
+    """That of the code and the bundled set, as far as they have a say in a build."""
+    return stamp(PACKAGE, without=("_cli", "reproducer.toml"))

@@ -6,7 +6,7 @@ import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from typing import Any, cast
 
@@ -16,6 +16,7 @@ from .._catalogue import store
 from .._catalogue.settings import Settings
 from .._engine.plan import Compiler, Plan, Request
 from .._language.errors import Refusal
+from .._language.frozen import frozen
 from . import guards, outcomes
 from .compilers import Answer, Toolchain, as_bytes
 from .contexts import Entry, state
@@ -69,7 +70,7 @@ def _driver_options(platform_name: str) -> str:
     return " ".join(filter(None, words))
 
 
-@dataclass(frozen=True)
+@frozen
 class Result:
     recipe: Recipe
     program: Any  # the driver's; None if it never got that far

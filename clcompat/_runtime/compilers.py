@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from typing import Any
 
 import pyopencl
 
 from .._engine.plan import Outcome
+from .._language.frozen import frozen
 from . import linker
 from .errors import native
 
@@ -30,13 +30,13 @@ def as_bytes(text: str) -> bytes:
     return text.encode("utf-8", "surrogateescape")
 
 
-@dataclass(frozen=True)
+@frozen
 class Answer(Outcome):
     program: Any = None
     error: pyopencl.Error | None = None
 
 
-@dataclass(frozen=True)
+@frozen
 class Toolchain:
     """Every call makes a new program: some drivers keep state from a failed build."""
 

@@ -6,7 +6,7 @@ import logging
 import time
 import warnings
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -14,6 +14,7 @@ import pyopencl
 
 from .._catalogue.settings import Settings
 from .._engine.plan import Plan
+from .._language.frozen import frozen
 from . import kept
 from .building import Builder, Options, Result
 from .contexts import Entry, state
@@ -36,7 +37,7 @@ _SLOW = (
 )
 
 
-@dataclass(frozen=True)
+@frozen
 class Record:
     """A program's last build."""
 
