@@ -38,7 +38,7 @@ def _first_launches(module: str) -> Sampler:
     while True:
         with tempfile.TemporaryDirectory() as empty:
             caches = {"POCL_CACHE_DIR": empty, "CLCOMPAT_CACHE_DIR": empty}
-            yield next(launches(module, "arrays", False, CLCOMPAT_CONFIG=_CONFIG, **caches))
+            yield next(launches(module, "arrays", CLCOMPAT_CONFIG=_CONFIG, **caches))
 
 
 def rows(device: Any, effort: float) -> Iterator[str]:

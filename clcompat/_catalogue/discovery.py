@@ -16,7 +16,8 @@ UNFROZEN_KEYS = ("set", "cache-binaries", "advertise")
 KEYS = ("require", "disable", "enable", "repair", "workarounds", "prelude", *UNFROZEN_KEYS)
 FILES = ("clcompat.toml", "pyproject.toml")
 
-_HEADER = re.compile(rb"^[ \t]*\[+[ \t]*((?:\w+\.)?cl[\w-]+)", re.IGNORECASE | re.MULTILINE)
+_HEADER = rb"(?im)^[ \t]*\[+[ \t]*((?:\w+\.)?cl[\w-]+)"
+_TABLES = (b"tool.clcompat", b"[tool]", b"tool=")  # how a file may come to have ours
 
 
 def read_config(path: Path) -> Table:
@@ -48,9 +49,13 @@ def _configures_us(pyproject: Path) -> bool:
         return False
     # Another project's file is not parsed, so that a fault in it is none of our business.
     content = pyproject.read_bytes().replace(b"\0", b"")
-    if b"clcompat" in content and "clcompat" in read_table(pyproject).table("tool").data:
-        return True
-    for header in map(bytes.decode, _HEADER.findall(content.removeprefix(b"\xef\xbb\xbf"))):
+    bare = content.translate(None, b" \t\"'")
+    if b"clcompat" in bare and any(it in bare for it in _TABLES):
+        if "clcompat" in read_table(pyproject).table("tool").data:
+            return True
+    if b"[cl" not in (lowered := bare.lower()) and b".cl" not in lowered:
+        return False
+    for header in map(bytes.decode, re.findall(_HEADER, content.removeprefix(b"\xef\xbb\xbf"))):
         import difflib
 
         name = header.rpartition(".")[2].lower()
