@@ -6,7 +6,7 @@ import os
 import re
 import site
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -66,12 +66,13 @@ def _configures_us(pyproject: Path) -> bool:
     return False
 
 
-def project_config() -> Table | None:
+def project_config(files: Sequence[str] = ()) -> Table | None:
+    """`files` are the candidates(), if the caller has them."""
     if named := os.environ.get("CLCOMPAT_CONFIG"):
         if not os.path.isfile(named):
             raise ConfigError(f"CLCOMPAT_CONFIG: {named} is not a file. Correct or unset it.")
         return read_config(Path(named).absolute())
-    return find_config(search_folders())
+    return find_config(Path(file).parent for file in (files or candidates())[:: len(FILES)])
 
 
 def candidates() -> tuple[str, ...]:

@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-import platform
 import re
 from collections.abc import Collection, Mapping
-from contextlib import suppress
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from .._language.files import fingerprint_of
+from .identity import record_of
 from .table import ConfigError
 
 if TYPE_CHECKING:
@@ -18,7 +16,6 @@ if TYPE_CHECKING:
 
     from .drivers import Driver
 
-_TYPES = {2: "CPU", 4: "GPU", 8: "ACCELERATOR", 16: "CUSTOM"}
 _LISTS = ("extensions", "opencl_c_features", "opencl_c_all_versions")
 _NUMBERS = ("image_support", "max_work_group_size", "address_bits")
 LANGUAGES = ("1.0", "1.1", "1.2", "2.0", "3.0", "3.1")
@@ -67,33 +64,7 @@ class DeviceProfile:
     @classmethod
     def from_device(cls, device: Any) -> DeviceProfile:
         """Read a pyopencl.Device. What is only advertised is not the device's."""
-        device = getattr(device, "_clcompat_plain", device)
-        record = {
-            "platform_name": device.platform.name,
-            "platform_vendor": device.platform.vendor,
-            "platform_version": device.platform.version,
-            "device_name": device.name,
-            "device_vendor": device.vendor,
-            "device_type": next((name for bit, name in _TYPES.items() if device.type & bit), None),
-            "device_version": device.version,
-            "driver_version": device.driver_version,
-            "os": platform.system().replace("Darwin", "macOS"),
-            "extensions": device.extensions,
-        }
-        # Older drivers, and older builds of pyopencl, lack the later queries.
-        with suppress(Exception):
-            record["image_support"] = device.image_support
-            record["max_work_group_size"] = device.max_work_group_size
-            record["address_bits"] = device.address_bits
-            record["opencl_c_version"] = device.opencl_c_version
-            # Oclgrind is a 1.2 device that answers these with a 3.0 which it cannot compile.
-            if _language(device.version) >= "3.0":
-                record["opencl_c_features"] = [item.name for item in device.opencl_c_features]
-                record["opencl_c_all_versions"] = [
-                    f"{item.version >> 22}.{item.version >> 12 & 0x3FF}"
-                    for item in device.opencl_c_all_versions
-                ]
-        return cls.from_dict(record)
+        return cls.from_dict(record_of(device))
 
     def to_dict(self) -> dict[str, Any]:
         """A record for JSON that from_dict() reads back."""
@@ -114,10 +85,6 @@ class DeviceProfile:
         from . import drivers
 
         return drivers.parse_version(self._strings, self._driver)
-
-    @cached_property
-    def _digest(self) -> str:
-        return fingerprint_of(self.to_dict())
 
     @cached_property
     def _strings(self) -> dict[str, str | None]:

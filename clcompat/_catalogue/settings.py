@@ -10,7 +10,7 @@ from functools import cache, cached_property
 from typing import TYPE_CHECKING
 
 from .._language.files import fingerprint_of
-from .._language.frozen import frozen
+from .._language.records import frozen
 from . import installed, store
 from .discovery import candidates, project_config
 from .layers import Config, Layer, contents, in_use, read_layer
@@ -149,7 +149,7 @@ def project_settings() -> Settings:
         return last[2]
     read = contents(files)
     settings = Settings(disable=disable, enable=enable, advertise=advertise)
-    if not settings.plain and (table := project_config()) and table.data:
+    if not settings.plain and (table := project_config(files)) and table.data:
         settings = replace(settings, project=(layer := Layer(table)))
         read |= contents(layer.paths)
         if layer.has_workarounds:

@@ -9,7 +9,7 @@ from dataclasses import field, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
-from .._language.frozen import frozen
+from .._language.records import frozen
 
 T = TypeVar("T")
 

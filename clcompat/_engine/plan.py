@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from .._language.frozen import frozen
+from .._language.records import frozen
 
 if TYPE_CHECKING:
     from .._catalogue.profile import DeviceProfile

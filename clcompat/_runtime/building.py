@@ -7,21 +7,23 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import replace
-from functools import partial
-from typing import Any, cast
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any, cast
 
 import pyopencl
 
 from .._catalogue import store
 from .._catalogue.settings import Settings
 from .._engine.plan import Compiler, Plan, Request
-from .._language.errors import Refusal
-from .._language.frozen import frozen
+from .._language.records import frozen
 from . import guards, outcomes
 from .compilers import Answer, Toolchain, as_bytes
 from .contexts import Entry, state
 from .errors import opencl_error
 from .outcomes import Recipe
+
+if TYPE_CHECKING:
+    from .._catalogue.profile import DeviceProfile
 
 Options = str | Sequence[str | bytes]
 Step = Callable[[Toolchain, str, Sequence[str]], Answer]
@@ -94,7 +96,10 @@ class Builder:
     ) -> None:
         self.context, self.devices, self.entry, self.settings = context, devices, entry, settings
         self.platform = devices[0].platform
-        self.profiles = tuple(map(entry.profile, devices))
+
+    @cached_property
+    def profiles(self) -> tuple[DeviceProfile, ...]:
+        return tuple(map(self.entry.profile, self.devices))
 
     def _toolchain(self, brief: bool = False) -> Toolchain:
         return Toolchain(self.context, self.devices, self.entry.before, self.entry.unless, brief)
@@ -129,13 +134,14 @@ class Builder:
 
     def link(self, units: Sequence[Any], options: Options) -> Result:
         guards.check_linker(self.platform)
-        request = Request("", options, self.profiles)
+        request = Request("", options, ())
         return self._without_source(request, self._toolchain().link, units)
 
     def _request(self, source: str, options: Options) -> Request:
+        """It gets its profiles only if it comes to be worked out."""
         name = self.platform.name
         host, added = host_options(name), _driver_options(name)
-        return Request(source, options, self.profiles, _name.get(), host, driver_options=added)
+        return Request(source, options, (), _name.get(), host, driver_options=added)
 
     def _stores_binaries(self) -> bool:
         """Where pyopencl would, and on request also where the driver has a cache of its own."""
@@ -151,7 +157,7 @@ class Builder:
             as_bytes(request.source),
             (request.options, request.host_options, request.name, request.headers),
             (request.separate, request.link_log, use_binaries, self.entry.disguise),
-            [profile._digest for profile in self.profiles],
+            [self.entry.identity(device) for device in self.devices],
             request.driver_options,
             self.settings.digest,
         )
@@ -184,9 +190,10 @@ class Builder:
     ) -> tuple[Result, Answer | None, bool]:
         """Also the last compile, and whether we know of every file that it read."""
         from .._engine import reading, rendering, repairs, report
+        from .._language.errors import Refusal
 
         try:
-            attempt = repairs.build(request, catalogue, compiler)
+            attempt = repairs.build(replace(request, profiles=self.profiles), catalogue, compiler)
         except Refusal as refusal:
             recipe = Recipe(Plan(request.source, ()), (), [str(refusal)] * len(self.devices))
             return Result(recipe, None, opencl_error(str(refusal))), None, False

@@ -9,8 +9,7 @@ from typing import Any
 import pyopencl
 
 from .._engine.plan import Outcome
-from .._language.frozen import frozen
-from . import linker
+from .._language.records import frozen
 from .errors import native
 
 _STATUS = pyopencl.status_code
@@ -79,6 +78,8 @@ class Toolchain:
         return self._answer(program, error)
 
     def link(self, units: Sequence[Any], options: Sequence[str]) -> Answer:
+        from . import linker
+
         words = as_bytes(" ".join(options))
         return self._answer(*linker.link(self.context, self.devices, words, units))
 

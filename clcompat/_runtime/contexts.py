@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
-import gc
 import os
 import threading
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import TYPE_CHECKING, Any
 
 import pyopencl
 
+from .._catalogue.identity import record_of
 from .._catalogue.settings import Settings, project_settings
+from .._language.files import fingerprint_of
+from .._language.records import mutable
 from .errors import native
 from .nesting import current
 
@@ -25,13 +27,14 @@ _COUNTING_QUEUES = ("Portable Computing Language", "Oclgrind", "rusticl")
 _CPU_BACKLOG = 32
 
 
-@dataclass(eq=False, repr=False)
+@mutable
 class Entry:
     handle: pyopencl.Context  # retained, so that no other context can get its address
     settings: Settings | None  # None for a context of pyopencl's, which is ours while installed
     counts_queues: bool
     is_light: bool  # an idle context on a GPU holds hundreds of megabytes
     profiles: dict[int, DeviceProfile] = field(default_factory=dict)
+    identities: dict[int, str] = field(default_factory=dict)
     before: str = ""  # see simulate()
     unless: str = ""
     disguise: tuple[str, ...] = ()  # keeps a simulation's builds apart from any other's
@@ -43,8 +46,14 @@ class Entry:
             self.profiles[device.int_ptr] = DeviceProfile.from_device(device)
         return self.profiles[device.int_ptr]
 
+    def identity(self, device: pyopencl.Device) -> str:
+        """Differs where the profiles would."""
+        if device.int_ptr not in self.identities:
+            self.identities[device.int_ptr] = fingerprint_of(record_of(device))
+        return self.identities[device.int_ptr]
 
-@dataclass(eq=False, repr=False)
+
+@mutable
 class _State:
     entries: dict[int, Entry] = field(default_factory=dict)
     installed: Settings | None = None
@@ -108,6 +117,7 @@ def simulate(
     """Take the devices for another driver's. Put `before` ahead of each source without `unless`."""
     entry = track(context)
     entry.profiles = {device.int_ptr: profile for device in context.devices}
+    entry.identities = dict.fromkeys(entry.profiles, fingerprint_of(profile.to_dict()))
     entry.before, entry.unless = before, unless
     entry.disguise = (before, unless, *(it.platform.version + it.name for it in context.devices))
 
@@ -136,4 +146,6 @@ def _in_use() -> set[int]:
 
 
 def alive(*kinds: type) -> list[Any]:
+    import gc
+
     return [item for item in gc.get_objects() if issubclass(type(item), kinds)]

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import inspect
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import wraps
@@ -126,7 +125,7 @@ def _subclass(ours: bool) -> type:
 
 
 def _facade(module: str, ours: bool) -> Any:
-    doc = inspect.getdoc(native.Context.__init__)
+    doc = native.Context.__init__.__doc__
     return _Facade("Context", (), {"__module__": module, "__doc__": doc, "_ours": ours})
 
 

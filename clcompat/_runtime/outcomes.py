@@ -9,7 +9,7 @@ from dataclasses import field
 from .._catalogue import store
 from .._engine.plan import Plan
 from .._language.files import fingerprint, fingerprint_of, read_header
-from .._language.frozen import frozen
+from .._language.records import frozen
 
 
 @frozen

@@ -14,7 +14,7 @@ import pyopencl
 
 from .._catalogue.settings import Settings
 from .._engine.plan import Plan
-from .._language.frozen import frozen
+from .._language.records import frozen
 from . import kept
 from .building import Builder, Options, Result
 from .contexts import Entry, state
