@@ -108,13 +108,19 @@ class Settings:
     def _content(self) -> bytes:
         from .folders import folder_digest
 
-        folders = [found.folder for found in self.catalogue.sets]
+        folders = installed.folders(installed.GROUP)
+        if folders or self._is_configured:
+            folders = [found.folder for found in self.catalogue.sets]
         digests = [(it, it == installed.BUNDLED or folder_digest(it)) for it in folders]
         return fingerprint_of(_own_digest(), digests).encode()
 
+    @property
+    def _is_configured(self) -> bool:
+        return bool(self.layers or self.disable or self.enable or self.advertise)
+
     def checked(self) -> Settings:
         """Raise now for a fault in what the user wrote."""
-        if not self.plain and (self.layers or self.disable or self.enable or self.advertise):
+        if not self.plain and self._is_configured:
             _ = self.digest, self.cache_binaries
         return self
 

@@ -1,4 +1,4 @@
-"""The pages on configuration, pinning and workarounds do what they say.
+"""The pages on configuration, libraries, pinning and workarounds do what they say.
 
 Each block of a page is a file, named by the comment on its first line, or a console session.
 """
@@ -18,7 +18,7 @@ from .environment import Environment
 from .installing import write
 
 DOCS = Path(__file__).parents[2] / "docs"
-PAGES = ["configuration.md", "pinning.md", "writing-a-workaround.md"]
+PAGES = ["configuration.md", "libraries.md", "pinning.md", "writing-a-workaround.md"]
 
 
 def read(page):
@@ -58,9 +58,10 @@ def test_the_examples_print_what_the_page_shows(driver, page, tmp_path):
         ("configuration.md", [*discovery.KEYS, *drivers.IDENTITY, *Settings().catalogue.drivers]),
         ("writing-a-workaround.md", [*workaround.REWRITES, *workaround.GUARDS]),
         ("writing-a-workaround.md", [*workaround.DETECTORS, *workaround.EVIDENCE]),
+        ("writing-a-workaround.md", workaround.SURE_ERRORS),
         ("writing-a-workaround.md", reproducer._KEYS),
     ],
-    ids=["configuration", "actions", "choices", "reproducer"],
+    ids=["configuration", "actions", "choices", "foreseen", "reproducer"],
 )
 def test_the_reference_is_complete(page, words):
     assert set(words) - set(re.findall(r'`"?([\w-]+)"?`', read(page))) == set()

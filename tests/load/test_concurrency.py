@@ -107,7 +107,7 @@ def test_threads_take_turns_at_a_compiler_that_they_would_crash(driver):
 def test_eight_processes_share_one_store(driver, tmp_path):
     printed = eight_at_once(JOB, {**driver.env, "CLCOMPAT_CACHE_DIR": str(tmp_path)})
     assert printed == ["0 1 0 1", "1 0 1 0"] * 4
-    assert len(list(tmp_path.iterdir())) == 3  # two entries and the ledger
+    assert len(list(tmp_path.iterdir())) == 4  # two entries, the ledger and configurations
 
 
 def test_eight_processes_that_overfill_the_store_read_only_whole_entries(tmp_path, monkeypatch):

@@ -22,6 +22,10 @@ ROOT = Path(__file__).parents[2]
 QUICK = pytest.mark.drivers("rusticl")
 
 
+def files(folder):
+    return [path for path in folder.rglob("*") if path.is_file()]
+
+
 def entries(folder):
     return [Path(path) for path, _ in store.entries(str(folder))]
 
@@ -157,14 +161,14 @@ def build_apart(driver, folder, value, setup="", wrapper=()):
 @QUICK
 def test_a_read_only_store_is_read_and_left_alone(driver, tmp_path):
     build_apart(driver, tmp_path, 5)
-    before = {file: file.read_bytes() for file in tmp_path.iterdir()}
-    for path in [*before, tmp_path]:
+    before = {file: file.read_bytes() for file in files(tmp_path)}
+    for path in [*tmp_path.rglob("*"), tmp_path]:
         path.chmod(0o500)
     # Root obeys permissions only without this capability.
     wrapper = ["setpriv", "--bounding-set=-dac_override"] if os.geteuid() == 0 else []
     assert build_apart(driver, tmp_path, 5, wrapper=wrapper) == (0, "5")
     assert build_apart(driver, tmp_path, 6, wrapper=wrapper) == (0, "6")
-    assert {file: file.read_bytes() for file in tmp_path.iterdir()} == before
+    assert {file: file.read_bytes() for file in files(tmp_path)} == before
 
 
 SMALL_DISK = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))"
@@ -173,7 +177,7 @@ SMALL_DISK = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 
 @QUICK
 def test_a_full_disk_leaves_no_half_entry(driver, tmp_path):
     assert build_apart(driver, tmp_path, 5, SMALL_DISK) == (0, "5")
-    assert [file.name for file in tmp_path.iterdir()] == ["ledger"]
+    assert {file.name for file in tmp_path.iterdir()} == {"ledger", "configurations"}
 
 
 @QUICK
@@ -184,7 +188,7 @@ def test_what_a_process_killed_mid_write_leaves_is_ignored_and_cleared(driver, t
     assert [file.stat().st_size for file in tmp_path.glob("*.part")] == [1000]
     assert build_apart(driver, tmp_path, 5) == (0, "5")
     store.trim(str(tmp_path), 0)
-    assert [file.name for file in tmp_path.iterdir()] == ["ledger"]
+    assert {file.name for file in tmp_path.iterdir()} == {"ledger", "configurations"}
 
 
 def key(number):
