@@ -138,6 +138,14 @@ def _own_digest() -> str:
     return folder_digest(installed.PACKAGE)
 
 
+def environment_settings() -> Settings:
+    disable, enable, advertise = (
+        tuple(os.environ.get(name, "").replace(",", " ").split())
+        for name in ("CLCOMPAT_DISABLE", "CLCOMPAT_ENABLE", "CLCOMPAT_ADVERTISE")
+    )
+    return Settings(disable=disable, enable=enable, advertise=advertise)
+
+
 # The last answer of project_settings(): what was asked, and the content of each path it read.
 _last: tuple[object, dict[str, object], Settings] | None = None
 
@@ -145,16 +153,11 @@ _last: tuple[object, dict[str, object], Settings] | None = None
 def project_settings() -> Settings:
     """The project's configuration file under the environment's switches, as they are now."""
     global _last
-    disable, enable, advertise = (
-        tuple(os.environ.get(name, "").replace(",", " ").split())
-        for name in ("CLCOMPAT_DISABLE", "CLCOMPAT_ENABLE", "CLCOMPAT_ADVERTISE")
-    )
-    files = candidates()
-    asked, last = (disable, enable, advertise, files), _last
+    settings, files = environment_settings(), candidates()
+    asked, last = (settings.disable, settings.enable, settings.advertise, files), _last
     if last and last[0] == asked and last[1] == contents(last[1]):
         return last[2]
     read = contents(files)
-    settings = Settings(disable=disable, enable=enable, advertise=advertise)
     if not settings.plain and (table := project_config(files)) and table.data:
         settings = replace(settings, project=(layer := Layer(table)))
         read |= contents(layer.paths)

@@ -31,7 +31,7 @@ def _keeping_doubles(plain: Callable[..., Any], array: type[Any]) -> Callable[..
         is_double = (isinstance(obj1, array) and obj1.dtype in _DOUBLES) or (
             isinstance(obj2, array) and obj2.dtype in _DOUBLES
         )
-        is_ours = is_double and queue is not None and contexts.governing(queue.context)
+        is_ours = is_double and queue is not None and contexts.is_governed(queue.context)
         return plain(obj1, obj2, _QUEUE_WITH_DOUBLES if is_ours else queue)
 
     return result_type
@@ -41,7 +41,7 @@ def _with_result_type(plain: Callable[..., Any], operands: slice) -> Callable[..
     @wraps(plain)
     def kernel(ctx: Any, dtype_out: Any, *dtypes: Any, **keywords: Any) -> Any:
         given = [dtype for dtype in dtypes[operands] if dtype is not None]
-        if dtype_out is None and any(it in _DOUBLES for it in given) and contexts.governing(ctx):
+        if dtype_out is None and any(it in _DOUBLES for it in given) and contexts.is_governed(ctx):
             dtype_out = np.result_type(*given)
         return plain(ctx, dtype_out, *dtypes, **keywords)
 

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 import pyopencl
 
 from .._catalogue.identity import record_of
-from .._catalogue.settings import Settings, project_settings
+from .._catalogue.settings import Settings, environment_settings, project_settings
 from .._language.files import fingerprint_of
 from .._language.records import mutable
 from .errors import native
@@ -104,6 +104,14 @@ def governing(context: pyopencl.Context) -> tuple[Entry, Settings] | None:
     if nest := current.get():
         settings = nest.over(settings)
     return None if settings is None or settings.plain else (entry or track(context), settings)
+
+
+def is_governed(context: pyopencl.Context) -> bool:
+    """Whether governing() has an answer. This reads no file, so an array operation may ask."""
+    entry = state.entries.get(context.int_ptr)
+    settings = (entry and entry.settings) or state.installed
+    settings = settings or (current.get() and environment_settings())
+    return settings is not None and not settings.plain
 
 
 def own_settings(context: pyopencl.Context) -> Settings:

@@ -78,7 +78,8 @@ def _build(
     plain: Any, self: Any, options: Any = None, devices: Any = None, cache_dir: Any = None
 ) -> Any:
     if not (governing := _governing(self)):
-        vars(self).pop("_clcompat_record", None)
+        if vars(self).pop("_clcompat_record", None) and "_source" in vars(self):
+            self._prg = None  # that has the text of a build in some scope
         return _not_ours(plain(self, options, devices, cache_dir))
     from . import programs
 

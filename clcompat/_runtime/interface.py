@@ -103,4 +103,6 @@ def explain(program: pyopencl.Program | pyopencl.Kernel) -> Plan:
         raise ValueError("This program is not built. Call build() first, or use prepare().")
     device = program.devices[0]
     options = program.get_build_info(device, pyopencl.program_build_info.OPTIONS)
-    return Plan(as_text(vars(program).get("_source", "")), tuple(str(options).split()))
+    return Plan(
+        as_text(vars(program).get("_source") or program.source), tuple(str(options).split())
+    )

@@ -138,8 +138,8 @@ def _separate_answers(characterize: Any) -> None:
 @cache
 def attach() -> None:
     """Called when the first scope is entered, so that no other program pays for it."""
-    _separate_functions()
-    _separate_templates()
     after_import("pyopencl.characterize", _separate_answers)
     for name in _LAZY:
         after_import(f"pyopencl.{name}", _separate_methods)
+    _separate_templates()
+    _separate_functions()

@@ -3,6 +3,7 @@
 import asyncio
 import inspect
 import threading
+import warnings
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -14,7 +15,7 @@ from clcompat import array, clmath
 from clcompat.elementwise import ElementwiseKernel, ElementwiseTemplate
 from tests.catalogue.installing import workaround, write
 
-from .kernels import NEEDS_REPAIR, compute, kernel
+from .kernels import NEEDS_REPAIR, compute, kernel, result
 
 DEFAULT = "#ifndef GAIN\n#define GAIN 1\n#endif\n"
 SOURCE = kernel("GAIN", DEFAULT)
@@ -47,6 +48,22 @@ def test_a_scope_reaches_any_context_and_leaves_it_as_it_was(queue):
     assert "access-qualifier" in cl.explain(program).applied
     with pytest.raises(pyopencl.RuntimeError):
         pyopencl.Program(theirs.context, NEEDS_REPAIR).build(cache_dir=False)
+
+
+@on_oclgrind
+def test_a_program_that_is_built_again_outside_loses_the_prelude(queue):
+    theirs = pyopencl.CommandQueue(pyopencl.Context([queue.device]))
+    program = pyopencl.Program(theirs.context, SOURCE)
+    assert result(gain(3)(program.build)(), theirs) == 3
+    assert result(program.build(), theirs) == 1
+
+
+@pytest.mark.drivers("rusticl")
+def test_arrays_stay_double_in_a_scope_on_a_plain_context(queue):
+    theirs = pyopencl.CommandQueue(pyopencl.Context([queue.device]))
+    x = array.to_device(theirs, np.full(1, 0.1))
+    with cl.using({}), warnings.catch_warnings(action="ignore", category=cl.EmulationWarning):
+        assert (x + x).get().tolist() == [0.2]
 
 
 def test_scopes_nest_and_end_at_an_exception():
