@@ -22,6 +22,7 @@ LIBRARY_GROUP = "clcompat.library_sets"  # these act only where `set` names them
 PACKAGE_PREFIX = "clcompat_set_"  # keeps a frozen package from hiding a module of the same name
 PACKAGE = Path(__file__).parent.parent
 BUNDLED = PACKAGE / "sets" / BASE
+_NO_SAY = ("__pycache__", "reproducer.toml")  # in any build
 
 
 def canonical(name: str) -> str:
@@ -104,7 +105,7 @@ def named_by(layer: Table) -> Path | None:
 
 def stamp(folder: Path, without: Collection[str] = ()) -> str:
     """Changes when a file below the folder is added, removed or written. It opens none of them."""
-    waiting, lines, skipped = [str(folder)], [str(folder)], {"__pycache__", *without}
+    waiting, lines, skipped = [str(folder)], [str(folder)], {*_NO_SAY, *without}
     try:
         for parent in waiting:
             for entry in os.scandir(parent):
@@ -124,4 +125,4 @@ def stamp(folder: Path, without: Collection[str] = ()) -> str:
 @cache
 def own_stamp() -> str:
     """That of the code and the bundled set, as far as they have a say in a build."""
-    return stamp(PACKAGE, without=("_cli", "reproducer.toml"))
+    return stamp(PACKAGE, without=["_cli"])

@@ -110,7 +110,8 @@ def is_governed(context: pyopencl.Context) -> bool:
     """Whether governing() has an answer. This reads no file, so an array operation may ask."""
     entry = state.entries.get(context.int_ptr)
     settings = (entry and entry.settings) or state.installed
-    settings = settings or (current.get() and environment_settings())
+    if settings is None and current.get():
+        settings = environment_settings()
     return settings is not None and not settings.plain
 
 
