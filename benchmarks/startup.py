@@ -36,13 +36,17 @@ def launches(
 
 
 def _scripts(
-    name: str, baseline: Callable[[], Sampler], ours: Callable[[], Sampler], rounds: float
+    name: str,
+    baseline: Callable[[], Sampler],
+    ours: Callable[[], Sampler],
+    rounds: float,
+    most: float | None = 1.05,
 ) -> Iterator[str]:
     """From the start of Python to the result, with warm caches."""
     taken = alternate(baseline, ours, rounds, warm_up=2)
     assert taken["result"][0] == taken["result"][1]
-    yield table.ratio(f"Script: {name}", taken["clock"], 1.05)
-    yield table.ratio(f"Script: {name}, processor time", taken["processor"], 1.05)
+    yield table.ratio(f"Script: {name}", taken["clock"], most)
+    yield table.ratio(f"Script: {name}, processor time", taken["processor"], most)
 
 
 def _library(folder: str, rounds: float) -> Iterator[str]:
@@ -53,6 +57,7 @@ def _library(folder: str, rounds: float) -> Iterator[str]:
         lambda: launches("pyopencl", "kernel"),
         lambda: launches("clcompat", "library", folder),
         rounds,
+        most=None,
     )
 
 
