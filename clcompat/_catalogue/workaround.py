@@ -15,7 +15,7 @@ from .table import ConfigError, Table, read_source, read_table
 
 GUARDS = ("no-binaries", "no-gl-sharing", "no-rematerialisation", "warn-of-emulation")
 SURE_ERRORS = ("undeclared-call", "variable-outside-constant", "float-beside-double")
-EVIDENCE = ("reproduced", "simulated", "reported")
+EVIDENCE = ("reproduced", "compiled", "simulated", "reported")
 
 SECTION = re.compile(r"^//@(.*)\n", re.MULTILINE)
 _NAME_OR_GLOB = re.compile(r"(?:[\w*?]|\[[^\]]+\])+")

@@ -118,8 +118,8 @@ def run(args: argparse.Namespace) -> int:
         print("Ship the folder in your package, and name its path as `set` in cl.using().")
         print(f'Or depend on it as a package, and write set = "{args.name}".')
     else:
-        command = f"pip install {shlex.quote(path)}"
-        print(f"To pin it, add this path to requirements.txt, or run: {command}")
+        quoted = f'"{path}"' if sys.platform == "win32" else shlex.quote(path)
+        print(f"To pin it, add this path to requirements.txt, or run: pip install {quoted}")
     for note in notes:
         print(f"clcompat: note: {note}", file=sys.stderr)
     return 0

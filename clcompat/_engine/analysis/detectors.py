@@ -11,7 +11,7 @@ from ..._language.tree import Node
 from ..._language.types import Atomic, Function, Pointer
 from ..._language.unit import Unit
 from ..passes import Target
-from . import addresses, spaces
+from . import addresses, long_long, spaces
 from . import doubles as double_precision
 from . import halves as half_precision
 from .calls import CallGraph, built_in_name
@@ -123,6 +123,13 @@ def local_address_in_integer(unit: Unit, target: Target) -> Iterator[Node]:
                     yield node
 
 
+def local_address_as_generic(unit: Unit, target: Target) -> Iterator[Node]:
+    """The same, where the address was a __local pointer and the new one has no space."""
+    if "local" in _held_in_integers(unit):
+        made = (it for it in unit.every(tree.Expression) if spaces.is_open(it.type))
+        yield from (it for it in made if addresses.makes_pointer(unit, it))
+
+
 def _held_in_integers(unit: Unit) -> set[str]:
     """The spaces of the addresses that are kept as integers."""
     pointers = [
@@ -178,6 +185,14 @@ def overload_by_space(unit: Unit, target: Target) -> Iterator[Node]:
             found = overloads.resolve(call.name.text, call.candidates, given, narrow)
             if len(found) == 1 and found[0] != call.function:
                 yield call
+
+
+def wide_division(unit: Unit, target: Target) -> Iterator[Node]:
+    return long_long.divisions(unit)
+
+
+def wide_conversion(unit: Unit, target: Target) -> Iterator[Node]:
+    return long_long.conversions(unit)
 
 
 def generic_call(unit: Unit, target: Target) -> Iterator[Node]:
