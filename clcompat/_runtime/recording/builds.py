@@ -46,7 +46,7 @@ def _unit(context: Any, text: str, given: Any, embedded: Mapping[str, str]) -> _
     from ..._engine import reading
     from ..._engine.draft import Draft, Given
     from ..._engine.plan import Request
-    from ..._language.includes import read_header
+    from ..._language.files import read_header
     from ..._language.source import SourceFile
 
     device = context.devices[0]

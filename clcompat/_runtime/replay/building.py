@@ -17,7 +17,7 @@ from ..._catalogue.settings import Settings
 from ..._engine.plan import Request
 from ..._language import options
 from ..._language.errors import Refusal, Unreadable, Unsound
-from ..._language.includes import read_header
+from ..._language.files import read_header
 from .. import contexts, interface
 from ..building import host_options
 from ..compilers import Toolchain, as_bytes
