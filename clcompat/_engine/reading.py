@@ -98,6 +98,8 @@ def files_read(draft: Draft) -> dict[str, str] | None:
         return None
     forced = Headers([it for it in [*_about_text(draft), *added] if it.flag in FOLDERS], {})
     forced.reachable([options.as_source(added, *FILES)])
+    if found.embeds or forced.embeds:
+        return None
     if forced.incomplete or (found.incomplete and try_expanded(draft) is None):
         return None
     return found.seen | forced.seen

@@ -18,6 +18,7 @@ from .source import Directive, SourceFile, check_size, decode
 TARGET = re.compile(r'"([^"]*)"|<([^>]*)>')
 _QUERY = re.compile(r"__has_include\w*+(?![ \t]*+(?:[)&|]|$))", re.MULTILINE)
 _ASKED_FOR = re.compile(r'__has_include\s*+\(\s*+("[^"\n]++"|<[^<>\n]++>)')
+_EMBEDS = re.compile(r"(?:#|%:)[ \t]*+embed\b|__has_embed")
 INCLUDES = ("include", "include_next", "import")
 
 
@@ -62,6 +63,7 @@ class Headers:
         self._for_quotes = sum(quoted for quoted, _ in once)
         self.seen: dict[str, str] = {}
         self.incomplete = False  # only the preprocessor can tell which files are read
+        self.embeds = False  # there is an #embed, whose file we do not follow
         self.is_queried = False  # a conditional asks whether there is such a header
         self.recursive = False  # only conditionals keep the includes within bounds
         self._embedded = {name: SourceFile(name, text) for name, text in embedded.items()}
@@ -120,6 +122,7 @@ class Headers:
         files = list(roots)
         known = set(files)
         for file in files:
+            self.embeds |= "embed" in file.bare and bool(_EMBEDS.search(file.bare))
             if "include" not in file.bare and "import" not in file.bare:
                 continue
             if "__has_include" in file.bare:

@@ -212,6 +212,8 @@ class _Run:
             self._include(name, self._target(rest, at), rest[0], chain)
         elif name == "pragma":
             self._pragma(rest, at)
+        elif name == "embed":
+            raise Unreadable(at, "#embed is not followed")
         elif name not in ("", "line") and not name.isdigit():
             word = at.file.bare.index(name, directive.start)
             self._keep(f"#{name} {spell(rest)}".rstrip(), Token(name, at.file, word, True))

@@ -22,12 +22,16 @@ _TRIGRAPHS = {
     f"??{key}": f"{mark}\\\n" for key, mark in zip("=/'()!<>-", "#\\^[]|{}~", strict=True)
 }
 _HEADER_NAME = r"(?:#[ \t]*+(?:include\w*+|import)|__has_include\w*+[ \t]*+\()[ \t]*+<[^<>\n]*+>"
+_REST_OF_LINE = r"(?:[^\n\\]++|\\[ \t]*+\n|\\)*+"
+# clang takes these for white space too. Text that was copied from a web page has them.
+_ODD_SPACE = r"[\f\v\x85\xa0\u1680\u180e\u2000-\u200a\u2028\u2029\u202f\u205f\u3000]"
+# No comment starts in a header's name, or in the message of a #warning.
 _BLANKABLE = re.compile(
-    r"//(?:[^\n\\]++|\\[ \t]*+\n|\\)*+|/\*.*?(?:\*/|\Z)"
-    rf"|{_SPLICE.pattern}|{LITERAL}|{_HEADER_NAME}",
+    rf"//{_REST_OF_LINE}|/\*.*?(?:\*/|\Z)|{_SPLICE.pattern}|{LITERAL}|{_ODD_SPACE}"
+    rf"|{_HEADER_NAME}|#[ \t]*+warning[ \t]{_REST_OF_LINE}",
     re.DOTALL,
 )
-_DIRECTIVE = re.compile(r"^[ \t\f\v]*+((?:#|%:)[ \t]*+(\w*)[ \t]*+)(.*)", re.MULTILINE)
+_DIRECTIVE = re.compile(r"^[ \t]*+((?:#|%:)[ \t]*+(\w*)[ \t]*+)(.*)", re.MULTILINE)
 
 
 def decode(content: bytes) -> str:
@@ -56,7 +60,7 @@ def _without_splices(found: re.Match[str]) -> str:
 
 def _blanked(found: re.Match[str]) -> str:
     text = found[0]
-    if text[0] in "/\\":
+    if text[0] not in "#_\"'":
         return " " * len(text)
     return _SPLICE.sub("", text).ljust(len(text)) if "\n" in text else text
 

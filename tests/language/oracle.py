@@ -282,6 +282,7 @@ def _matches(ours, spelled, typedefs, qualifiers=None, outer=""):
     if typeof := re.fullmatch(r"(.*)typeof ?\(.*\)(.*)", spelled):
         return bool(typeof)
     spelled = re.sub(r"\((__\w+) \*", r"\1 (*", spelled)
+    spelled = re.sub(r"\((\*[^()]*)\)$", r"\1", spelled)
     grouped = re.fullmatch(r"(.*?)\((\*[^()]*)\)((?:\[\d*\])+)", spelled)
     if grouped and "[" not in grouped[2]:  # a pointer to an array
         inner, own = f"{grouped[1]}{grouped[2].rpartition('*')[0]}{grouped[3]}", grouped[2]

@@ -17,6 +17,9 @@ WAYS = {
     "two slashes": ("#include <inc//value.h>\n", "-I{}", ""),
     "a splice": ('#inc\\\nlude "value.h"\n', "-I{}/inc", ""),
     "a digraph": ('%:include "value.h"\n', "-I{}/inc", ""),
+    "form feeds": ('\f#\finclude\v"value.h"\n', "-I{}/inc", ""),
+    "a no-break space": ('\xa0#include "value.h"\n', "-I{}/inc", ""),
+    "a pattern in a warning": (f"#warning see inc/*.h\n{INCLUDE}/**/\n", "-I{}/inc", ""),
     "isystem": ("#include <value.h>\n", "-isystem{}/inc", ""),
     "isystem, apart": ("#include <value.h>\n", "-isystem {}/inc", ""),
     "iquote": (INCLUDE, "-iquote {}/inc", ""),
@@ -55,6 +58,13 @@ def test_an_edit_is_noticed_in_a_repaired_program(queue, way, tmp_path):
     (tmp_path / "first/value.h").write_text(first)
     options = options.replace("{}", str(tmp_path))
     assert values_after_edits(source + REPAIRED, options, tmp_path / "inc/value.h") == [1, 2]
+
+
+@pytest.mark.drivers("intel")
+def test_an_edit_to_an_embedded_file_is_noticed(queue, tmp_path):
+    data = tmp_path / "data.bin"
+    source = f'constant char t[] = {{\n#embed "{data}"\n}};\n#define VALUE (t[14] - 48)\n'
+    assert values_after_edits(source, "", data) == [1, 2]
 
 
 def test_a_header_that_appears_is_noticed(queue, tmp_path):
