@@ -73,10 +73,14 @@ class Changes:
     def remark(self, node: Node, text: str) -> None:
         self._remarks.append(Unsound(self.unit.token(node), text))
 
+    @property
+    def are_made(self) -> bool:
+        return bool(self._before or self._instead or self._after)
+
     def result(self) -> Unit:
         """The same unit if nothing was changed or remarked."""
         unit, tokens = self.unit, self.unit.tokens
-        if self._before or self._instead or self._after:
+        if self.are_made:
             first, last = unit.positions[0], unit.positions[-1]
             tokens = [*tokens[:first], *self.printed(unit.root), *tokens[last + 1 :]]
         elif not self._remarks:

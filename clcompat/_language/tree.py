@@ -270,6 +270,7 @@ class Braces(Expression):
     items: list[Expression]
     _: KW_ONLY
     fields: Sequence[Symbol | None] = ()  # for each item, the innermost field that it is or is in
+    parts: Sequence[Type] = ()  # for each item, the type of what it fills; empty in a plain table
 
     def children(self) -> Sequence[Node]:
         return self.items

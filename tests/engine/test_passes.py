@@ -104,17 +104,28 @@ CHANGED = {
     "fill-byte-arrays": [
         (
             "",
+            'void f(int get_work_dim) { struct { char s[2]; int n; } t[] = {"", 0}; }',
+            "void f(int clcompat_get_work_dim) { struct { char s[2]; int n; } t[] ="
+            "{((void)get_work_dim(), '\\0'), '\\0', 0}; }",
+        ),
+        (
+            "",
             'void f() { char t[] = "a"; uchar u[2] = {0, 1}, z[2] = {0}; int n[1] = {1}; }',
             "void f() { char t[] = {((void)get_work_dim(), '\\141'), '\\0'};"
             "uchar u[2] = {((void)get_work_dim(), 0), 1}, z[2] = {0}; int n[1] = {1}; }",
-        )
+        ),
     ],
     "whole-masks": [
         (
             "",
+            "int2 f(int abs) { return (int2)abs > 1; }",
+            "int2 f(int clcompat_abs) { return (-as_int2(abs((int2)clcompat_abs > 1))); }",
+        ),
+        (
+            "",
             "void f(global int2 *p, int n) { int2 v = n; p[0] = v > 1; p[1] = p[0] > v; }",
             "void f(global int2 *p, int n) { int2 v = n; p[0] = (-as_int2(abs(v > 1))); p[1] = p[0] > v; }",
-        )
+        ),
     ],
     "hoist-locals": [
         (
@@ -235,6 +246,11 @@ REFUSED = [
         "specialise-pointers",
         f"int f(int *p) {{ static int n; return *p = n++; }} {INT} {{ int m; f(o); f(&m); }}",
         "cannot share",
+    ),
+    (
+        "constant-globals",
+        "const int t[1] = {1}; kernel void k(local int *l) { async_work_group_copy(l, t, 1, 0); }",
+        "needs __global",
     ),
     (
         "pass-scratch",

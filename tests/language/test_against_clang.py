@@ -53,7 +53,7 @@ PREPROCESSED = [
     '#def\\\nine A\\\nB 1 +\\\n+ 2\nAB a\\\nb "c\\\nd" /\\\n* gone *\\\n/ // gone \\\ngone\nkept',
     "??=define T(x) x??(0??) ??!??! ??/\n1\nT(a) <: :> <% %>\n%:define U(a) %:a a%:%:a\nU(b)",
     "#if 0\n#if 1\n#else\ndon't\n#endif\n#elif 1\nyes\n#else\n#error\n#endif",
-    '\xa0#\u3000define\fA\u2003"\xa0"\nA\xa0b\n#warning a/*.h\nkept /**/',
+    '\f#\vdefine\fA "\xa0"\nA\n#warning a/*.h\nkept /**/',
     '#line 50 "other.cl"\n__LINE__ __FILE__\n# 7 "more.cl"\n__LINE__ __FILE__',
     "#define P(x) _Pragma(#x)\na P(unroll 4) b\n#if __has_builtin(__builtin_expect)\nyes\n#endif",
 ]

@@ -18,7 +18,6 @@ WAYS = {
     "a splice": ('#inc\\\nlude "value.h"\n', "-I{}/inc", ""),
     "a digraph": ('%:include "value.h"\n', "-I{}/inc", ""),
     "form feeds": ('\f#\finclude\v"value.h"\n', "-I{}/inc", ""),
-    "a no-break space": ('\xa0#include "value.h"\n', "-I{}/inc", ""),
     "a pattern in a warning": (f"#warning see inc/*.h\n{INCLUDE}/**/\n", "-I{}/inc", ""),
     "isystem": ("#include <value.h>\n", "-isystem{}/inc", ""),
     "isystem, apart": ("#include <value.h>\n", "-isystem {}/inc", ""),
@@ -58,6 +57,12 @@ def test_an_edit_is_noticed_in_a_repaired_program(queue, way, tmp_path):
     (tmp_path / "first/value.h").write_text(first)
     options = options.replace("{}", str(tmp_path))
     assert values_after_edits(source + REPAIRED, options, tmp_path / "inc/value.h") == [1, 2]
+
+
+@pytest.mark.drivers("oclgrind")
+def test_no_break_spaces_hide_no_header_and_stop_no_repair(queue, tmp_path):
+    source = f"\xa0{INCLUDE}\u3000{REPAIRED}"
+    assert values_after_edits(source, f"-I{tmp_path}", tmp_path / "value.h") == [1, 2]
 
 
 @pytest.mark.drivers("intel")

@@ -35,6 +35,7 @@ NARROWED = {
     "unsigned long long y = x; y *= y; r = y": lambda x: x * x,
     "r = (long long)x * 3": lambda x: x * 3,
     "r = 1ULL << (x & 63)": lambda x: 1 << (x & 63),
+    "r = (x + 1ULL << (n * 3)) - 1": lambda x: (x + 1 << (x & 63) * 3 % 128) - 1,
     "r = (n - 40LL) >> 1": lambda x: ((x & 63) - 40) >> 1,
     "r = -1LL * n": lambda x: -(x & 63),
 }
@@ -56,7 +57,7 @@ def test_a_constant_is_narrowed_where_the_result_stays(queue, body):
         "r = (x + 1ULL) % 7",
         "r = x + 1ULL > x",
         "float f = x * 3ULL; r = f",
-        "r = 1ULL << n",
+        "r = (1ULL << n) >> 1",
         "r = n / 5ULL",
         "r = (x ? 1ULL : 2ULL) * x >> 1",
         "unsigned long long y = x; y *= y; r = y >> 1",

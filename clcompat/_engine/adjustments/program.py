@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection
+from contextlib import suppress
 
 from ..._catalogue.profile import offers
 from ..._language.errors import Unsound
@@ -96,11 +97,13 @@ def avoid_generic_pointers(draft: Draft, job: Job) -> Draft:
     built_ins = generic.calls_with_pointers(unit)
     if not built_ins and not generic.has_open_pointers(unit):
         return draft
-    if not reading.detected(draft, "mutable-globals", frozenset()):
-        # Only there do the built-ins have a form for each address space.
-        lowered = job.step(options=with_language(draft, "1.2"), reads_as=draft.std, form="expanded")
-        draft = with_pass(draft.then(lowered), job, "constant-globals")
-    elif built_ins:
+    # Only in 1.2 do the built-ins have a form for each address space.
+    lowered = job.step(options=with_language(draft, "1.2"), reads_as=draft.std, form="expanded")
+    with suppress(*[] if built_ins else [Unsound]):  # a table may have to stay in global memory
+        if not reading.detected(draft, "mutable-globals", frozenset()):
+            constant = with_pass(draft.then(lowered), job, "constant-globals")
+            return with_pass(constant, job, "specialise-pointers")
+    if built_ins:
         raise Unsound(
             unit.token(built_ins[0]),
             "this driver miscomputes built-ins that take a pointer in OpenCL C 2.0, and the "

@@ -131,7 +131,7 @@ def _given_to_open(unit: Unit) -> set[str]:
 
 
 def changing_pointer(unit: Unit, target: Target) -> Iterator[Node]:
-    """A pointer without a space is assigned, chosen or stored, and may not be to global memory."""
+    """A pointer without a space is assigned, chosen, stored or tested, and may not be global."""
     if _given_to_open(unit) <= {"global"}:
         return
     graph = CallGraph(unit)
@@ -149,9 +149,27 @@ def changing_pointer(unit: Unit, target: Target) -> Iterator[Node]:
         yield from (
             it for it in nodes if isinstance(it, tree.Conditional) and spaces.is_open(it.type)
         )
+        yield from (it for it in nodes if any(map(_is_open_pointer, _tested(it))))
         returns = [it for it in nodes if isinstance(it, tree.Simple) and it.keyword == "return"]
         if isinstance(function.type, Function) and spaces.is_open(function.type.result):
             yield from returns[1:]
+
+
+def _tested(node: Node) -> list[tree.Expression]:
+    """Its operands that may be compared with null."""
+    match node:
+        case tree.If() | tree.Loop() | tree.Conditional() if node.test:
+            return [node.test]
+        case tree.Binary(mark="==" | "!=" | "&&" | "||"):
+            return [node.left, node.right]
+        case tree.Unary(mark="!") | tree.Cast(type=types.BOOL) | tree.Implicit(type=types.BOOL):
+            return [node.operand]
+    return []
+
+
+def _is_open_pointer(node: tree.Expression) -> bool:
+    given = tree.as_written(node).type
+    return isinstance(given, Pointer) and given.qualifiers.space in spaces.OPEN
 
 
 def overload_by_space(unit: Unit, target: Target) -> Iterator[Node]:

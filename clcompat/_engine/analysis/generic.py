@@ -22,6 +22,7 @@ def calls_with_pointers(unit: Unit) -> list[tree.Call]:
         call
         for call in unit.every(tree.Call)
         if any(map(takes_any, builtins.overloads(built_in_name(call), unit.dialect)[:1]))
+        or built_in_name(call) == "wait_group_events"
     ]
 
 

@@ -21,6 +21,7 @@ from .calls import built_in_name
 
 OPEN = ("", "generic")
 ASKS_FOR_SPACE = ("to_global", "to_local", "to_private", "get_fence")
+_COPY_BYTES = ("__builtin_memcpy", "__builtin_memmove")
 
 
 class Space:
@@ -98,12 +99,14 @@ class Inference:
             node for node, found in self._origins.items() if not found.pointers
         ]
         self._escaped = Space(is_shared=True)  # of every address that gets out of sight
+        self._as_bytes: dict[Record, Node] = {}  # the structs that may be copied byte by byte
         self._share_fields()
         for item in unit.root.items:
             if isinstance(item, Declaration) and not item.body:
                 self._read(item)
         for function in functions:
             self._infer(function)
+        self._fill_from_bytes()
         if self._lost and not self._escaped.root.name:
             raise self._unsound(self._lost[0], "give this pointer an address space.")
 
@@ -163,6 +166,17 @@ class Inference:
             if len(records) == 1 and any(it and it.kind != "floating" for it in wide):
                 self._unify(self._of(pointers[0]), [self._escaped], at)
                 self._lost.append(pointers[0].mentions[0])
+
+    def _fill_from_bytes(self) -> None:
+        """A field that is given no pointer has its bytes from another struct's."""
+        fields = {
+            record: [it for it in _own_fields(record) if self._of(it)] for record in self._as_bytes
+        }
+        known = {it for each in fields.values() for it in each if self._of(it)[0].root.name}
+        for record, each in fields.items():
+            for empty in (it for it in each if it not in known and it.mentions[1:]):
+                for source in known.difference(each):
+                    self._unify(self._of(empty), self._of(source), self._as_bytes[record])
 
     def _infer(self, function: Symbol) -> None:
         self._function = function
@@ -326,6 +340,8 @@ class Inference:
         records = [types.innermost(given), types.innermost(wanted)]
         if records[0] is not records[1] and all(isinstance(it, Record) for it in records):
             self._overlay(records, node)
+        elif records[0] is not records[1]:
+            self._as_bytes |= {it: node for it in records if isinstance(it, Record)}
 
     def _expose(self, pointers: Sequence[Expression], at: Node) -> None:
         self._summary.exposed += [(self._value(it)[0], at) for it in pointers if self._value(it)]
@@ -347,6 +363,11 @@ class Inference:
         if not callee and any(_takes_open(it.type) for it in node.candidates):
             if node.fault != "no-match":
                 raise self._unsound(node, "we cannot tell which overload this call means.")
+        if built_in_name(node) in _COPY_BYTES and len(arguments) == 3:
+            to, source = arguments[:2]
+            if isinstance(to.type, Pointer) and isinstance(source.type, Pointer):
+                self._unify(self._value(to)[1:], self._value(source)[1:], node)
+                self._reinterpret(node, source.type, to.type)
         is_read = [isinstance(callee, BuiltIn) and _is_read_only(it.type) for it in arguments]
         self._expose([it for it, read in zip(arguments, is_read, strict=True) if not read], node)
         return ()

@@ -62,7 +62,9 @@ def _through(unit: Unit, pointer: Expression) -> Expression | Use:
                 parent.type, Pointer
             ):
                 pointer = parent
-            case tree.Call(function=BuiltIn()) if isinstance(pointer.type, Pointer):
+            case tree.Call(function=BuiltIn(name=name)) if isinstance(pointer.type, Pointer):
+                if name.startswith(("async_", "prefetch")):  # these have no form for __constant
+                    return "address"
                 passes_it_on = isinstance(parent.type, Pointer)
                 return "read" if pointer.type.qualifiers.const and not passes_it_on else "address"
             case _:

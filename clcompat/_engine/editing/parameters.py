@@ -10,6 +10,7 @@ from ..._language.printer import Changes, Piece
 from ..._language.symbols import Symbol
 from ..analysis.calls import CallGraph, callees_of
 from .declarations import private_name
+from .names import keep_own_name
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,6 +71,7 @@ def _extend(changes: Changes, function: Symbol, parameters: str, is_exported: bo
     # It might now be taken for another overload, or be called with an argument too few.
     if "overloadable" in function.words or is_exported:
         name = private_name(changes.unit, function.mentions[0], function.name)
+        keep_own_name(changes, function)
         for mention in function.mentions:
             changes.rename(mention, name)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Collection
 
 from ..._language import tree, types
@@ -10,10 +11,11 @@ from ..._language.printer import Changes
 from ..._language.symbols import Symbol
 from ..._language.unit import Unit
 from ..analysis.uses import uses_of
+from ..editing.choices import settle_choices
 from ..editing.declarations import Declarations, Spaces
 from ..editing.lifting import Lifter
 from . import Target
-from .specialise_pointers import specialised
+from .specialise_pointers import NEEDS_GLOBAL, specialised
 
 
 def constant_globals(unit: Unit, target: Target) -> Unit:
@@ -89,13 +91,33 @@ def _moved(
         else:
             _in_place(declarations, variable, spaces)
     declarations.finish()
+    if changes.are_made:
+        settle_choices(changes, unit.root)
     result = changes.result()
     if not pointed_at - written:
         return result
+    _check_calls(unit, result)
     try:
         return specialised(result, target, guards_constants=True)
     except Unsound:  # perhaps a pointer that says __global is given one of the variables
         return specialised(result, target, guards_constants=True, loose=True)
+
+
+def _check_calls(before: Unit, after: Unit) -> None:
+    """Raises Unsound for a call that now means another overload, or no built-in at all."""
+
+    def meaning(unit: Unit, call: tree.Call) -> object:
+        if isinstance(call.function, Symbol):
+            return unit.token(call.function.mentions[0])
+        return call.fault == "no-match" and not call.candidates
+
+    meant = defaultdict(set)  # a macro may repeat a token
+    for call in before.every(tree.Call):
+        meant[before.token(call)].add(meaning(before, call))
+    for call in after.every(tree.Call):
+        old, new = meant.get(after.token(call)), meaning(after, call)
+        if old and new and new not in old:
+            raise Unsound(after.token(call), NEEDS_GLOBAL)
 
 
 def _in_place(declarations: Declarations, variable: Symbol, spaces: Spaces) -> None:

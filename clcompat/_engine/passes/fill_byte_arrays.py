@@ -8,6 +8,7 @@ from ..._language.symbols import Symbol
 from ..._language.tree import Expression
 from ..._language.types import Array, Record, Type
 from ..._language.unit import Unit
+from ..editing.names import uncover
 from . import Target
 
 # An initialiser that starts with this is no constant.
@@ -20,7 +21,9 @@ def fill_byte_arrays(unit: Unit, target: Target) -> Unit:
         if symbol.kind == "variable" and symbol.storage.space == "private" and symbol.definition:
             declarator = symbol.definition[1]
             if declarator.initialiser and _starts_with_bytes(symbol.type):
-                _fill(changes, declarator.initialiser, declarator.type)
+                _fill(changes, declarator.initialiser, symbol.type)
+    if changes.are_made:
+        uncover(changes, "get_work_dim")
     return changes.result()
 
 
@@ -39,21 +42,29 @@ def _starts_with_bytes(type_: Type) -> bool:
     return True
 
 
+def _characters(string: tree.String, array: Type) -> str:
+    """One for each element: the array may be too short for the last zero, or have room for more."""
+    numbers = [unit & 0xFF for text in string.texts for unit in literals.units(text)] + [0]
+    length = (array.length if isinstance(array, Array) else None) or len(numbers)
+    first, *rest = [f"'\\{number:o}'" for number in (numbers + [0] * length)[:length]]
+    return ", ".join([f"{_AT_RUN_TIME}{first})", *rest])
+
+
 def _fill(changes: Changes, value: Expression, whole: Type) -> None:
     match tree.bare(value):
-        case tree.String(texts=texts) if isinstance(value.type, Array):
-            numbers = [unit & 0xFF for text in texts for unit in literals.units(text)]
-            # An array may be too short for the last zero, and a longer one is filled with zeros.
-            is_unsized = isinstance(whole, Array) and whole.length is None and _is_bytes(whole)
-            first, *rest = [f"'\\{number:o}'" for number in numbers + [0] * is_unsized or [0]]
-            changes.replace(value, "{" + ", ".join([f"{_AT_RUN_TIME}{first})", *rest]) + "}")
-        case tree.Braces(items=[only]) if _is_bytes(value.type) and isinstance(only.type, Array):
+        case tree.String() as string:
+            changes.replace(value, f"{{{_characters(string, whole)}}}")
+        case tree.Braces(items=[only]) if _is_bytes(whole) and isinstance(only.type, Array):
             _fill(changes, only, whole)
             changes.replace(value, only)
-        case tree.Braces(items=items):
+        case tree.Braces(items=items, parts=parts):
             items = [it.operand if isinstance(it, tree.Designated) else it for it in items]
-            for item in items:
-                _fill(changes, item, types.UNKNOWN)
+            for item, part in zip(items, parts, strict=False):
+                if isinstance(item, tree.Braces):
+                    _fill(changes, item, part)
+                elif isinstance(text := tree.bare(item), tree.String) and _is_bytes(part):
+                    # Braces would stand for a whole struct or row, where the user left those out.
+                    changes.replace(item, _characters(text, part))
             plain = [
                 it for it in items if types.element_of(it.type) and type(it) is not tree.Braces
             ]

@@ -8,6 +8,7 @@ from ..._language.symbols import Symbol
 from ..._language.tokens import written
 from ..._language.unit import Unit
 from ..analysis.divisions import integer_divisions
+from ..editing.names import uncover
 from . import Target
 
 
@@ -25,6 +26,8 @@ def guard_divisors(unit: Unit, target: Target) -> Unit:
             opening = written(f"({{ {type_} clcompat_divisor = (", at)
             closing = written(f"); if ({is_zero}) CLCOMPAT_ZERO_DIVISOR; clcompat_divisor; }})", at)
             changes.replace(divisor, opening, divisor, closing)
+    if changes.are_made:
+        uncover(changes, "any")
     return changes.result()
 
 

@@ -22,6 +22,12 @@ _CURE = (
 )
 # The low 64 bits of these depend on those of the operands alone.
 _MODULAR = ("+", "-", "*", "&", "|", "^", "=", ",")
+# A count wraps at 128, so one from 64 to 127 leaves no low bits.
+_SHIFT = (
+    "({ ulong clcompat_bits = (ulong)(",
+    "); uint clcompat_count = (uint)(",
+    "); clcompat_count & 64 ? 0UL : clcompat_bits << clcompat_count; })",
+)
 
 
 def narrow_long_long(unit: Unit, target: Target) -> Unit:
@@ -153,7 +159,10 @@ class _Narrowing:
             if not _is_wide(computed):
                 return  # the count wraps, so that its low bits are all that matter
             if not 0 <= min(count := self._ranges.of(node.right)) <= max(count) < 64:
-                raise self._refuse(node)
+                if node.mark != "<<":
+                    raise self._refuse(node)
+                self.changes.replace(node, _SHIFT[0], node.left, _SHIFT[1], node.right, _SHIFT[2])
+                return
         elif not _is_wide(computed) and not _is_wide(node.right.type):
             return
         if mark in _MODULAR or mark == "<<":

@@ -8,6 +8,7 @@ from ..._language.printer import Changes
 from ..._language.symbols import Symbol
 from ..._language.types import UNKNOWN
 from ..._language.unit import Unit
+from ..editing.names import keep_own_name
 from . import Target
 from .resolve_overloads import resolve_overloads
 
@@ -20,6 +21,7 @@ def own_names(unit: Unit, target: Target) -> Unit:
     changes = Changes(unit)
     renamed = {it for it in unit.symbols if it.name in target.names and _clashes(unit, it, target)}
     for symbol in renamed:
+        keep_own_name(changes, symbol)
         for mention in symbol.mentions:
             changes.rename(mention, _OWN + symbol.name)
     for call in _calls(unit, target):

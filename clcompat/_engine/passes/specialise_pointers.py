@@ -17,11 +17,17 @@ from ..._language.unit import Unit
 from ..analysis import spaces
 from ..analysis.calls import CallGraph
 from ..analysis.spaces import Inference, Levels, Space, Summary
+from ..editing.choices import settle_choices
 from ..editing.declarations import Declarations, code_of, private_name
+from ..editing.names import keep_own_name
 from . import Target
 
 _Chosen = tuple[tuple[str, ...], ...]  # the spaces of a result and of each parameter
 _MOST_COPIES = 4096
+NEEDS_GLOBAL = (
+    "this call needs __global memory, and is given a variable that must become __constant. "
+    "Pass that in a buffer."
+)
 
 
 @dataclass(eq=False)
@@ -58,7 +64,8 @@ def specialised(
             if copy.spaces_of([space]) == ("constant",):
                 reason = "a variable that must become __constant may be written through this."
                 raise Unsound(unit.token(node), f"{reason} Pass it in a buffer.")
-    return _Writer(unit, target, inference, copies).write(graph)
+    unsettled = (*spaces.OPEN, "constant") if guards_constants else spaces.OPEN
+    return _Writer(unit, target, inference, copies).write(graph, unsettled)
 
 
 def _copies(
@@ -101,11 +108,11 @@ class _Writer:
         self._changes = Changes(unit)
         self._outer = Declarations(self._changes)
 
-    def write(self, graph: CallGraph) -> Unit:
+    def write(self, graph: CallGraph, unsettled: Sequence[str]) -> Unit:
         for copies in self._copies.values():
             for copy in copies:
                 copy.name = self._name(copy, len(copies))
-        self._drop_unreached(graph)
+        self._drop_unreached(graph, unsettled)
         self._qualify(self._outer, self._inference.outside, {})
         self._unqualify(
             self._changes, [it for it in self._unit.root.items if it not in self._bodies]
@@ -158,16 +165,16 @@ class _Writer:
                 found[it.owner].append(it)
         return found
 
-    def _drop_unreached(self, graph: CallGraph) -> None:
+    def _drop_unreached(self, graph: CallGraph, unsettled: Sequence[str]) -> None:
         """No call tells which spaces such a function's pointers need."""
         unreached = [it for it in graph.calls if it not in self._copies]
         with_pointers = [
             function
             for function in unreached
             if any(
-                isinstance(it, Declarator)
-                and any(level.qualifiers.space in spaces.OPEN for level in spaces.levels_of(it))
+                level.qualifiers.space in unsettled
                 for it in tree.walk(self._unit.definitions[function])
+                for level in _pointers_in(it)
             )
         ]
         renamed = [
@@ -209,14 +216,18 @@ class _Writer:
             if declaration.body or not any(any(copy.chosen) for copy in copies):
                 continue
             *_, item, _ = [declaration, *self._unit.above(declaration)]
+            # A function's typedef has no place for the spaces of one copy.
+            whole, part = (None if head.parameters else function.definition) or (declaration, head)
             for copy in copies:
                 declarations = Declarations(Changes(self._unit), self._outer)
-                self._write_head(declarations, declaration, head, copy)
-                for other in declaration.declarators:
-                    if other is not head:
-                        declarations.take(declaration, other)
+                self._write_head(declarations, whole, part, copy)
+                for other in whole.declarators:
+                    if other is not part:
+                        declarations.take(whole, other)
+                if whole.body:
+                    declarations.changes.replace(whole.body, ";")
                 declarations.finish()
-                self._changes.before(item, declarations.changes.printed(declaration))
+                self._changes.before(item, declarations.changes.printed(whole))
             if item is declaration:
                 self._outer.take(declaration, head)
 
@@ -229,6 +240,9 @@ class _Writer:
         self._unqualify(changes, [definition])
         self._write_head(declarations, definition, definition.declarators[0], copy)
         self._qualify(declarations, summary, copy.bound)
+        settle_choices(changes, definition)
+        if copy.name != copy.function.name:
+            keep_own_name(changes, copy.function)
         for node in tree.walk(definition):
             if isinstance(node, Declaration) and not node.body:
                 for head in node.declarators:  # a prototype that now stands before the function
@@ -241,6 +255,17 @@ class _Writer:
             _answer(changes, node, copy.spaces_of(levels))
         declarations.finish()
         return changes.printed(definition)
+
+
+def _pointers_in(node: tree.Node) -> list[types.Pointer]:
+    match node:
+        case Declarator():
+            return spaces.levels_of(node)
+        case tree.Call(function=Symbol(type=types.Function(parameters=parameters))):
+            return [level for it in (node.type, *parameters) for level in types.pointer_levels(it)]
+        case tree.Member() | tree.Implicit() | tree.Unary(mark="&"):
+            return types.pointer_levels(node.type)
+    return []
 
 
 def _respell(
@@ -276,11 +301,14 @@ def _answer(changes: Changes, node: Expression, chosen: Sequence[str]) -> None:
             negation = "!" * (node.mark == "!=")
             changes.replace(node, f"({negation}(!(", left, ") & !(", right, ")))")
         case tree.Call(arguments=[pointer], name=tree.Name(text="get_fence")):
-            flag = {"local": "CLK_LOCAL_MEM_FENCE", "global": "CLK_GLOBAL_MEM_FENCE"}
+            flag = dict.fromkeys(("global", "constant"), "CLK_GLOBAL_MEM_FENCE")
+            flag["local"] = "CLK_LOCAL_MEM_FENCE"
             changes.replace(node, "((void)(", pointer, f"), (uint){flag.get(chosen[0], 0)})")
         case tree.Call(arguments=[pointer], type=types.Pointer() as result):
             if result.qualifiers.space == chosen[0]:
                 changes.replace(node, "(", pointer, ")")
+            elif (result.qualifiers.space, chosen[0]) == ("global", "constant"):
+                raise Unsound(changes.unit.token(node), NEEDS_GLOBAL)
             else:
                 null = f"(__{result.qualifiers.space} {_spelled(changes, node, result)})0"
                 changes.replace(node, "((void)(", pointer, f"), {null})")

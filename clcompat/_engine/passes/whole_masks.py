@@ -14,6 +14,7 @@ from ..._language.tree import Expression
 from ..._language.types import Vector
 from ..._language.unit import Unit
 from ..analysis.uses import values_of
+from ..editing.names import uncover
 from . import Target
 
 
@@ -38,6 +39,8 @@ def whole_masks(unit: Unit, target: Target) -> Unit:
             if at_risk and isinstance(node, Expression):
                 changes.wrap(node, f"(-as_{node.type}(abs(", ")))")
             pending += node.children()
+    if changes.are_made:
+        uncover(changes, "abs")
     return changes.result()
 
 

@@ -16,6 +16,7 @@ from ..types import UNKNOWN, Type
 Outside = Callable[[str, Sequence[Type] | None], Type]
 
 _PACK = re.compile(r"#pragma pack ?\((.*)\)")
+_ATTRIBUTE = re.compile(r"#pragma clang attribute (?:\w+ ?\. ?)?(push|pop)?")
 
 
 def nothing_outside(name: str, arguments: Sequence[Type] | None) -> Type:
@@ -24,7 +25,7 @@ def nothing_outside(name: str, arguments: Sequence[Type] | None) -> Type:
 
 class Context:
     def __init__(
-        self, dialect: Dialect, directives: Iterable[tuple[int, str]], outside: Outside
+        self, dialect: Dialect, directives: Sequence[tuple[int, str]], outside: Outside
     ) -> None:
         self.dialect = dialect
         self.outside = outside
@@ -37,6 +38,7 @@ class Context:
         self.result: Type | None = UNKNOWN  # None in a block that has not yet told its own
         self.folder = Folder()
         self._packings = [(-1, 0), *_packings(directives)]
+        self._overloading = [(-1, False), *_overloading(directives)]
 
     def lookup(self, name: str) -> Symbol | None:
         if symbol := self.names.visible.get(name):
@@ -55,6 +57,20 @@ class Context:
     def packing_at(self, index: int) -> int:
         """What `#pragma pack` has set before this token."""
         return self._packings[bisect_right(self._packings, index, key=lambda it: it[0]) - 1][1]
+
+    def overloads_at(self, index: int) -> bool:
+        """Whether `#pragma clang attribute` makes a function at this token overloadable."""
+        stretches = self._overloading
+        return stretches[bisect_right(stretches, index, key=lambda it: it[0]) - 1][1]
+
+
+def _overloading(directives: Iterable[tuple[int, str]]) -> Iterable[tuple[int, bool]]:
+    stack: list[bool] = []
+    for index, text in directives:
+        if found := _ATTRIBUTE.match(text):
+            pushed = found[1] != "push" and bool(stack) and stack.pop()
+            stack += [] if found[1] == "pop" else [pushed or "overloadable" in text]
+            yield index, any(stack)
 
 
 def _packings(directives: Iterable[tuple[int, str]]) -> Iterable[tuple[int, int]]:

@@ -56,6 +56,8 @@ def check(context: Context, node: Declaration, kind: Kind = "variable") -> list[
             type_, qualifiers = Pointer(type_.element, qualifiers), PLAIN
         own = "typedef" if "typedef" in words else kind
         own = "function" if own == "variable" and isinstance(type_, Function) else own
+        if own == "function" and context.overloads_at(node.start):
+            words |= {"overloadable"}
         name = declarator.name.text if declarator.name else ""
         symbol = _declared(context, Symbol(name, own, type_, qualifiers, words=words))
         symbol.declarations.append((node, declarator))

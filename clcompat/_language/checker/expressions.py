@@ -120,7 +120,8 @@ def _special(context: Context, node: tree.Special) -> None:
             node.type, node.number = context.dialect.size, _offset(context, given[0], node)
         case "types_compatible_p", [_, _]:
             node.type = types.INT
-            node.number = None if UNKNOWN in given else int(given[0] == given[1])
+            same = overloads.same(given[0], given[1], context.dialect)
+            node.number = None if UNKNOWN in given else int(same)
         case "choose_expr", [Expression() as test, Expression() as yes, Expression() as no]:
             truth = context.folder.value(test)
             node.chosen = None if truth is None else yes if truth else no

@@ -75,17 +75,19 @@ def _fill(context: Context, braces: Braces, type_: Type, outer: Symbol | None) -
             return whole.length if isinstance(whole, Array) else None
     levels, reached = [_Level(type_)], 0
     fields = braces.fields = []
+    parts = braces.parts = []
     for index, item in enumerate(items):
         while len(levels) > 1 and levels[-1].part is None:
             levels.pop()
             levels[-1].advance()
         if isinstance(item, tree.Designated):
             levels = _designated(context, item, type_)
-            item.operand, field = _place(context, item.operand, levels, outer)
+            item.operand, field, part = _place(context, item.operand, levels, outer)
             item.type = item.operand.type
         else:
-            items[index], field = _place(context, item, levels, outer)
+            items[index], field, part = _place(context, item, levels, outer)
         fields.append(field)
+        parts.append(part)
         reached = max(reached, levels[0].index + (len(levels) > 1))
     return reached if levels[0].type is type_ else None
 
@@ -117,7 +119,7 @@ def _designated(context: Context, item: tree.Designated, type_: Type) -> list[_L
 
 def _place(
     context: Context, value: Expression, levels: list[_Level], outer: Symbol | None
-) -> tuple[Expression, Symbol | None]:
+) -> tuple[Expression, Symbol | None, Type]:
     """Put the value in the next part that takes it, entering aggregates that have no braces."""
     if not isinstance(value, Braces):
         expressions.check(context, value)
@@ -133,7 +135,7 @@ def _place(
     elif not isinstance(part, Array):
         value = converted(context, value, part)
     level.advance(lanes)
-    return value, field
+    return value, field, part
 
 
 def _is_entered(value: Expression, part: Type, whole: Type) -> bool:

@@ -1,0 +1,22 @@
+"""Keeping the choices that a program makes by a pointer's type, where a pass changes that type."""
+
+from __future__ import annotations
+
+from ..._language import tree, types
+from ..._language.printer import Changes
+
+
+def settle_choices(changes: Changes, root: tree.Node) -> None:
+    """Before OpenCL C 2.0, drivers differ in what a plain pointer is, and each may choose."""
+    for node in tree.walk(root) if changes.unit.dialect.later else ():
+        match node:
+            case tree.Special(word="_Generic", chosen=tree.Expression() as chosen):
+                if _is_about_pointers(node.operands[0]):
+                    changes.replace(node, "(", chosen, ")")
+            case tree.Special(word="types_compatible_p", number=int(number)):
+                if any(map(_is_about_pointers, node.operands)):
+                    changes.replace(node, str(number))
+
+
+def _is_about_pointers(operand: tree.Node) -> bool:
+    return isinstance(getattr(operand, "type", None), types.Pointer | types.Array)
