@@ -13,7 +13,7 @@ from .tokens import Token, is_name, spell, written
 
 _Site = tuple[Token, Token]  # the name of a macro as the user wrote it, and the end of that use
 _BUILT_IN = ("__LINE__", "__FILE__", "__COUNTER__")
-_WEIGHT = 3  # what a use of a macro counts for, in tokens
+_WEIGHT = 3  # what a use of a macro, or of an argument, counts for, in tokens
 
 
 class _InBody(Token):
@@ -254,7 +254,7 @@ class Expander:
 
     def _expanded(self, argument: list[Token], depth: int) -> list[Token]:
         if argument:
-            self._spend(len(argument) * (depth > 8), argument[0], depth)
+            self._spend(len(argument) * (depth > 8) + _WEIGHT, argument[0], depth)
         try:
             tokens = self.expand(argument, depth + 1)
         except Unfinished as error:
