@@ -347,11 +347,13 @@ class Tagged(Node):
     tag: Word | None
     members: list[Node] | None
     trailing: list[Attributes]
+    base: Specifiers | None = None  # as in `enum E : uchar`
     _: KW_ONLY
     symbol: Symbol | None = None
 
     def children(self) -> Sequence[Node]:
-        return _present(self.keyword, *self.leading, self.tag, *self.members or (), *self.trailing)
+        head = _present(self.keyword, *self.leading, self.tag, self.base)
+        return [*head, *(self.members or ()), *self.trailing]
 
 
 @_node

@@ -165,6 +165,11 @@ CHANGED = {
     "specialise-pointers": [
         (
             "",
+            "struct R { int n; } unused(int *p) {} kernel void k() { struct R r; }",
+            "struct R { int n; }; kernel void k() { struct R r; }",
+        ),
+        (
+            "",
             f"int at(int *p) {{ return *p; }} {INT} {{ int n = at(o); *o = at(&n); }}",
             "int clcompat_at(__global int *p) { return *p; } int at(__private int *p) { return *p; }"
             f"{INT} {{ int n = clcompat_at(o); *o = at(&n); }}",

@@ -56,3 +56,12 @@ __kernel __attribute__((reqd_work_group_size(NEXT, 1, 1))) void k(
     __attribute__((opencl_unroll_hint(2))) for (int point = 0; point < 2; point++) n += point;
     again: do { if (n) goto again; else if (c) break; } while (0);
 }
+
+enum narrow : uchar { LOW = 1, NEXT_TO_LOW };
+typedef enum : long { FAR = -1 } wide_enum;
+int fixed_enums(enum narrow a, wide_enum b, __global const int (*const p)) { return a + b + LOW + *p; }
+
+#pragma clang attribute push(__attribute__((overloadable)), apply_to = function)
+float by_pragma(float x) { return x; }
+int by_pragma(int x) { return by_pragma(1.0f) + x; }
+#pragma clang attribute pop

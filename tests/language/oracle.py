@@ -175,7 +175,7 @@ def _is_unrecorded(unit, node):
     whole = next(it for it in unit.above(node) if not isinstance(it, tree.Implicit))
     if types.SAMPLER in (node.type, getattr(unit.parents[node], "type", None)):
         return True
-    if isinstance(whole, tree.Braces) and node.type == whole.type:  # an initialiser too many
+    if isinstance(whole, tree.Braces) and types.UNKNOWN in whole.parts:  # an initialiser too many
         return True
     return any(
         isinstance(it, hidden)

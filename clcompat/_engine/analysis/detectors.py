@@ -156,8 +156,10 @@ def changing_pointer(unit: Unit, target: Target) -> Iterator[Node]:
 
 
 def _tested(node: Node) -> list[tree.Expression]:
-    """Its operands that may be compared with null."""
+    """Its operands that may be compared with null, or asked for their space."""
     match node:
+        case tree.Call() if built_in_name(node) in spaces.ASKS_FOR_SPACE:
+            return [*node.arguments]
         case tree.If() | tree.Loop() | tree.Conditional() if node.test:
             return [node.test]
         case tree.Binary(mark="==" | "!=" | "&&" | "||"):

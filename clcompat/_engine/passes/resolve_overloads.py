@@ -12,6 +12,10 @@ from . import Target
 
 def resolve_overloads(unit: Unit, target: Target) -> Unit:
     changes, readings = Changes(unit), Readings(unit)
+    if unit.dialect.single_constants and target.repairing:  # Oclgrind ignores that option
+        for constant in unit.every(tree.Constant):
+            if constant.type is FLOAT and not constant.text[-1].isalpha():
+                changes.rename(constant, f"{constant.text}f")
     for node, meaning in readings.meanings.items():
         for operand, to in meaning.casts.items():
             if isinstance(operand, tree.Constant) and (operand.type, to) == (DOUBLE, FLOAT):

@@ -182,7 +182,10 @@ class _Writer:
         ]
         for function in graph.reaching([*with_pointers, *renamed]):
             if function not in self._copies:
-                self._changes.remove(self._unit.definitions[function])
+                definition = self._unit.definitions[function]
+                self._changes.remove(definition)
+                if kept := _defined_in_result(definition):
+                    self._changes.replace(definition, kept, ";")
 
     def _unqualify(self, changes: Changes, roots: Sequence[tree.Node]) -> None:
         """Remove `__generic`, also from typedefs and prototypes that nothing uses any more."""
@@ -241,6 +244,9 @@ class _Writer:
         self._write_head(declarations, definition, definition.declarators[0], copy)
         self._qualify(declarations, summary, copy.bound)
         settle_choices(changes, definition)
+        if (tagged := _defined_in_result(definition)) and tagged.tag:
+            if copy is not self._copies[copy.function][0]:
+                changes.replace(tagged, tagged.keyword, tagged.tag)
         if copy.name != copy.function.name:
             keep_own_name(changes, copy.function)
         for node in tree.walk(definition):
@@ -255,6 +261,12 @@ class _Writer:
             _answer(changes, node, copy.spaces_of(levels))
         declarations.finish()
         return changes.printed(definition)
+
+
+def _defined_in_result(function: Declaration) -> tree.Tagged | None:
+    """A type that its head defines, and that the program must have exactly once."""
+    tagged = function.specifiers.part(tree.Tagged)
+    return tagged if tagged and tagged.members is not None else None
 
 
 def _pointers_in(node: tree.Node) -> list[types.Pointer]:

@@ -185,6 +185,9 @@ def _enumerate(context: Context, node: Tagged, packed: bool) -> Scalar:
     table = types.SIGNED if min(numbers, default=0) < 0 else types.UNSIGNED
     fitting = [it for it in table.values() if all(arithmetic.wrapped(n, it) == n for n in numbers)]
     underlying = next((it for it in fitting if packed or it.bits >= 32), types.LONG_LONG)
+    if node.base:
+        check(context, node.base)
+        underlying = types.element_of(node.base.type) or underlying
     for symbol in symbols:
-        symbol.type = symbol.type if symbol.type is types.INT else underlying
+        symbol.type = symbol.type if symbol.type is types.INT and not node.base else underlying
     return underlying

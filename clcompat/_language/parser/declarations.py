@@ -180,9 +180,13 @@ def _arguments(cursor: Cursor) -> list[Node]:
 def _tagged(cursor: Cursor) -> tree.Tagged:
     keyword = cursor.word()
     leading = attributes(cursor)
-    tag = None if cursor.text == "{" else cursor.name()
+    tag = None if cursor.text in ("{", ":") else cursor.name()
+    has_base = (
+        keyword.text == "enum" and cursor.text == ":" and cursor.starts_type(cursor.index + 1)
+    )
+    base = specifiers(cursor) if has_base and cursor.take(":") else None
     if not cursor.take("{"):
-        return tree.Tagged(keyword.start, cursor.index, keyword, leading, tag, None, [])
+        return tree.Tagged(keyword.start, cursor.index, keyword, leading, tag, None, [], base)
     members: list[Node] = []
     while not cursor.take("}"):
         if keyword.text == "enum":
@@ -192,7 +196,7 @@ def _tagged(cursor: Cursor) -> tree.Tagged:
         elif not cursor.take(";"):
             members.append(declaration(cursor, in_record=True))
     trailing = attributes(cursor)
-    return tree.Tagged(keyword.start, cursor.index, keyword, leading, tag, members, trailing)
+    return tree.Tagged(keyword.start, cursor.index, keyword, leading, tag, members, trailing, base)
 
 
 def _enumerator(cursor: Cursor) -> tree.Enumerator:
