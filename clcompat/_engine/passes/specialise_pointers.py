@@ -17,6 +17,7 @@ from ..._language.unit import Unit
 from ..analysis import spaces
 from ..analysis.calls import CallGraph
 from ..analysis.spaces import Inference, Levels, Space, Summary
+from ..analysis.uses import use_of
 from ..editing.choices import settle_choices
 from ..editing.declarations import Declarations, code_of, private_name
 from ..editing.names import keep_own_name
@@ -254,6 +255,8 @@ class _Writer:
                 for head in node.declarators:  # a prototype that now stands before the function
                     if head.symbol in self._copies and any(self._copies[head.symbol][0].chosen):
                         declarations.take(node, head)
+            elif isinstance(node, tree.CompoundLiteral) and _lacks_space(self._unit, node):
+                changes.before(node.to, "__private")
         for call, callee in copy.callees.items():
             if call.name:
                 changes.rename(call.name, callee.name)
@@ -261,6 +264,12 @@ class _Writer:
             _answer(changes, node, copy.spaces_of(levels))
         declarations.finish()
         return changes.printed(definition)
+
+
+def _lacks_space(unit: Unit, literal: tree.CompoundLiteral) -> bool:
+    """clang gives it none, and then only a generic pointer can point to it."""
+    is_plain = not literal.to.specifiers.qualifiers.space and not types.pointer_levels(literal.type)
+    return is_plain and use_of(unit, literal) == "address"
 
 
 def _defined_in_result(function: Declaration) -> tree.Tagged | None:
