@@ -141,6 +141,13 @@ def judge(file, given):
     typedefs = _base_typedefs(*flags) | typedefs
     verdict = Verdict(wrong=list(map(str, unit.problems)))
     callees = {it for call in unit.every(tree.Call) if call.name for it in tree.walk(call.callee)}
+    # clang's dump says that these calls start at their first argument.
+    shifted = {
+        node.start
+        for call in unit.every(tree.Call)
+        if call.name and re.match("to_(global|local|private)$|__builtin_mem", call.name.text)
+        for node in [call, *call.arguments[:1]]
+    }
     for node in unit.every(tree.Expression):
         if node in callees or isinstance(node, tree.Implicit | tree.Designated):
             continue
@@ -153,6 +160,8 @@ def judge(file, given):
         found = starting_here.pop(0) if starting_here else None
         if node.type is types.UNKNOWN:
             verdict.unknown.append(where)
+        elif node.start in shifted or _is_retyped(unit, node):
+            continue
         elif found:
             if getattr(node, "mark", "[") not in ("[", found.get("opcode")):
                 verdict.wrong.append(f"{where}: clang applies {found.get('opcode')} last")
@@ -167,6 +176,13 @@ def judge(file, given):
             verdict.wrong.append(f"{where}: clang has no such expression")
     verdict.wrong += _wrong_sizes(unit, text, _with_header(*flags))
     return verdict
+
+
+def _is_retyped(unit, node):
+    """clang gives a string its array's type, and casts a single-precision constant from double."""
+    if isinstance(node, tree.String):
+        return isinstance(unit.parents[node], tree.Declarator | tree.Braces | tree.Designated)
+    return isinstance(node, tree.Constant) and unit.dialect.single_constants
 
 
 def _is_unrecorded(unit, node):
