@@ -57,6 +57,8 @@ __kernel __attribute__((reqd_work_group_size(NEXT, 1, 1))) void k(
     again: do { if (n) goto again; else if (c) break; } while (0);
 }
 
+constant int3 splats[] = {1, 2.5f}, *constant after_splats = splats + sizeof splats / 16;
+
 enum narrow : uchar { LOW = 1, NEXT_TO_LOW };
 typedef enum : long { FAR = -1 } wide_enum;
 int fixed_enums(enum narrow a, wide_enum b, __global const int (*const p)) { return a + b + LOW + *p; }

@@ -11,7 +11,7 @@ from ..._language.tree import Node
 from ..._language.types import Atomic, Function, Pointer
 from ..._language.unit import Unit
 from ..passes import Target
-from . import addresses, spaces
+from . import addresses, long_long, spaces
 from . import doubles as double_precision
 from . import halves as half_precision
 from .calls import CallGraph, built_in_name
@@ -105,18 +105,40 @@ def address_in_integer(unit: Unit, target: Target) -> Iterator[Node]:
         if isinstance(node, tree.Expression) and spaces.is_open(node.type)
         if addresses.makes_pointer(unit, node)
     ]
+    held = _held_in_integers(unit)
+    is_private = held <= {"private"} or (
+        held <= {"private", ""} and _given_to_open(unit) <= {"private"}
+    )
+    if not held or not is_private:
+        yield from casts
+
+
+def local_address_in_integer(unit: Unit, target: Target) -> Iterator[Node]:
+    """A pointer is made from an integer that may hold a local address."""
+    held = _held_in_integers(unit)
+    if "local" in held or (held.intersection(spaces.OPEN) and "local" in _given_to_open(unit)):
+        for node in unit.every(tree.Expression):
+            if isinstance(node.type, Pointer) and addresses.makes_pointer(unit, node):
+                if node.type.qualifiers.space in ("local", *spaces.OPEN):
+                    yield node
+
+
+def local_address_as_generic(unit: Unit, target: Target) -> Iterator[Node]:
+    """The same, where the address was a __local pointer and the new one has no space."""
+    if "local" in _held_in_integers(unit):
+        made = (it for it in unit.every(tree.Expression) if spaces.is_open(it.type))
+        yield from (it for it in made if addresses.makes_pointer(unit, it))
+
+
+def _held_in_integers(unit: Unit) -> set[str]:
+    """The spaces of the addresses that are kept as integers."""
     pointers = [
         node.operand.type
         for node in unit.nodes
         if isinstance(node, tree.Cast | tree.Implicit)
         if addresses.is_address(node) and addresses.escapes(unit, node)
     ]
-    held = {it.qualifiers.space for it in pointers if isinstance(it, Pointer)}
-    is_private = held <= {"private"} or (
-        held <= {"private", ""} and _given_to_open(unit) <= {"private"}
-    )
-    if not held or not is_private:
-        yield from casts
+    return {it.qualifiers.space for it in pointers if isinstance(it, Pointer)}
 
 
 def _given_to_open(unit: Unit) -> set[str]:
@@ -183,6 +205,14 @@ def overload_by_space(unit: Unit, target: Target) -> Iterator[Node]:
             found = overloads.resolve(call.name.text, call.candidates, given, narrow)
             if len(found) == 1 and found[0] != call.function:
                 yield call
+
+
+def wide_division(unit: Unit, target: Target) -> Iterator[Node]:
+    return long_long.divisions(unit)
+
+
+def wide_conversion(unit: Unit, target: Target) -> Iterator[Node]:
+    return long_long.conversions(unit)
 
 
 def generic_call(unit: Unit, target: Target) -> Iterator[Node]:

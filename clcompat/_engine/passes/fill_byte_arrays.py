@@ -12,7 +12,7 @@ from ..editing.names import uncover
 from . import Target
 
 # An initialiser that starts with this is no constant.
-_AT_RUN_TIME = "((void)get_work_dim(), "
+AT_RUN_TIME = "((void)get_work_dim(), "
 
 
 def fill_byte_arrays(unit: Unit, target: Target) -> Unit:
@@ -47,7 +47,7 @@ def _characters(string: tree.String, array: Type) -> str:
     numbers = [unit & 0xFF for text in string.texts for unit in literals.units(text)] + [0]
     length = (array.length if isinstance(array, Array) else None) or len(numbers)
     first, *rest = [f"'\\{number:o}'" for number in (numbers + [0] * length)[:length]]
-    return ", ".join([f"{_AT_RUN_TIME}{first})", *rest])
+    return ", ".join([f"{AT_RUN_TIME}{first})", *rest])
 
 
 def _fill(changes: Changes, value: Expression, whole: Type) -> None:
@@ -69,4 +69,4 @@ def _fill(changes: Changes, value: Expression, whole: Type) -> None:
                 it for it in items if types.element_of(it.type) and type(it) is not tree.Braces
             ]
             if any(changes.unit.context.folder.value(it) != 0 for it in plain):
-                changes.wrap(plain[0], _AT_RUN_TIME, ")")
+                changes.wrap(plain[0], AT_RUN_TIME, ")")
