@@ -37,6 +37,10 @@ class DriverFault(Exception):
     """The driver crashed, hung, or raised where it should not."""
 
 
+class Hang(DriverFault):
+    pass
+
+
 def is_crash(status: int) -> bool:
     """A signal gives a negative status. Windows gives the code of the exception."""
     return status < 0 or status >= _WINDOWS_ERROR
@@ -107,7 +111,7 @@ class Worker:
         assert self._running
         if not self._running[1].poll(seconds):
             self.stop()
-            raise DriverFault(f"the driver hung (no answer within {seconds:g} s)")
+            raise Hang(f"the driver hung (no answer within {seconds:g} s)")
         answer = self._running[1].recv()
         if isinstance(answer, ConfigError | DriverFault):
             raise answer
