@@ -102,3 +102,7 @@ def test_deep_nesting_is_unreadable_and_says_so(opening, closing):
 
 def test_nesting_that_clang_takes_is_read():
     assert put_through_everything(f"int f(int x) {{ return {'abs(' * 250} x {')' * 250}; }}")
+
+
+def test_an_integer_too_large_for_a_half_is_read():
+    assert put_through_everything("half f(void) { return (half)100000 + (half)-100000; }")
