@@ -14,6 +14,7 @@ ADJUSTMENTS = {
         "header-digest",
         "join-options",
     ),
+    "comparisons": ("compare-unsigned",),
     "extensions": ("driver-macros", "extension-macros"),
     "emulation": ("emulate-double", "emulate-half"),
     "program": (

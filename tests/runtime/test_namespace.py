@@ -9,9 +9,9 @@ import pytest
 
 import clcompat
 
-OURS = {"ConfigError", "DeviceProfile", "Plan"}
+OURS = {"ConfigError", "DeviceProfile", "EmulationWarning", "Plan"}
 OURS |= {"configure", "explain", "install", "prepare", "uninstall"}
-WRAPPED = {"Context", "create_some_context", "get_platforms"}
+WRAPPED = {"Context", "choose_devices", "create_some_context", "get_platforms"}
 SUBMODULES = [
     module.name.removeprefix("pyopencl.")
     for module in pkgutil.walk_packages(pyopencl.__path__, "pyopencl.")
