@@ -70,6 +70,7 @@ DETECTORS = (
     "doubles",
     "double-values",
     "halves",
+    "half-types",
     "half-built-ins",
     "mutable-globals",
     "global-pointers",

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Set
+from contextlib import suppress
 
 from .._catalogue.workaround import Workaround
+from .._language.errors import TooLarge, Unreadable
 from . import reading
 from .draft import Draft, Step
 
@@ -26,6 +28,28 @@ def announced(draft: Draft, workaround: Workaround) -> Draft:
             if reading.try_expanded(told) and _errors(told) < errors:
                 return told
     return draft
+
+
+def as_last_resort(draft: Draft) -> Draft:
+    """For a failed build: defines macros under which alone the program declares what it uses."""
+    catalogue, usage = draft.given.catalogue, reading.usage(draft)
+    for workaround in catalogue.active:
+        tested = usage.words.intersection(workaround.action.supplies) - draft.announced
+        if tested and catalogue.rule_for(workaround, draft.given.profiles, draft.std):
+            told = _with_macros(draft, workaround, tested, "the program is incomplete without it")
+            with suppress(Unreadable, TooLarge):
+                if _declared_only_in(told, draft):
+                    return told
+    return draft
+
+
+def _declared_only_in(told: Draft, draft: Draft) -> set[str]:
+    from .analysis import free_names
+
+    before, after = reading.written(draft), reading.written(told)
+    declared = {symbol.name for symbol in after.symbols if symbol.is_declared}
+    gained = free_names.undeclared(before) - free_names.undeclared(after)
+    return gained & (declared | reading.usage(draft).macros)
 
 
 def _errors(draft: Draft) -> int:

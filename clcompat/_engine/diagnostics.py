@@ -21,7 +21,7 @@ _LISTED = re.compile(r"^(.*?\.h):\d+:\d+: note: candidate", re.MULTILINE)
 _CARET = re.compile(r"[ \t|]*+[~ ]*+\^[~ ^]*+")
 _NUMBERED_EXCERPT = re.compile(r" +\d* \|")
 _RESTATED = re.compile(r"In file included from |\d+ (?:error|warning)s? .*generated")
-_OUR_PREFIX = re.compile(r"\b(?:_cl_|clcompat_(?:own_|\d+_)*)")
+_OUR_PREFIX = re.compile(r"\b(?:_cl_|clcompat_(?:own_|\d+_|x*[dh][dhx]*_)*)")
 _MANGLED = re.compile(r"\b_Z(\d{1,3})(\w+)")
 
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from .._catalogue.catalogue import Catalogue
 from .._catalogue.workaround import Workaround
 from .._language.errors import TooLarge, Unreadable, Unsound
-from . import bitcode, probes, reading, rendering, rules, triggers
+from . import announcing, bitcode, probes, reading, rendering, rules, triggers
 from .actions import action_of, perform, recorded
 from .adjustments.build_options import language_for, with_language
 from .diagnostics import Diagnostic, read_log
@@ -73,7 +73,9 @@ def repair(draft: Draft) -> Attempt:
             continue
         draft, remarks = _performed(attempt.draft, jobs)
         if draft is attempt.draft:
-            return replace(attempt, remarks=remarks)
+            if (told := announcing.as_last_resort(draft)) is draft:
+                return replace(attempt, remarks=remarks)
+            draft = rules.apply_rules(told)
         is_false_alarm = attempt.outcome.ok and draft.reasons == attempt.draft.reasons
         if is_false_alarm and not rendering.doubts(draft):
             attempt = replace(attempt, draft=draft, faults=[])

@@ -14,6 +14,7 @@ _NOT_A_TYPE = {"return", "else", "do", "case", "goto", "sizeof", "defined", "ifd
 _NOT_A_TYPE |= {"if", "elif", "undef"}
 _MACRO = re.compile(r"^[ \t]*+#[ \t]*+define[ \t]++\w++(?:\(([^)\n]*+)\))?(.*)", re.MULTILINE)
 _PASTING = re.compile(r"\b\w++(?:\s*+##\s*+\w++)++")
+_AFTER_ATTRIBUTE = re.compile(r"overloadable[\w\s,]*+\)\s*+\)\s*+$")
 _POINTER_TYPE = re.compile(r"(?:(?:u?char|u?short|u?int|u?long|half|float|double)\d*|void|\w+_t)")
 
 
@@ -91,6 +92,8 @@ class Usage:
         code = self.code
         for found in re.finditer(rf"{re.escape(name)}\b", code):
             before = code[max(0, found.start() - 80) : found.start()]
+            if _AFTER_ATTRIBUTE.search(before) and code[found.end() :][:20].lstrip()[:1] == "(":
+                return True
             head = before.rstrip(" \t\n*")
             previous = head.translate(_NOT_WORD).rpartition(" ")[2]
             if head == before or not previous or previous in _NOT_A_TYPE:

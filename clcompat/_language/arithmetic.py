@@ -71,7 +71,7 @@ def rounded(number: Number, type_: Scalar) -> float:
         number = (number >> extra | (number % (1 << extra) != 0)) << extra  # so that it rounds once
     code = "<e" if type_.bits == 16 else "<f"
     try:
-        return float(struct.unpack(code, struct.pack(code, number))[0])
+        return float(struct.unpack(code, struct.pack(code, float(number)))[0])
     except OverflowError:
         return math.copysign(math.inf, number)
 

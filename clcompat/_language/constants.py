@@ -71,6 +71,24 @@ class Folder:
         return ()
 
 
+def unrounded(node: Expression) -> float | None:
+    """The value of a literal that is converted to double at once.
+
+    Under -cl-single-precision-constant, clang merges that conversion with the one to float.
+    """
+    if not isinstance(node, tree.Implicit | tree.Cast):
+        return None
+    is_written = isinstance(node, tree.Cast) and not isinstance(node.type, types.Vector)
+    if is_written or types.element_of(node.type) is not types.DOUBLE:
+        return None
+    match node.operand:
+        case tree.Constant(text=text, type=types.FLOAT) if found := literals.read(text):
+            return found[0]
+        case tree.Name(symbol=Symbol(kind="macro", number=number), type=types.FLOAT):
+            return number
+    return None
+
+
 def _folded(node: Expression, values: Sequence[Number | None]) -> Number | None:
     if isinstance(node.type, Pointer):
         null = isinstance(node, tree.Name) and node.symbol and node.symbol.number == 0
@@ -86,6 +104,8 @@ def _scalar(type_: Type) -> Scalar | None:
 
 def _computed(node: Expression, values: Sequence[Number | None], type_: Scalar) -> Number | None:
     match node, values:
+        case tree.Implicit(), _ if (whole := unrounded(node)) is not None:
+            return whole
         case tree.Constant(text=text), _:
             return (literals.read(text) or [None])[0]
         case tree.Name(symbol=Symbol(number=number)), []:

@@ -193,7 +193,8 @@ def _constants(dialect: Dialect) -> dict[str, tuple[Type, int | float | None]]:
         numbers[f"{prefix}_MAX"] = math.ldexp(1 - 2.0**-digits, top)
         numbers[f"{prefix}_MIN"] = 2.0 ** (2 - top)
         numbers[f"{prefix}_EPSILON"] = 2.0 ** (1 - digits)
-        found |= {name: (real, arithmetic.rounded(it, real)) for name, it in numbers.items()}
+        written = types.DOUBLE if prefix == "DBL" else real
+        found |= {name: (real, arithmetic.rounded(it, written)) for name, it in numbers.items()}
         counts = {"MANT_DIG": digits, "MAX_EXP": top, "MIN_EXP": 3 - top}
         for name, exponent in (("DIG", digits - 1), ("MAX_10_EXP", top), ("MIN_10_EXP", 2 - top)):
             counts[name] = int(exponent * math.log10(2))

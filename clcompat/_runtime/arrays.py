@@ -14,6 +14,7 @@ import numpy as np
 from . import contexts
 
 _DOUBLES = (np.dtype(np.float64), np.dtype(np.complex128))
+_COMPLEX_DOUBLES = "#define PYOPENCL_DEFINE_CDOUBLE\n"
 
 
 class _DeviceWithDoubles:
@@ -48,6 +49,19 @@ def _with_result_type(plain: Callable[..., Any], operands: slice) -> Callable[..
     return kernel
 
 
+def _with_complex_doubles(plain: Callable[..., Any]) -> Callable[..., Any]:
+    """pyopencl declares them for a reduction only if the device has doubles."""
+
+    @wraps(plain)
+    def source(ctx: Any, *arguments: Any, **keywords: Any) -> Any:
+        text, group_size = plain(ctx, *arguments, **keywords)
+        if "cdouble_" in text and _COMPLEX_DOUBLES not in text and contexts.governing(ctx):
+            text = _COMPLEX_DOUBLES + text
+        return text, group_size
+
+    return source
+
+
 def _patch_array(module: Any) -> None:
     module._get_truedivide_dtype = _keeping_doubles(module._get_truedivide_dtype, module.Array)
     module._get_common_dtype = common = _keeping_doubles(module._get_common_dtype, module.Array)
@@ -57,6 +71,7 @@ def _patch_array(module: Any) -> None:
 
 
 def _patch_reduction(module: Any) -> None:
+    module._get_reduction_source = _with_complex_doubles(module._get_reduction_source)
     module.get_dot_kernel = _with_result_type(module.get_dot_kernel, slice(0, 2))
     module.get_subset_dot_kernel = _with_result_type(module.get_subset_dot_kernel, slice(1, 3))
 

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection
+from contextlib import suppress
 
-from ..._language.errors import Unreadable
+from ..._catalogue.profile import offers
+from ..._language.errors import Refusal, Unreadable
 from .. import actions, reading, rendering
 from ..draft import Draft, Emulation, Job
 from .program import with_pass
@@ -15,6 +17,7 @@ _OF_HALVES = re.compile(
 )
 # A driver without halves may take a pointer to them for one to another type.
 _TAKES_POINTERS = re.compile(r"v(?:load|store)\d+|async_work_group_\w+|prefetch")
+_ATOMICS = "cl_khr_int64_base_atomics"
 _HALF_PRAGMA = re.compile(r"cl_khr_fp16\s*:\s*enable")
 
 
@@ -22,6 +25,10 @@ def emulate_double(draft: Draft, job: Job) -> Draft:
     """A literal alone is no reason, unless the program was told that the device has doubles."""
     if "double" in draft.emulations:
         return draft
+    catalogue, profiles = draft.given.catalogue, draft.given.profiles
+    demoting = (it for it in catalogue.active if it.action.rewrite == "demote-double")
+    if any(catalogue.rule_for(it, profiles, draft.std) for it in demoting):
+        return _without_pragmas(draft, job)
     is_told = not draft.announced.isdisjoint(job.workaround.action.supplies)
     try:
         if not (job.diagnostics or is_told or reading.detected(draft, "doubles", frozenset())):
@@ -43,6 +50,9 @@ def emulate_half(draft: Draft, job: Job) -> Draft:
     """Pointers to halves are no reason: every device has those."""
     if "half" in draft.emulations:
         return draft
+    if draft.given.request.link_log:  # another unit may emulate what this one only points to
+        with suppress(Unreadable):
+            return _emulated(draft, job, "half", "half-types")
     usage = reading.usage(draft)
     if not job.diagnostics:
         if not usage.pastes and not _may_compute_halves(usage.words, usage.text):
@@ -66,18 +76,28 @@ def _may_compute_halves(words: Collection[str], pragmas: str) -> bool:
     return "half" in words and any(map(_TAKES_POINTERS.fullmatch, words))
 
 
+def _without_pragmas(draft: Draft, job: Job) -> Draft:
+    """Those that the program has only because we defined the extension's macro."""
+    told = draft.announced.intersection(job.workaround.action.supplies)
+    return with_pass(draft, job, "drop-pragmas", told) if told else draft
+
+
 def _emulated(start: Draft, job: Job, type_name: str, detector: str) -> Draft:
     action = job.workaround.action
     supplied = start.then(job.step(supplies=action.supplies))
     if not reading.detected(supplied, detector, frozenset()):
-        told = start.announced.intersection(action.supplies)
-        return with_pass(start, job, "drop-pragmas", told) if told else start
+        return _without_pragmas(start, job)
     emulation = Emulation(type_name, action.library)
     draft = start.then(
         job.step(supplies=action.supplies, emulation=emulation, form="expanded", guard=action.guard)
     )
     # The driver's own collectives and atomics would take the bits for integers.
     lacking = rendering.lowered(draft, rendering.tokens(draft) or ()).unresolved
+    if "atomic_double" in lacking and any(offers(it, _ATOMICS) is False for it in draft.profiles):
+        use = next(it for it in reading.expanded(draft) if it.text == "atomic_double")
+        cure = "Use atomic_float, or let each work-group write its own result."
+        reason = f"atomic_double needs {_ATOMICS}, which this device lacks. {cure}"
+        raise Refusal(f"{use.place}: error: {reason} [{job.workaround.id}]")
     for other in draft.given.catalogue.active:
         if other.action.prelude and other.diagnostics and other.trigger.names.among(lacking):
             names = frozenset(reading.uses(draft, other.trigger.names))

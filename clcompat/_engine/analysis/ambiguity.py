@@ -119,6 +119,8 @@ class Readings:
             return Meaning(dict.fromkeys(kinds, to), as_arithmetic=not given <= {UINT, ULONG})
         if built_in_name(node) in ("min", "max", "clamp") and given == {UINT, ULONG}:
             return Meaning(dict.fromkeys(kinds, ULONG))  # size_t may be either
+        if built_in_name(node).startswith(("vstore_half", "vstorea_half")) and HALF in given:
+            return Meaning({it: FLOAT for it in kinds if kinds[it] is HALF})
         if any(types.element_of(kinds[it]) is DOUBLE and it not in literal for it in kinds):
             self.hopeless.append(node)
             return None

@@ -35,6 +35,11 @@ def halves(unit: Unit, target: Target) -> Iterator[Node]:
     return half_precision.values(unit)
 
 
+def half_types(unit: Unit, target: Target) -> Iterator[Node]:
+    yield from half_precision.values(unit)
+    yield from (it for it in unit.every(tree.Specifiers) if it.type is types.HALF)
+
+
 def half_built_ins(unit: Unit, target: Target) -> Iterator[Node]:
     return half_precision.built_ins(unit)
 

@@ -16,3 +16,9 @@ def of(unit: Unit) -> set[str]:
             case tree.Member():
                 own.add(node.name.start)
     return {unit.tokens[at].text for index, at in enumerate(unit.positions) if index not in own}
+
+
+def undeclared(unit: Unit) -> set[str]:
+    """The types, variables and functions that neither the program nor a driver declares."""
+    names = [*unit.every(tree.Name), *unit.every(tree.TypeName)]
+    return {it.text for it in names if not it.symbol and it.text not in builtins.names()}

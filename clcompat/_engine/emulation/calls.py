@@ -60,6 +60,8 @@ def call(rewriter: Rewriter, node: tree.Call) -> None:
         name = node.name.text if node.name else "this"
         listed = ", ".join(map(str, given))
         cure = "Cast the arguments to the types that are meant."
+        if name.startswith("__builtin_"):
+            cure = f"Use OpenCL's own function, since an emulated {real} has no others."
         rewriter.doubt(node, f"no one function {name} takes ({listed}). {cure}")
         rewriter.unresolved.add(name)
 

@@ -33,6 +33,8 @@ class Formats:
     def stored(self, type_: Type) -> Type:
         if isinstance(type_, Pointer):
             return Pointer(self.stored(type_.target), type_.qualifiers)
+        if isinstance(type_, Atomic) and type_.value in self.emulated:
+            return Atomic(types.UNSIGNED[type_.value.bits])
         if not (element := types.element_of(type_)):
             return type_
         lane = types.UNSIGNED[element.bits] if element in self.emulated else element

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 
 from ..._language import arithmetic, tree, types
 from ..._language.arithmetic import Number
-from ..._language.constants import is_const
+from ..._language.constants import is_const, unrounded
+from ..._language.printer import Piece
 from ..._language.symbols import Symbol
 from ..._language.tree import Expression, Node
 from ..._language.types import BOOL, FLOAT, HALF, LONG_DOUBLE, UNKNOWN, Function, Type, Vector
@@ -53,7 +54,8 @@ def _fold(rewriter: Rewriter, node: Expression, is_static: bool) -> bool:
         return False
     if isinstance(node, tree.Implicit) and calls.is_promoted_for_printf(rewriter, node):
         return False
-    lanes = _lanes(rewriter, node) if is_static or not isinstance(node.type, Vector) else None
+    is_wanted = is_static or not isinstance(node.type, Vector) or unrounded(node) is not None
+    lanes = _lanes(rewriter, node) if is_wanted else None
     if lanes:
         rewriter.changes.replace(node, rewriter.formats.literal(lanes, node.type))
     return bool(lanes)
@@ -64,6 +66,8 @@ def _lanes(rewriter: Rewriter, node: Expression) -> Sequence[Number] | None:
         number = rewriter.unit.context.folder.value(node)
         return None if number is None else [number]
     element, width = node.type.element, node.type.width
+    if (number := unrounded(node)) is not None:
+        return [number] * width
     parts = [_lanes(rewriter, it) for it in _operands(node)]
     found: Sequence[Number | None] | None = None
     match node, parts:
@@ -103,7 +107,7 @@ def _other(rewriter: Rewriter, node: Node) -> None:
             if of(named):
                 changes.rename(node, alias(named))
             elif rewriter.formats.behind(named):
-                rewriter.doubt(node, f"{node.text} is not available where its values are emulated.")
+                changes.rename(node, str(rewriter.formats.stored(named)))
                 rewriter.unresolved.add(node.text)
         case tree.Attribute(name="vec_type_hint"):
             changes.remove(node)
@@ -232,10 +236,12 @@ def _conversion(rewriter: Rewriter, node: tree.Implicit | tree.Cast) -> None:
         rewriter.doubt(node, f"{given} cannot be converted to {to} here.")
         return
     convert = rewriter.routines.conversion(given, to)
+    is_list = isinstance(node.operand, tree.Binary) and node.operand.mark == ","
+    operand: list[Piece] = ["(", node.operand, ")"] if is_list else [node.operand]
     # As in clang, true fills a vector with -1, except beside an operator.
     is_operand = isinstance(parent := rewriter.unit.parents[node], tree.Pair) and parent.mark != "="
     if given is BOOL and isinstance(to, Vector) and (isinstance(node, tree.Cast) or not is_operand):
         convert = rewriter.routines.conversion(types.INT, to)
         rewriter.changes.replace(node, f"{convert}(-(int)(", node.operand, "))")
     else:
-        rewriter.changes.replace(node, f"{convert}(", node.operand, ")")
+        rewriter.changes.replace(node, f"{convert}(", *operand, ")")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
+from ..._language import tree, types
 from ..._language.errors import Unsound
 from ..._language.printer import Changes
 from ..._language.tree import Node
@@ -25,7 +26,15 @@ class Rewriter:
     def doubt(self, node: Node, reason: str) -> None:
         self.doubts.append(Unsound(self.unit.token(node), reason))
 
+    def _is_unresolved(self, call: tree.Call) -> bool:
+        """Such a call is refused by itself, which tells the user more."""
+        given = [argument.type for argument in call.arguments]
+        is_open = not call.function and not isinstance(call.callee.type, types.Block)
+        return is_open and types.UNKNOWN not in given and any(map(self.formats.of, given))
+
     def doubt_type(self, node: Node) -> None:
+        if any(isinstance(it, tree.Call) and self._is_unresolved(it) for it in tree.walk(node)):
+            return
         names = " or ".join(sorted(it.name for it in self.formats.emulated))
         self.doubt(
             node,
