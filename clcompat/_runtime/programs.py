@@ -120,16 +120,22 @@ def link(governing: Governing, context: Any, programs: Any, options: Any, device
     records = [record_of(program) for program in programs]
     units = [program._get_prg() for program in programs]
     plans = [record and record.recipe.plan for record in records]
-    result = builder.link(units, options)
-    if result.error:
-        # Some faults, such as a bare `inline`, show only now.
-        log = "\n".join(result.recipe.logs) or "the link failed"
+
+    def recompiled(log: str) -> bool:
         repaired = False
         for index, record in enumerate(records):
             again = record.recompile(log) if record and record.recompile else None
             if again and not again.error and again.recipe.plan != plans[index]:
                 units[index], plans[index], repaired = again.program, again.recipe.plan, True
-        result = builder.link(units, options) if repaired else result
+        return repaired
+
+    # Units that disagree on what a half is link on PoCL 3 and Oclgrind, and then crash.
+    if len({"emulate-half" in plan._reasons for plan in plans if plan}) > 1:
+        recompiled("another unit emulates halves")
+    result = builder.link(units, options)
+    # Some faults, such as a bare `inline`, show only now.
+    if result.error and recompiled("\n".join(result.recipe.logs) or "the link failed"):
+        result = builder.link(units, options)
     if result.error:
         if not any(result.recipe.logs):  # as on PoCL
             raise opencl_error(_SILENT_LINKER, result.error.code, "clLinkProgram")

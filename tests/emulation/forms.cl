@@ -1,4 +1,4 @@
-// Each KEEP is one result. `real` is double or half, and `bits` the unsigned integer of its size.
+// Each KEEP is one result. `real` is double or half, and `bits` and `bytes` have its size.
 #pragma OPENCL FP_CONTRACT OFF
 #define JOIN_(a, b) a##b
 #define JOIN(a, b) JOIN_(a, b)
@@ -35,6 +35,7 @@ FORMS(conversions) {
     KEEP_WHOLE(convert_int3_rte((real3)(a, b, c)).y)
     int whole = n; whole *= c; KEEP_WHOLE(whole)
     float narrow = n; narrow += c; KEEP(narrow)
+    KEEP(n ? n, 7 : a) KEEP(n > 9 ? 100000 : a) KEEP_WHOLE(isinf((real)100000))
     real table[] = {1, 2.5f, n, 'a'}; KEEP(table[n]) KEEP(table[2])
 }
 
@@ -68,7 +69,7 @@ FORMS(vectors) {
 }
 
 typedef struct { char tag; real value; real3 three; } mixed;
-typedef union { real value; bits pattern; uchar bytes[sizeof(real)]; } pun;
+typedef union { real value; bits pattern; uchar byte[sizeof(real)]; } pun;
 __constant real third = 1.0f / 3, listed[] = {1, -0.0f, 3 * (real)0.1f, (real)7 / 2};
 __constant mixed records[] = {{1, 2, (real3)(3, 4.5f, -5)}, {.value = 6.25f}};
 enum { ROUNDED = (int)(real)3.75f };
@@ -78,8 +79,9 @@ FORMS(memory) {
     KEEP_WHOLE(sizeof(mixed)) KEEP_WHOLE(__alignof__(real3)) KEEP_WHOLE(sizeof(a + n))
     KEEP(third) KEEP(listed[n - 2]) KEEP(listed[n - 1]) KEEP(listed[n]) KEEP_WHOLE(ROUNDED)
     KEEP(records[n - 3].three.y) KEEP(records[n - 2].value) KEEP(records[n - 2].three.z)
-    pun both = {b}; KEEP_WHOLE(both.pattern) both.bytes[sizeof(real) - 1] ^= 0x80; KEEP(both.value)
+    pun both = {b}; KEEP_WHOLE(both.pattern) both.byte[sizeof(real) - 1] ^= 0x80; KEEP(both.value)
     KEEP_WHOLE(((__global uchar *)in)[1]) KEEP(JOIN(as_, real)((bits)(JOIN(as_, bits)(a) + 1)))
+    KEEP_WHOLE(JOIN(as_, bytes)((real)1.1f).s1)
     __local real shared[4];
     event_t copied = async_work_group_copy(shared, in, 4, 0);
     wait_group_events(1, &copied);

@@ -24,6 +24,7 @@ OPERATIONS = {
     "exp": lambda xp, x: (np if xp is np else clmath).exp(x),
     "fmod": lambda xp, x: (np if xp is np else clmath).fmod(x * 3, x + 1),
     "dot": lambda xp, x: xp.dot(x, x),
+    "complex dot": lambda xp, x: xp.vdot(x + 1j, x),
     "max": lambda xp, x: xp.max(x),
     "cumsum": lambda xp, x: xp.cumsum(x),
 }

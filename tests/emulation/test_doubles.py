@@ -52,6 +52,42 @@ def test_literals_of_an_emulated_program_are_doubles(queue, before):
     assert result(built(queue, kernel("(1e15 + 1) - 1e15 + sizeof(M_PI)", before)), queue) == 9
 
 
+@pytest.mark.parametrize("declaration", ["typedef double real;", "#define real double"])
+def test_a_program_that_is_incomplete_without_the_macro_gets_it(queue, declaration):
+    before = f"#ifdef cl_khr_fp64\n{declaration}\n#endif\n__constant real x = 1e15;\n"
+    assert result(built(queue, kernel("(x + 1) - x", before)), queue) == 1
+
+
+def test_a_mistake_in_a_fallback_is_reported(queue):
+    with pytest.raises(clcompat.RuntimeError, match="flaot"):
+        built(queue, FALLS_BACK.replace("typedef float", "typedef flaot"))
+
+
+def test_demotion_wins_over_advertising(queue):
+    settings = {"enable": ["demote-double"], "advertise": ["cl_khr_fp64"]}
+    clcompat.configure(queue.context, settings)
+    try:
+        with pytest.warns(clcompat.CompilerWarning, match="demote-double"):
+            assert compute(queue, FALLS_BACK.replace("(real)", "(real) + sizeof(1.0)")) == 8
+    finally:
+        clcompat.configure(queue.context, {"advertise": []})
+
+
+@pytest.mark.drivers("pocl7")
+def test_single_precision_constants_are_rounded_where_the_compiler_rounds_them(queue):
+    forms = ["x * 0.1", "x * (0.1)", "x * M_PI", "((double2)x * 0.1).y", "x * DBL_MAX", "x * -0.1"]
+    bits = " + ".join(f"(as_ulong({form}) % 251 << {at})" for at, form in enumerate(forms))
+    source, option = kernel(bits, "__constant double x = 0.7;\n"), "-cl-single-precision-constant"
+    wanted = compute(queue, source, option)
+    clcompat.configure(queue.context, {"enable": ["emulate-double"]})
+    assert result(built(queue, source, option), queue) == wanted
+
+
+def test_steps_whose_values_are_unused_draw_no_warning(queue):
+    count = "float f() { double x = 0, y = 9; for (; x < 2; x++, y--) {} return y; }\n"
+    assert result(built(queue, kernel("f()", count), "-Werror"), queue) == 7
+
+
 def test_advertising_makes_the_device_and_the_macros_say_yes(queue):
     device = queue.device
     assert not has_double_support(device)
@@ -100,6 +136,7 @@ def test_separately_compiled_units_agree(queue):
     ("body", "message"),
     [
         ('printf("%f", x)', r"<source>:2:\d+: .*printf cannot print an emulated double"),
+        ("sizeof(atomic_double)", r"<source>:2:\d+: .*needs cl_khr_int64_base_atomics"),
         ("x % 2", r"<source>:2:\d+: .*cannot take double and"),
         ("native_exp(x) + undeclared(x)", "undeclared"),
     ],
@@ -118,7 +155,7 @@ def test_a_device_without_64_bit_integers_is_refused(queue):
 
 
 @pytest.mark.drivers("rusticl", "pocl3", "nvidia")
-def test_collectives_and_atomics_take_doubles(queue):
+def test_collectives_take_doubles(queue):
     clcompat.configure(queue.context, {"enable": ["emulate-double"]})
     source = """__kernel void k(__global double *x) {
         int i = get_global_id(0);
@@ -132,3 +169,19 @@ def test_collectives_and_atomics_take_doubles(queue):
     pyopencl.enqueue_copy(queue, got := np.empty(4), buffer)
     before = [-np.inf, 3, 3, 3]
     assert got.tolist() == (given.sum() + np.minimum.accumulate(given) + given[1] + before).tolist()
+
+
+@pytest.mark.drivers("pocl7", "nvidia")
+def test_atomics_take_doubles(queue):
+    clcompat.configure(queue.context, {"enable": ["emulate-double"]})
+    source = """__kernel void k(__global atomic_double *x) {
+        atomic_fetch_add(x, 0x1p-40);
+        atomic_fetch_min(x + 1, -0.1 * get_global_id(0));
+        double expected = 3;
+        atomic_compare_exchange_strong(x + 2, &expected, 0.1);
+    }"""
+    given = np.array([1.0, 2, 3])
+    buffer = pyopencl.Buffer(queue.context, pyopencl.mem_flags.COPY_HOST_PTR, hostbuf=given)
+    built(queue, source, "-cl-std=CL3.0").k(queue, (4,), (4,), buffer)
+    pyopencl.enqueue_copy(queue, got := np.empty(3), buffer)
+    assert got.tolist() == [1 + 2.0**-38, -0.1 * 3, 0.1]

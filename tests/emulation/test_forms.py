@@ -27,7 +27,7 @@ def results(queue, real, before=""):
     pragma = f"#pragma OPENCL EXTENSION cl_khr_fp{size} : enable\n{before}#line 1\n"
     with warnings.catch_warnings(action="ignore"):
         program = pyopencl.Program(queue.context, pragma + SOURCE)
-        program.build(f"-Dreal={real} -Dbits={bits}", cache_dir=False)
+        program.build(f"-Dreal={real} -Dbits={bits} -Dbytes=uchar{size // 8}", cache_dir=False)
     found = {}
     for kernel in program.all_kernels():
         out = np.zeros((64, 2), np.int64)

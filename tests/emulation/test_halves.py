@@ -220,3 +220,32 @@ def test_images_of_halves(queue):
 def test_a_program_that_does_without_halves_is_left_alone(queue, source):
     program = clcompat.Program(queue.context, source).build()
     assert "emulate-half" not in clcompat.explain(program).applied
+
+
+@pytest.mark.parametrize("attribute", ["", "__attribute__((overloadable))"])
+def test_a_unit_that_only_points_to_halves_links_with_one_that_computes(queue, attribute):
+    declared = f"{attribute} float square(__global half *p)"
+    sources = [
+        kernel("(vstore_half(3.0f, 0, (__global half *)out), square((__global half *)out))"),
+        f"{PRAGMA}{declared} {{ return *p * *p; }}",
+    ]
+    sources[0] = f"{declared};\n{sources[0]}"
+    units = [clcompat.Program(queue.context, source).compile() for source in sources]
+    assert result(clcompat.link_program(queue.context, units), queue) == 9
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        "ldexp((half2)(*out + 1.5f), 2).y",
+        "(vstore_half((half)(*out + 6), 0, (__global half *)out), *(__global half *)out)",
+    ],
+)
+def test_calls_that_some_drivers_with_halves_reject(queue, value):
+    assert result(clcompat.Program(queue.context, kernel(value, PRAGMA)).build(), queue) == 6
+
+
+@pytest.mark.drivers("rusticl")
+def test_clangs_name_for_a_half(queue):
+    source = kernel("(__fp16)2049.0f")
+    assert result(clcompat.Program(queue.context, source).build(), queue) == 2048

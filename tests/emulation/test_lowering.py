@@ -61,6 +61,8 @@ def test_lowers(before, after):
         ("int f(double x) { return ~x; }", "cannot take double"),
         ("int f(int *p, double x) { return p[x]; }", "cannot take"),
         ("double f(double x) { return x + unheard_of(); }", "cannot tell the type"),
+        ("double f(double x, float y) { return 2 * fmin(x, y); }", "no one function fmin"),
+        ("double f(double x) { return __builtin_fabs(x); }", "Use OpenCL's own function"),
         ("long double x;", "reserved"),
     ],
 )

@@ -20,5 +20,5 @@ def of(unit: Unit) -> set[str]:
 
 def undeclared(unit: Unit) -> set[str]:
     """The types, variables and functions that neither the program nor a driver declares."""
-    names = [*unit.every(tree.Name), *unit.every(tree.TypeName)]
+    names = [it for it in unit.nodes if isinstance(it, tree.Name | tree.TypeName)]
     return {it.text for it in names if not it.symbol and it.text not in builtins.names()}

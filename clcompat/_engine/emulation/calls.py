@@ -78,6 +78,10 @@ def _of_built_in(rewriter: Rewriter, node: tree.Call, real: Scalar, given: list[
     if name.startswith("as_"):
         if rewriter.formats.of(node.type):
             changes.rename(node.name, f"as_{rewriter.formats.stored(node.type)}")
+        is_split = isinstance(given[0], Scalar) and isinstance(node.type, types.Vector)
+        if is_split and rewriter.unit.context.folder.value(node.arguments[0]) is not None:
+            # rusticl aborts when it is given a constant to split into lanes.
+            changes.wrap(node.arguments[0], f"{routines.conversion(given[0], given[0])}(", ")")
     elif found := _CONVERSION.fullmatch(name):
         convert = routines.conversion(given[0], node.type, found[2] or "", bool(found[1]))
         changes.rename(node.name, convert)
