@@ -35,7 +35,7 @@ FORMS(conversions) {
     KEEP_WHOLE(convert_int3_rte((real3)(a, b, c)).y)
     int whole = n; whole *= c; KEEP_WHOLE(whole)
     float narrow = n; narrow += c; KEEP(narrow)
-    KEEP(n ? n, 7 : a) KEEP(n > 9 ? 100000 : a) KEEP_WHOLE(isinf((real)100000))
+    KEEP((n ? n++, 7 : a)) n--; KEEP(n > 9 ? 100000 : a) KEEP_WHOLE(isinf((real)100000))
     real table[] = {1, 2.5f, n, 'a'}; KEEP(table[n]) KEEP(table[2])
 }
 

@@ -83,9 +83,17 @@ def test_single_precision_constants_are_rounded_where_the_compiler_rounds_them(q
     assert result(built(queue, source, option), queue) == wanted
 
 
-def test_steps_whose_values_are_unused_draw_no_warning(queue):
-    count = "float f() { double x = 0, y = 9; for (; x < 2; x++, y--) {} return y; }\n"
-    assert result(built(queue, kernel("f()", count), "-Werror"), queue) == 7
+def test_the_lowering_draws_no_warning(queue):
+    count = "float f() { double x = 0, y = 9; for (; x < 2; x++, y--) {} return y && 1.0 < 2; }\n"
+    assert result(built(queue, kernel("f()", count), "-Werror"), queue) == 1
+
+
+@pytest.mark.drivers("pocl7")
+def test_a_sum_may_have_more_terms_than_brackets_may_nest(queue):
+    clcompat.configure(queue.context, {"enable": ["emulate-double"]})
+    total = "(0.5 + 1.5 - x" + " + x * 2 - x" * 150 + ") / x"
+    source = kernel("f(*out + 2)", f"float f(double x) {{ return {total}; }}\n")
+    assert result(built(queue, source), queue) == 150
 
 
 def test_advertising_makes_the_device_and_the_macros_say_yes(queue):
@@ -185,3 +193,10 @@ def test_atomics_take_doubles(queue):
     built(queue, source, "-cl-std=CL3.0").k(queue, (4,), (4,), buffer)
     pyopencl.enqueue_copy(queue, got := np.empty(3), buffer)
     assert got.tolist() == [1 + 2.0**-38, -0.1 * 3, 0.1]
+
+
+def test_an_overload_of_a_built_in_may_have_its_attribute_before_its_name(queue):
+    before = """typedef struct { double x; } point;
+        double __attribute__((overloadable)) length(point p) { return p.x; }
+    """
+    assert result(built(queue, kernel("length((point){3}) + length(-2.0)", before)), queue) == 5

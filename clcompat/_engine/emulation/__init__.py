@@ -32,6 +32,11 @@ from .routines import Routines
 
 _TYPES = {"double": types.DOUBLE, "half": types.HALF}
 _NATIVE_HALF = "#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n"
+# What we write for ++ and for constants would draw these, and -Werror would fail.
+_SILENCED = "".join(
+    f'#pragma clang diagnostic ignored "-W{name}"\n'
+    for name in ("unused-value", "constant-logical-operand")
+)
 
 
 @dataclass(frozen=True)
@@ -99,6 +104,7 @@ def _lowered(draft: Draft, unit: Unit) -> Lowered:
     own = "".join(routines.texts)
     text = "".join(library.text_for(own) for library in libraries)
     text += _NATIVE_HALF * bool(re.search(r"\bhalf\d*\b", own)) + _typedefs(formats) + own
+    text += _SILENCED
     text = draft.given.catalogue.polyfill_support.body + text
     text = prelude.definitions(draft.given.profiles, text) + text
     ids = ", ".join(step.id for step in steps)

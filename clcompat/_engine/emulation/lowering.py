@@ -17,6 +17,7 @@ from .rewriter import Rewriter
 from .routines import OPERATORS
 
 _FOLDED = (tree.Constant, tree.Implicit, tree.Cast, tree.Unary, tree.Binary, tree.Conditional)
+_LONGEST_NEST = 16
 
 
 def lower(rewriter: Rewriter) -> None:
@@ -193,8 +194,7 @@ def _operation(rewriter: Rewriter, node: Expression) -> None:
         case tree.Binary() if (
             node.mark in (*OPERATORS, "&&", "||") and node.left.type is node.right.type
         ):
-            binary = routines.binary(node.mark, node.left.type, node.type)
-            changes.replace(node, f"{binary}(", node.left, ",", node.right, ")")
+            _binary(rewriter, node)
         case tree.Assignment(mark="+=" | "-=" | "*=" | "/=") if _is_arithmetic(node):
             updates.compound(rewriter, node)
         case tree.Step():
@@ -216,6 +216,35 @@ def _operation(rewriter: Rewriter, node: Expression) -> None:
                 _refuse_operands(rewriter, node)
         case tree.Name(symbol=None):
             rewriter.doubt_type(node)
+
+
+def _binary(rewriter: Rewriter, node: tree.Binary) -> None:
+    """A long sum becomes statements, since compilers allow only 256 nested brackets."""
+
+    def routine(link: tree.Binary) -> str:
+        return rewriter.routines.binary(link.mark, link.left.type, link.type)
+
+    chain, parent = [node], rewriter.unit.parents[node]
+    if not (isinstance(parent, tree.Binary) and _earlier(rewriter, parent) is node):
+        while link := _earlier(rewriter, chain[-1]):
+            chain.append(link)
+    if len(chain) <= _LONGEST_NEST:
+        rewriter.changes.replace(node, f"{routine(node)}(", node.left, ",", node.right, ")")
+        return
+    name = f"clcompat_so_far_{node.mark_at}"
+    pieces: list[Piece] = [f"({{ {rewriter.formats.stored(node.type)} {name} =", chain[-1].left]
+    for link in reversed(chain):
+        pieces += [f"; {name} = {routine(link)}({name},", link.right, ")"]
+    rewriter.changes.replace(node, *pieces, "; })")
+
+
+def _earlier(rewriter: Rewriter, node: tree.Binary) -> tree.Binary | None:
+    """In `a + b - c`, the addition, unless it is folded."""
+    left = node.left
+    if not isinstance(left, tree.Binary) or not {node.mark, left.mark} <= set("+-*/"):
+        return None
+    is_alike = left.type is node.type is left.left.type is left.right.type
+    return left if is_alike and rewriter.unit.context.folder.value(left) is None else None
 
 
 def _is_arithmetic(node: tree.Assignment) -> bool:

@@ -45,10 +45,6 @@ def _is_used(rewriter: Rewriter, node: Node) -> bool:
             return isinstance(parents.get(parents[parent]), tree.StatementExpression)
         case tree.Loop():
             return node is parent.test
-        case tree.Parentheses():
-            return _is_used(rewriter, parent)
-        case tree.Binary(mark=","):
-            return node is parent.right and _is_used(rewriter, parent)
     return True
 
 
