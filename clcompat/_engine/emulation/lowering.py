@@ -6,7 +6,8 @@ from collections.abc import Sequence
 
 from ..._language import arithmetic, tree, types
 from ..._language.arithmetic import Number
-from ..._language.constants import is_const
+from ..._language.constants import is_const, unrounded
+from ..._language.printer import Piece
 from ..._language.symbols import Symbol
 from ..._language.tree import Expression, Node
 from ..._language.types import BOOL, FLOAT, HALF, LONG_DOUBLE, UNKNOWN, Function, Type, Vector
@@ -16,6 +17,7 @@ from .rewriter import Rewriter
 from .routines import OPERATORS
 
 _FOLDED = (tree.Constant, tree.Implicit, tree.Cast, tree.Unary, tree.Binary, tree.Conditional)
+_LONGEST_NEST = 16
 
 
 def lower(rewriter: Rewriter) -> None:
@@ -53,7 +55,8 @@ def _fold(rewriter: Rewriter, node: Expression, is_static: bool) -> bool:
         return False
     if isinstance(node, tree.Implicit) and calls.is_promoted_for_printf(rewriter, node):
         return False
-    lanes = _lanes(rewriter, node) if is_static or not isinstance(node.type, Vector) else None
+    is_wanted = is_static or not isinstance(node.type, Vector) or unrounded(node) is not None
+    lanes = _lanes(rewriter, node) if is_wanted else None
     if lanes:
         rewriter.changes.replace(node, rewriter.formats.literal(lanes, node.type))
     return bool(lanes)
@@ -64,6 +67,8 @@ def _lanes(rewriter: Rewriter, node: Expression) -> Sequence[Number] | None:
         number = rewriter.unit.context.folder.value(node)
         return None if number is None else [number]
     element, width = node.type.element, node.type.width
+    if (number := unrounded(node)) is not None:
+        return [number] * width
     parts = [_lanes(rewriter, it) for it in _operands(node)]
     found: Sequence[Number | None] | None = None
     match node, parts:
@@ -103,7 +108,7 @@ def _other(rewriter: Rewriter, node: Node) -> None:
             if of(named):
                 changes.rename(node, alias(named))
             elif rewriter.formats.behind(named):
-                rewriter.doubt(node, f"{node.text} is not available where its values are emulated.")
+                changes.rename(node, str(rewriter.formats.stored(named)))
                 rewriter.unresolved.add(node.text)
         case tree.Attribute(name="vec_type_hint"):
             changes.remove(node)
@@ -189,8 +194,7 @@ def _operation(rewriter: Rewriter, node: Expression) -> None:
         case tree.Binary() if (
             node.mark in (*OPERATORS, "&&", "||") and node.left.type is node.right.type
         ):
-            binary = routines.binary(node.mark, node.left.type, node.type)
-            changes.replace(node, f"{binary}(", node.left, ",", node.right, ")")
+            _binary(rewriter, node)
         case tree.Assignment(mark="+=" | "-=" | "*=" | "/=") if _is_arithmetic(node):
             updates.compound(rewriter, node)
         case tree.Step():
@@ -214,6 +218,35 @@ def _operation(rewriter: Rewriter, node: Expression) -> None:
             rewriter.doubt_type(node)
 
 
+def _binary(rewriter: Rewriter, node: tree.Binary) -> None:
+    """A long sum becomes statements, since compilers allow only 256 nested brackets."""
+
+    def routine(link: tree.Binary) -> str:
+        return rewriter.routines.binary(link.mark, link.left.type, link.type)
+
+    chain, parent = [node], rewriter.unit.parents[node]
+    if not (isinstance(parent, tree.Binary) and _earlier(rewriter, parent) is node):
+        while link := _earlier(rewriter, chain[-1]):
+            chain.append(link)
+    if len(chain) <= _LONGEST_NEST:
+        rewriter.changes.replace(node, f"{routine(node)}(", node.left, ",", node.right, ")")
+        return
+    name = f"clcompat_so_far_{node.mark_at}"
+    pieces: list[Piece] = [f"({{ {rewriter.formats.stored(node.type)} {name} =", chain[-1].left]
+    for link in reversed(chain):
+        pieces += [f"; {name} = {routine(link)}({name},", link.right, ")"]
+    rewriter.changes.replace(node, *pieces, "; })")
+
+
+def _earlier(rewriter: Rewriter, node: tree.Binary) -> tree.Binary | None:
+    """In `a + b - c`, the addition, unless it is folded."""
+    left = node.left
+    if not isinstance(left, tree.Binary) or not {node.mark, left.mark} <= set("+-*/"):
+        return None
+    is_alike = left.type is node.type is left.left.type is left.right.type
+    return left if is_alike and rewriter.unit.context.folder.value(left) is None else None
+
+
 def _is_arithmetic(node: tree.Assignment) -> bool:
     same_width = types.width_of(node.type) == types.width_of(node.computed_in)
     return same_width and types.element_of(node.computed_in) is not None
@@ -232,10 +265,12 @@ def _conversion(rewriter: Rewriter, node: tree.Implicit | tree.Cast) -> None:
         rewriter.doubt(node, f"{given} cannot be converted to {to} here.")
         return
     convert = rewriter.routines.conversion(given, to)
+    is_list = isinstance(node.operand, tree.Binary) and node.operand.mark == ","
+    operand: list[Piece] = ["(", node.operand, ")"] if is_list else [node.operand]
     # As in clang, true fills a vector with -1, except beside an operator.
     is_operand = isinstance(parent := rewriter.unit.parents[node], tree.Pair) and parent.mark != "="
     if given is BOOL and isinstance(to, Vector) and (isinstance(node, tree.Cast) or not is_operand):
         convert = rewriter.routines.conversion(types.INT, to)
         rewriter.changes.replace(node, f"{convert}(-(int)(", node.operand, "))")
     else:
-        rewriter.changes.replace(node, f"{convert}(", node.operand, ")")
+        rewriter.changes.replace(node, f"{convert}(", *operand, ")")
