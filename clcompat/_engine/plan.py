@@ -7,6 +7,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 
+from .._language.records import frozen
+
 if TYPE_CHECKING:
     from .._catalogue.profile import DeviceProfile
 
@@ -49,7 +51,7 @@ class SubGroups(NamedTuple):
         return -(-math.prod(shape) // self.width(shape))
 
 
-@dataclass(frozen=True)
+@frozen
 class Request:
     source: str
     options: str | Sequence[str | bytes]
@@ -62,7 +64,7 @@ class Request:
     driver_options: str = ""  # those that the driver takes from its own environment variables
 
 
-@dataclass(frozen=True)
+@frozen
 class Outcome:
     """A compiler's answer."""
 

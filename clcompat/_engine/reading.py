@@ -99,6 +99,8 @@ def files_read(draft: Draft) -> dict[str, str] | None:
         return None
     forced = Headers([it for it in [*_about_text(draft), *added] if it.flag in FOLDERS], {})
     forced.reachable([options.as_source(added, *FILES)])
+    if found.embeds or forced.embeds:
+        return None
     if forced.incomplete or (found.incomplete and try_expanded(draft) is None):
         return None
     return found.seen | forced.seen
@@ -191,6 +193,10 @@ def written(draft: Draft) -> Unit:
         return Unit(tokens, dialect, reader(file, found, ask, dialect))
 
     return memoised(draft, ("unit", id(tokens), dialect, foreign), read)
+
+
+def is_parsed(draft: Draft) -> bool:
+    return any(isinstance(key, tuple) and key[:1] == ("unit",) for key in draft.given.memo)
 
 
 def calls(draft: Draft) -> list[PassCall]:

@@ -4,13 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from typing import Any
 
 import pyopencl
 
 from .._engine.plan import Outcome
-from . import linker
+from .._language.records import frozen
 from .errors import native
 
 _STATUS = pyopencl.status_code
@@ -30,13 +29,13 @@ def as_bytes(text: str) -> bytes:
     return text.encode("utf-8", "surrogateescape")
 
 
-@dataclass(frozen=True)
+@frozen
 class Answer(Outcome):
     program: Any = None
     error: pyopencl.Error | None = None
 
 
-@dataclass(frozen=True)
+@frozen
 class Toolchain:
     """Every call makes a new program: some drivers keep state from a failed build."""
 
@@ -79,6 +78,8 @@ class Toolchain:
         return self._answer(program, error)
 
     def link(self, units: Sequence[Any], options: Sequence[str]) -> Answer:
+        from . import linker
+
         words = as_bytes(" ".join(options))
         return self._answer(*linker.link(self.context, self.devices, words, units))
 

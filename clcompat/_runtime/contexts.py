@@ -2,17 +2,21 @@
 
 from __future__ import annotations
 
-import gc
+import os
 import threading
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import TYPE_CHECKING, Any
 
 import pyopencl
 
-from .._catalogue.settings import Settings, project_settings
+from .._catalogue.identity import record_of
+from .._catalogue.settings import Settings, environment_settings, project_settings
+from .._language.files import fingerprint_of
+from .._language.records import mutable
 from .errors import native
+from .nesting import current
 
 if TYPE_CHECKING:
     from .._catalogue.profile import DeviceProfile
@@ -23,13 +27,14 @@ _COUNTING_QUEUES = ("Portable Computing Language", "Oclgrind", "rusticl")
 _CPU_BACKLOG = 32
 
 
-@dataclass
+@mutable
 class Entry:
     handle: pyopencl.Context  # retained, so that no other context can get its address
     settings: Settings | None  # None for a context of pyopencl's, which is ours while installed
     counts_queues: bool
     is_light: bool  # an idle context on a GPU holds hundreds of megabytes
     profiles: dict[int, DeviceProfile] = field(default_factory=dict)
+    identities: dict[int, str] = field(default_factory=dict)
     before: str = ""  # see simulate()
     unless: str = ""
     disguise: tuple[str, ...] = ()  # keeps a simulation's builds apart from any other's
@@ -41,8 +46,14 @@ class Entry:
             self.profiles[device.int_ptr] = DeviceProfile.from_device(device)
         return self.profiles[device.int_ptr]
 
+    def identity(self, device: pyopencl.Device) -> str:
+        """Differs where the profiles would."""
+        if device.int_ptr not in self.identities:
+            self.identities[device.int_ptr] = fingerprint_of(record_of(device))
+        return self.identities[device.int_ptr]
 
-@dataclass
+
+@mutable
 class _State:
     entries: dict[int, Entry] = field(default_factory=dict)
     installed: Settings | None = None
@@ -53,6 +64,9 @@ class _State:
 
 
 state = _State()
+
+if hasattr(os, "register_at_fork"):  # the thread that holds the lock is not in the child
+    os.register_at_fork(after_in_child=lambda: setattr(state, "lock", threading.RLock()))
 
 
 def heed(settings: Settings) -> Settings:
@@ -87,7 +101,18 @@ def governing(context: pyopencl.Context) -> tuple[Entry, Settings] | None:
     """None for a context that is to behave as in plain pyopencl."""
     entry = state.entries.get(context.int_ptr)
     settings = (entry and entry.settings) or state.installed
+    if nest := current.get():
+        settings = nest.over(settings)
     return None if settings is None or settings.plain else (entry or track(context), settings)
+
+
+def is_governed(context: pyopencl.Context) -> bool:
+    """Whether governing() has an answer. This reads no file, so an array operation may ask."""
+    entry = state.entries.get(context.int_ptr)
+    settings = (entry and entry.settings) or state.installed
+    if settings is None and current.get():
+        settings = environment_settings()
+    return settings is not None and not settings.plain
 
 
 def own_settings(context: pyopencl.Context) -> Settings:
@@ -101,6 +126,7 @@ def simulate(
     """Take the devices for another driver's. Put `before` ahead of each source without `unless`."""
     entry = track(context)
     entry.profiles = {device.int_ptr: profile for device in context.devices}
+    entry.identities = dict.fromkeys(entry.profiles, fingerprint_of(profile.to_dict()))
     entry.before, entry.unless = before, unless
     entry.disguise = (before, unless, *(it.platform.version + it.name for it in context.devices))
 
@@ -121,10 +147,14 @@ def _sweep() -> None:
 
 def _in_use() -> set[int]:
     """The contexts of the queues, buffers and kernels that Python holds."""
-    users = (native.CommandQueue, native.MemoryObjectHolder, native.Kernel)
     found = set()
-    for item in gc.get_objects():
-        if issubclass(type(item), users):
-            with suppress(pyopencl.Error, TypeError):  # released, or not yet initialised
-                found.add(item.context.int_ptr)
+    for item in alive(native.CommandQueue, native.MemoryObjectHolder, native.Kernel):
+        with suppress(pyopencl.Error, TypeError):  # released, or not yet initialised
+            found.add(item.context.int_ptr)
     return found
+
+
+def alive(*kinds: type) -> list[Any]:
+    import gc
+
+    return [item for item in gc.get_objects() if issubclass(type(item), kinds)]

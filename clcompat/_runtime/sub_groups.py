@@ -10,7 +10,6 @@ from typing import Any
 import pyopencl
 
 from .._engine.plan import SubGroups
-from .._engine.sub_groups import REWRITE, default_kind
 from . import contexts
 from .errors import opencl_error
 
@@ -34,6 +33,8 @@ def remember(program: Any, kernels: Mapping[str, SubGroups] | None) -> None:
 
 def _of_kernel(kernel: Any, device: Any) -> SubGroups | None:
     """None where the driver's own answer holds."""
+    from .._engine.sub_groups import REWRITE, default_kind
+
     governing = None
     known: Mapping[str, SubGroups] | None = {}
     with suppress(pyopencl.LogicError):

@@ -79,7 +79,7 @@ def test_what_a_projects_workaround_declares_has_its_type(queue, tmp_path):
 def test_nested_ambiguous_calls_take_one_round(queue, monkeypatch):
     made = watch_the_driver(monkeypatch)
     assert compute(queue, kernel("fmin(" * 45 + "3 + out[0]" + ", 9.0)" * 45)) == 3
-    assert made == ["source", "source"]
+    assert made in (["source"], ["source", "source"])  # one, where the error is foreseen
 
 
 @pytest.mark.drivers("rusticl")

@@ -141,6 +141,13 @@ def judge(file, given):
     typedefs = _base_typedefs(*flags) | typedefs
     verdict = Verdict(wrong=list(map(str, unit.problems)))
     callees = {it for call in unit.every(tree.Call) if call.name for it in tree.walk(call.callee)}
+    # clang's dump says that these calls start at their first argument.
+    shifted = {
+        node.start
+        for call in unit.every(tree.Call)
+        if call.name and re.match("to_(global|local|private)$|__builtin_mem", call.name.text)
+        for node in [call, *call.arguments[:1]]
+    }
     for node in unit.every(tree.Expression):
         if node in callees or isinstance(node, tree.Implicit | tree.Designated):
             continue
@@ -153,6 +160,8 @@ def judge(file, given):
         found = starting_here.pop(0) if starting_here else None
         if node.type is types.UNKNOWN:
             verdict.unknown.append(where)
+        elif node.start in shifted or _is_retyped(unit, node):
+            continue
         elif found:
             if getattr(node, "mark", "[") not in ("[", found.get("opcode")):
                 verdict.wrong.append(f"{where}: clang applies {found.get('opcode')} last")
@@ -169,13 +178,20 @@ def judge(file, given):
     return verdict
 
 
+def _is_retyped(unit, node):
+    """clang gives a string its array's type, and casts a single-precision constant from double."""
+    if isinstance(node, tree.String):
+        return isinstance(unit.parents[node], tree.Declarator | tree.Braces | tree.Designated)
+    return isinstance(node, tree.Constant) and unit.dialect.single_constants
+
+
 def _is_unrecorded(unit, node):
     """Whether clang's dump leaves this out, or does not tell where it was written."""
     hidden = (tree.Dimension, tree.Attribute, tree.TypeOf, tree.Designated, tree.Special)
     whole = next(it for it in unit.above(node) if not isinstance(it, tree.Implicit))
     if types.SAMPLER in (node.type, getattr(unit.parents[node], "type", None)):
         return True
-    if isinstance(whole, tree.Braces) and node.type == whole.type:  # an initialiser too many
+    if isinstance(whole, tree.Braces) and types.UNKNOWN in whole.parts:  # an initialiser too many
         return True
     return any(
         isinstance(it, hidden)
@@ -282,6 +298,7 @@ def _matches(ours, spelled, typedefs, qualifiers=None, outer=""):
     if typeof := re.fullmatch(r"(.*)typeof ?\(.*\)(.*)", spelled):
         return bool(typeof)
     spelled = re.sub(r"\((__\w+) \*", r"\1 (*", spelled)
+    spelled = re.sub(r"\((\*[^()]*)\)$", r"\1", spelled)
     grouped = re.fullmatch(r"(.*?)\((\*[^()]*)\)((?:\[\d*\])+)", spelled)
     if grouped and "[" not in grouped[2]:  # a pointer to an array
         inner, own = f"{grouped[1]}{grouped[2].rpartition('*')[0]}{grouped[3]}", grouped[2]

@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-import hashlib
 import os
 import re
 import time
 from contextlib import suppress
 from functools import cache
 
-from .._catalogue.table import ConfigError
+from .._language.files import fingerprint
+from .table import ConfigError
 
 _BLOCK = 4096
 _DEFAULT_MEGABYTES = 512
-_OURS = re.compile(r"[0-9a-f]{64}(\.[0-9a-f]+\.part)?")
+_OURS = r"[0-9a-f]{64}(\.[0-9a-f]+\.part)?"
 _CHECKSUM = 32
 _FRESH_SECONDS = 60  # a file's time of last use is kept no more exactly, which spares writes
 _LEDGER = "ledger"  # has a byte for each block written, so that no write has to list the folder
@@ -33,6 +33,11 @@ def default_folder() -> str:
     )
 
 
+def configurations_folder() -> str:
+    """For what is known of each configuration, as the folder above it is for builds."""
+    return os.path.join(default_folder(), "configurations")
+
+
 def limit() -> int:
     """In bytes."""
     text = os.environ.get("CLCOMPAT_CACHE_MB") or str(_DEFAULT_MEGABYTES)
@@ -42,7 +47,7 @@ def limit() -> int:
 
 
 def _checksum(key: str, content: bytes) -> bytes:
-    return hashlib.blake2b(content, digest_size=_CHECKSUM, key=key.encode()).digest()
+    return bytes.fromhex(fingerprint(content, key))
 
 
 def read(folder: str, key: str) -> bytes | None:
@@ -94,7 +99,8 @@ def _blocks(size: int) -> int:
 def entries(folder: str) -> list[tuple[str, int]]:
     """The path and size of each file of ours, the most recently used first."""
     found = []
-    for name in filter(_OURS.fullmatch, os.listdir(folder) if os.path.exists(folder) else ()):
+    names = os.listdir(folder) if os.path.exists(folder) else ()
+    for name in filter(re.compile(_OURS).fullmatch, names):
         with suppress(FileNotFoundError):  # another process trims too
             status = os.stat(path := os.path.join(folder, name))
             found.append((status.st_mtime_ns, path, status.st_size))
