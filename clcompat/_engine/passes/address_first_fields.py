@@ -26,7 +26,7 @@ def address_first_fields(unit: Unit, target: Target) -> Unit:
 
 def _shape(type_: Type) -> tuple[int, int] | None:
     element = types.element_of(type_)
-    return element and (element.bits, types.width_of(type_))
+    return (element.bits, types.width_of(type_)) if element else None
 
 
 def _origin(node: Expression) -> Expression:
