@@ -39,6 +39,8 @@ PASSES = (
     "own-names",
     "narrow-long-long",
     "fill-byte-arrays",
+    "fill-packed-structs",
+    "store-before-as",
     "whole-masks",
     "compare-unsigned",
     "hoist-locals",

@@ -89,6 +89,21 @@ CHANGED = {
             "+ (*p < 3) + (x + 1 < 3); }",
         )
     ],
+    "fill-packed-structs": [
+        (
+            "",
+            "struct __attribute__((packed)) P { char c; int n; }; void f() { struct P p = {1}, z = {0}; }",
+            "struct __attribute__((packed)) P { char c; int n; }; "
+            "void f() { struct P p = {((void)get_work_dim(), 1)}, z = {0}; }",
+        )
+    ],
+    "store-before-as": [
+        (
+            "",
+            "char4 f(int n) { return as_char4(n) + as_char4(7); }",
+            "char4 f(int n) { return as_char4(n) + as_char4(({ int clcompat_bits = 7; clcompat_bits; })); }",
+        )
+    ],
     "type-space-casts": [
         (
             "",

@@ -8,11 +8,9 @@ from ..._language.symbols import Symbol
 from ..._language.tree import Expression
 from ..._language.types import Array, Record, Type
 from ..._language.unit import Unit
+from ..editing.initialisers import AT_RUN_TIME
 from ..editing.names import uncover
 from . import Target
-
-# An initialiser that starts with this is no constant.
-AT_RUN_TIME = "((void)get_work_dim(), "
 
 
 def fill_byte_arrays(unit: Unit, target: Target) -> Unit:

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-
 from ..._language import tree, types
 from ..._language.errors import Unsound
 from ..._language.printer import Changes, Piece
@@ -12,37 +10,27 @@ from ..._language.tree import Expression
 from ..._language.types import Array, Enumeration, Record, Type, Vector
 from ..._language.unit import Unit
 from ..analysis.uses import names_of
+from ..editing.initialisers import automatic, defer, is_static, is_zero, leaves
+from ..editing.names import uncover
 from . import Target
-from .fill_byte_arrays import AT_RUN_TIME
 
 _CURE = "and this driver misplaces what follows a constant 3-vector. Use 4-vectors in it."
 
 
 def pad_three_vectors(unit: Unit, target: Target) -> Unit:
     changes = Changes(unit)
-    automatic = [it.value for it in unit.every(tree.CompoundLiteral) if _is_run(unit, it)]
+    for braces in automatic(unit):
+        if _has_inner_padding(braces.type) and not is_zero(unit, braces):
+            defer(changes, braces)
+    if changes.are_made:
+        uncover(changes, "get_work_dim")
     for symbol in unit.symbols:
         value = symbol.definition[1].initialiser if symbol.definition else None
-        if symbol.kind != "variable" or not isinstance(value, tree.Braces):
-            continue
-        if not _is_static(symbol):
-            automatic.append(value)
-        elif _is_harmed(unit, symbol.type, value) and (target.separate or any(names_of(symbol))):
-            _with_twin(changes, symbol, value, target)
-    for value in automatic:
-        for leaf in _leaves(value) if _is_harmed(unit, value.type, value) else ():
-            if types.element_of(leaf.type) and not isinstance(leaf, tree.Braces):
-                changes.wrap(leaf, AT_RUN_TIME, ")")
+        if symbol.kind == "variable" and is_static(symbol) and isinstance(value, tree.Braces):
+            is_read = target.separate or any(names_of(symbol))
+            if is_read and _has_inner_padding(symbol.type) and not is_zero(unit, value):
+                _with_twin(changes, symbol, value, target)
     return changes.result()
-
-
-def _is_static(symbol: Symbol) -> bool:
-    return symbol.lives_forever or symbol.storage.space == "constant"
-
-
-def _is_run(unit: Unit, node: tree.Node) -> bool:
-    symbols = [it.symbol for it in unit.above(node) if isinstance(it, tree.Declarator)]
-    return not any(it and it.kind == "variable" and _is_static(it) for it in symbols)
 
 
 def _is_three(type_: Type) -> bool:
@@ -63,21 +51,6 @@ def _has_inner_padding(type_: Type) -> bool:
     return isinstance(type_, Array) and _holds(type_)
 
 
-def _is_harmed(unit: Unit, type_: Type, value: tree.Braces) -> bool:
-    if not _has_inner_padding(type_):
-        return False
-    scalars = [tree.as_written(it) for it in _leaves(value) if not isinstance(it, tree.Braces)]
-    return any(unit.context.folder.value(it) != 0 for it in scalars)
-
-
-def _leaves(value: tree.Braces) -> Iterator[Expression]:
-    """Every item, those in inner braces too."""
-    for item in value.items:
-        yield (leaf := item.operand if isinstance(item, tree.Designated) else item)
-        if isinstance(leaf, tree.Braces):
-            yield from _leaves(leaf)
-
-
 def _with_twin(changes: Changes, symbol: Symbol, value: tree.Braces, target: Target) -> None:
     """The data goes to a variable of the same layout with 4-vectors, and the names follow it."""
     assert symbol.definition
@@ -88,9 +61,9 @@ def _with_twin(changes: Changes, symbol: Symbol, value: tree.Braces, target: Tar
     if any(it.start < declaration.end for it in names_of(symbol)):
         raise Unsound(at, f"{symbol.name} is used before its definition ends, {_CURE}")
     twin = _widened(symbol.type, name)
-    if not twin or any(_is_opaque(it) for it in _leaves(value)):
+    if not twin or any(_is_opaque(it) for it in leaves(value)):
         raise Unsound(at, f"the data of {symbol.name} cannot be laid out again, {_CURE}")
-    for leaf in _leaves(value):
+    for leaf in leaves(value):
         wide = f"{types.element_of(leaf.type)}4"
         if _is_three(leaf.type) and not isinstance(leaf, tree.Braces):
             changes.wrap(leaf, f"({wide})(({leaf.type})(", "), 0)")
