@@ -47,6 +47,34 @@ def test_floats_may_differ_by_rounding(expected, found, tolerance, differs):
     assert differing("float", *pair, tolerance) == ["out[0]"] * differs
 
 
+@pytest.mark.parametrize(
+    ("type_", "name"), [("float4", "out[1].s3"), ("union { float4 f; int4 i; }", "out[1].f.s3")]
+)
+def test_an_integer_that_is_kept_among_floats_must_be_equal(type_, name):
+    expected = np.ones((3, 4), np.float32)
+    expected.view(np.int32)[:, 3] = [5, 6, -1]
+    found = expected.copy()
+    found.view(np.int32)[1, 3] = 7
+    declared = f"typedef {type_} T;"
+    assert name in differing("T", expected.ravel(), found.ravel(), declarations=declared)
+
+
+@pytest.mark.parametrize(
+    ("expected", "found"), [([1, 1e-42], [1, 1.1e-42]), ([1e-40, 1e-42], [0, 0])]
+)
+def test_an_underflow_is_not_taken_for_an_integer(expected, found):
+    assert not differing("float", np.float32(expected), np.float32(found))
+
+
+@pytest.mark.parametrize(("found", "moved", "excused"), [(1, 1, 1), (np.nan, np.inf, 0)])
+def test_a_rare_jump_is_counted_and_excuses_no_nan(found, moved, excused):
+    zero = np.zeros(1, int)
+    values = np.float32([0]), np.float32([found]), np.zeros(1)
+    mismatch = differences.Mismatch(None, "", (zero,), zero, *values, written=1000)
+    rest, _, count = differences.beyond_rounding(mismatch, np.array([moved]))
+    assert (count, rest.offsets.size) == (excused, 1 - excused)
+
+
 def test_a_double_is_held_to_its_own_precision():
     assert differing("double", np.ones(2), 1 + np.array([1e-15, 1e-9])) == ["out[1]"]
 

@@ -104,12 +104,12 @@ class _Comparison:
             self.outcome.left_out["state", "", kernel] += 1
             return
         self.outcome.compared.update([kernel] * bool(results))
-        mismatches, at_thresholds = rounding.sift(bench, suspects)
+        mismatches, at_thresholds, remarks = rounding.sift(bench, suspects)
         fused = rounding.by_contraction(bench, list(mismatches))
         for device in [it for it in fused if rounding.are_slight(bench, mismatches[it])]:
             del mismatches[device]
-            remark = f"{kernel} differs on {device.label} only by how a * b + c is rounded"
-            self.outcome.remarks += {remark} - {*self.outcome.remarks}
+            remarks.append(f"{kernel} differs on {device.label} only by how a * b + c is rounded")
+        self.outcome.remarks[:] = dict.fromkeys([*self.outcome.remarks, *remarks])
         known = []
         if mismatches and at_thresholds:
             text = f"on {bench.first.label} they change as much when the input's last digits do"

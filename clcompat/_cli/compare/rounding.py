@@ -18,8 +18,11 @@ _UNFUSED = Variant(prefix="#pragma OPENCL FP_CONTRACT OFF\n#line 1\n")
 
 def sift(
     bench: Bench, suspects: Mapping[Device, Sequence[Mismatch]]
-) -> tuple[dict[Device, list[Mismatch]], bool]:
-    """The mismatches that rounding does not explain, and whether they are all at thresholds."""
+) -> tuple[dict[Device, list[Mismatch]], bool, list[str]]:
+    """The mismatches that rounding does not explain, and whether they are all at thresholds.
+
+    A wrong tie looks like a rare jump, so there is a remark on each that is let pass.
+    """
     every = [(device, it) for device, each in suspects.items() for it in each]
     moved = [np.zeros(len(it.offsets)) for _, it in every]
     # What varies by itself on the first device would be taken for the effect of the shaking.
@@ -31,13 +34,18 @@ def sift(
                 if not shaken.fault:
                     np.maximum(most, differences.movement(mismatch, shaken.memory), out=most)
     remaining: dict[Device, list[Mismatch]] = {}
-    all_jump = True
+    all_jump, remarks = True, []
     for (device, mismatch), most in zip(every, moved, strict=True):
-        rest, jumps = differences.beyond_rounding(mismatch, most)
+        rest, jumps, excused = differences.beyond_rounding(mismatch, most)
+        if excused:
+            remarks.append(
+                f"{bench.launch.kernel} differs on {device.label} in a few values of "
+                f"{mismatch.part.name} that are at a threshold; give --rtol to see them"
+            )
         if rest.offsets.size:
             remaining.setdefault(device, []).append(rest)
             all_jump &= jumps
-    return remaining, all_jump and bool(remaining)
+    return remaining, all_jump and bool(remaining), remarks
 
 
 def by_contraction(bench: Bench, odd: Sequence[Device]) -> list[Device]:

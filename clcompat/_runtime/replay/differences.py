@@ -157,6 +157,18 @@ def _are_low_words(mismatch: Mismatch, expected: Memory) -> NDArray[Any]:
     return np.asarray(small & is_odd_lane)
 
 
+def _hold_integers(expected: NDArray[Any], found: NDArray[Any], is_written: NDArray[Any]) -> Any:
+    """Which lanes of floats carry an integer's bits, as a float4 may carry an index in its w.
+
+    Those make denormals and NaNs, and nothing else. A device that flushes denormals has only zeros.
+    """
+    with np.errstate(all="ignore"):
+        is_small = abs(expected) < np.finfo(expected.dtype).tiny
+        has_no_number = (is_small | np.isnan(expected) | ~is_written).all(axis=0)
+        has_integers = (is_small & (expected != 0) & is_written & (found != 0)).any(axis=0)
+    return has_no_number & has_integers & (expected.itemsize > 2)
+
+
 def _of_part(
     part: Part, before: Memory, expected: Memory, found: Memory, tolerance: Tolerance
 ) -> Iterator[tuple[Leaf, Mismatch]]:
@@ -167,11 +179,13 @@ def _of_part(
         allowed = np.full(len(where[0]), float(part.is_rounded))
         if is_float := ours.values.dtype.kind == "f":
             allowed = _allowed(values[0], written, tolerance)
+            if tolerance.atol is None and allowed.size:
+                allowed *= ~_hold_integers(ours.values, theirs.values, wanted != was)[where[1:]]
         offsets = ours.offsets(where) + part.offset
         mismatch = Mismatch(part, ours.path, where, offsets, *values, allowed, written.size)
         mismatch = mismatch.only(gaps(*values) > allowed)
         if is_float and tolerance.is_default:
-            mismatch = mismatch.only(~_are_low_words(mismatch, expected))
+            mismatch = mismatch.only(~_are_low_words(mismatch, expected) | (mismatch.allowed == 0))
         yield ours, mismatch
 
 
@@ -217,17 +231,20 @@ def movement(mismatch: Mismatch, shaken: Memory) -> NDArray[np.float64]:
     return gaps(mismatch.expected, mismatch.read(shaken))
 
 
-def beyond_rounding(mismatch: Mismatch, moved: NDArray[Any]) -> tuple[Mismatch, bool]:
+def beyond_rounding(mismatch: Mismatch, moved: NDArray[Any]) -> tuple[Mismatch, bool, int]:
     """What remains, given how far each value moves when the input's last digits change.
 
     A value that comes of cancellation moves much further than it differs. One at a threshold jumps
-    as far as it differs, and that passes while it is rare. The flag says if all that remain jump.
+    as far as it differs, and that passes while it is rare. The flag says if all that remain jump,
+    and the count is of the jumps that passed. No jump excuses a NaN or an infinity.
     """
     apart = gaps(mismatch.expected, mismatch.found)
     kept = np.ones(len(apart), bool)
     jumps = apart <= 2 * moved
+    excused = np.zeros(len(apart), bool)
     if mismatch.is_float:
         kept = ~(np.isfinite(moved) & (apart <= _SMOOTH * moved))
         if np.count_nonzero(kept) <= _RARE * mismatch.written:
-            kept &= ~jumps
-    return mismatch.only(kept), bool(jumps[kept].all())
+            excused = kept & jumps & np.isfinite(apart)
+            kept &= ~excused
+    return mismatch.only(kept), bool(jumps[kept].all()), int(excused.sum())
