@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pyopencl
 
@@ -16,6 +16,9 @@ from .._catalogue.profile import DeviceProfile
 from .._engine.plan import Outcome, Plan
 from .._runtime import building, creation, guards, interface
 from .._runtime.compilers import Toolchain
+
+if TYPE_CHECKING:
+    from .._runtime.sweep import running, selection
 
 Address = tuple[int, int]  # the platform's index and the device's
 
@@ -82,3 +85,9 @@ def judge(address: Address, file: Path, config: Mapping[str, Any]) -> str | None
     # NVIDIA answers from its cache, with no log, for a text that it has seen in another trial.
     case = {**case, "source": f"{case['source']}\n// {uuid.uuid4()}\n"}
     return reproducer.judge(device, case, config) if reproducer.applies(device, case) else None
+
+
+def sweep(address: Address, batch: selection.Batch, config: Mapping[str, Any] | None) -> running.Outcome:
+    from .._runtime.sweep import running
+
+    return running.run(_device(address), batch.checks, config)

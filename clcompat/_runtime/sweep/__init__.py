@@ -1,0 +1,1 @@
+"""Runs the built-ins and some forms of the language, and compares with references on the host."""
