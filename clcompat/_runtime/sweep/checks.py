@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -70,6 +71,10 @@ class Check:
     is_by_lane: bool = False  # each lane of a result comes from that lane of the operands
     is_foldable: bool = False  # it is also worth running on constants
     is_constant: bool = False  # one row of its operands is written into the source
+
+    @property
+    def words(self) -> set[str]:
+        return set(re.findall(r"\w+", f"{self.before} {self.code}"))
 
     @property
     def all_needs(self) -> frozenset[str]:

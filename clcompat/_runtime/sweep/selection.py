@@ -33,6 +33,10 @@ class Batch:
     def checks(self) -> list[Check]:
         return [of_family(self.family)[label] for label in self.labels]
 
+    def parts(self) -> list[Batch]:
+        middle = len(self.labels) // 2
+        return [replace(self, labels=it) for it in (self.labels[:middle], self.labels[middle:])]
+
 
 @cache
 def of_family(family: str) -> Mapping[str, Check]:
