@@ -23,6 +23,7 @@ ADJUSTMENTS = {
         "own-names",
         "keep-kernel-names",
         "avoid-generic-pointers",
+        "replace-built-ins",
     ),
 }
 
@@ -34,7 +35,12 @@ PASSES = (
     "plain-size-arguments",
     "demote-double",
     "resolve-overloads",
+    "drop-const-members",
+    "drop-empty-arrays",
+    "copy-struct-arguments",
+    "complete-samplers",
     "plain-calls",
+    "replace-built-ins",
     "own-names",
     "narrow-long-long",
     "fill-byte-arrays",
@@ -43,6 +49,7 @@ PASSES = (
     "constant-globals",
     "specialise-pointers",
     "pass-scratch",
+    "drop-kernel-inline",
     "static-inline",
     "static-sampler-helpers",
     "keep-kernel-names",
@@ -81,4 +88,5 @@ DETECTORS = (
     "changing-pointer",
     "overload-by-space",
     "generic-call",
+    "assembly",
 )

@@ -9,6 +9,7 @@ from fnmatch import translate
 from functools import cached_property
 from pathlib import Path
 
+from .replacements import Narrowing, read_narrowing
 from .rewrites import ADJUSTMENTS, DETECTORS, REWRITES
 from .rule import Rule, read_rules
 from .table import ConfigError, Table, read_table, read_text
@@ -91,6 +92,8 @@ class Action:
     warn: str
     supplies: tuple[str, ...] = ()  # extensions and features that the program may then use
     library: tuple[Path, ...] = ()  # what an emulation calls, read only when a program needs it
+    replacements: Path | None = None  # likewise
+    only: tuple[Narrowing, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -173,6 +176,11 @@ def _check_takes_effect(table: Table) -> None:
     if ("library" in action.data) != (action.text("rewrite") in ADJUSTMENTS["emulation"]):
         problem = f"goes with the rewrites {' and '.join(ADJUSTMENTS['emulation'])}, and no other."
         raise action.error("library", f"{problem} Give both keys, or neither.")
+    if ("replacements" in action.data) != (action.text("rewrite") == "replace-built-ins"):
+        problem = 'goes with rewrite = "replace-built-ins". Give both keys, or neither.'
+        raise action.error("replacements", problem)
+    if "only" in action.data and "replacements" not in action.data:
+        raise action.error("only", "says which overloads are replaced. Add replacements.")
     for sole, allowed in (("filter_log", ()), ("refuse", ("guard",))):
         for key in action.data if sole in action.data else ():
             if key not in (sole, *allowed):
@@ -216,7 +224,7 @@ def _read_action(parent: Table, drivers: Collection[str], label: str) -> Action:
     table = parent.table("action")
     table.allow(
         *("prelude", "rewrite", "language", "quirks", "add_options", "drop_options"),
-        *("filter_log", "guard", "refuse", "warn", "supplies", "library"),
+        *("filter_log", "guard", "refuse", "warn", "supplies", "library", "replacements", "only"),
     )
     if not table.data:
         raise parent.error("action", 'is missing. Add [action] with, say, prelude = "prelude.cl".')
@@ -237,6 +245,8 @@ def _read_action(parent: Table, drivers: Collection[str], label: str) -> Action:
         warn=table.text("warn"),
         supplies=table.strings("supplies"),
         library=tuple(table.folder / name for name in table.strings("library")),
+        replacements=table.path("replacements") if "replacements" in table.data else None,
+        only=tuple(read_narrowing(item, drivers) for item in table.tables("only")),
     )
 
 

@@ -10,6 +10,7 @@ from typing import Any, Literal
 
 from .._catalogue.catalogue import Catalogue
 from .._catalogue.profile import DeviceProfile, widened
+from .._catalogue.replacements import Replacement
 from .._catalogue.workaround import Workaround
 from .._language import options
 from .._language.options import Option
@@ -64,6 +65,7 @@ class PassCall:
     name: str
     names: frozenset[str] = frozenset()
     repairing: bool = False
+    replacements: tuple[Replacement, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Hashable, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from importlib import import_module
 from typing import TYPE_CHECKING, TypeVar
@@ -198,7 +199,8 @@ def calls(draft: Draft) -> list[PassCall]:
     for new in (step.call for step in draft.journal if step.call):
         old = merged.get(new.name, new)
         names = old.names | new.names if old.names and new.names else frozenset()
-        merged[new.name] = PassCall(new.name, names, old.repairing or new.repairing)
+        replacements = tuple(dict.fromkeys(old.replacements + new.replacements))
+        merged[new.name] = PassCall(new.name, names, old.repairing or new.repairing, replacements)
     return [merged[name] for name in rewrites.PASSES if name in merged]
 
 
@@ -212,6 +214,7 @@ def unit(draft: Draft) -> Unit:
 
 def _after(draft: Draft, before: Unit, call: PassCall) -> Unit:
     name, aim = call.name.replace("-", "_"), target(draft, call.names, call.repairing)
+    aim = replace(aim, replacements=call.replacements)
 
     def run() -> Unit:
         module = import_module(f"{__package__}.passes.{name}")

@@ -68,6 +68,20 @@ def _table() -> dict[str, list[tuple[_Choices, str]]]:
     return table
 
 
+def variables(type_: Type) -> dict[str, str]:
+    """Those of the table, for an overload whose G is this number or vector."""
+    width = str(type_.width) if isinstance(type_, types.Vector) else ""
+    return next(_settings({"T": [str(types.element_of(type_))], "N": [width]}))
+
+
+def signature(function: BuiltIn) -> str:
+    """As in `fract(float4, float4 *)`: without the result, and without pointers' qualifiers."""
+    listed = [
+        f"{it.target} *" if isinstance(it, Pointer) else str(it) for it in function.type.parameters
+    ]
+    return f"{function.name}({', '.join(listed)})"
+
+
 def is_later(name: str) -> bool:
     """Whether OpenCL C 1.2 leaves this built-in's name to the user."""
     return _LATER.fullmatch(name) is not None

@@ -4,8 +4,11 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection
+from dataclasses import replace
 
 from ..._catalogue.profile import offers
+from ..._catalogue.replacements import read_replacements
+from ..._catalogue.rule import first_match
 from ..._language.errors import Unsound
 from .. import reading, rendering
 from ..draft import Draft, Job, PassCall
@@ -17,7 +20,11 @@ def with_pass(
 ) -> Draft:
     """The same draft if the pass changes nothing."""
     repairing = bool(job.diagnostics) if repairing is None else repairing
-    changed = draft.then(job.step(call=PassCall(name, frozenset(names), repairing)))
+    return _with_call(draft, job, PassCall(name, frozenset(names), repairing))
+
+
+def _with_call(draft: Draft, job: Job, call: PassCall) -> Draft:
+    changed = draft.then(job.step(call=call))
     before, after = reading.unit(draft), reading.unit(changed)
     if before.tokens is after.tokens or (
         len(before.tokens) == len(after.tokens)
@@ -27,6 +34,20 @@ def with_pass(
             raise remarks[0]
         return draft
     return changed
+
+
+def replace_built_ins(draft: Draft, job: Job) -> Draft:
+    """All the overloads that it has code for, unless it knows which are faulty on each device."""
+    given, action = draft.given, job.workaround.action
+    assert action.replacements
+    known = [
+        [it for part in action.only if first_match(part.when, profile) for it in part.overloads]
+        for profile in given.profiles
+    ]
+    is_narrowed = all(known) and not given.catalogue.forces(job.workaround)
+    only = tuple(it for patterns in known for it in patterns) if is_narrowed else ()
+    chosen = tuple(replace(it, only=only) for it in read_replacements(action.replacements))
+    return _with_call(draft, job, PassCall("replace-built-ins", replacements=chosen))
 
 
 def expand_macros(draft: Draft, job: Job) -> Draft:

@@ -7,11 +7,12 @@ for size_t, which has 32 bits on some drivers.
 
 from __future__ import annotations
 
+import re
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
-from ..._language import builtins, checker, predefined, tree, types
+from ..._language import arithmetic, builtins, checker, predefined, tree, types
 from ..._language.dialect import Dialect
 from ..._language.symbols import BuiltIn, Symbol
 from ..._language.tree import Expression, Node
@@ -21,13 +22,15 @@ from .calls import built_in_name
 
 _OPERATIONS = (tree.Call, tree.Pair, tree.Wrapper, tree.Conditional)
 _FAULTS = ("ambiguous", "no-match", "operands")
+_CONVERSION = re.compile(r"convert_[a-z]+(\d+)(?:_sat)?(?:_rt[ezpn])?")
+_MODULAR = ("+", "-", "*", "&", "|", "^", "+=", "-=", "*=", "&=", "|=", "^=")
 # An operation's type, the casts of its operands by their index, and Meaning.as_arithmetic.
-_Result = tuple[Type, list[tuple[int, Scalar]], bool]
+_Result = tuple[Type, list[tuple[int, Type]], bool]
 
 
 @dataclass(frozen=True)
 class Meaning:
-    casts: dict[Expression, Scalar]  # by operand, as it is written
+    casts: dict[Expression, Type]  # by operand, as it is written
     as_arithmetic: bool = False  # mul24 or mad24, for which no overload is right
 
 
@@ -102,10 +105,22 @@ class Readings:
             return self._of_call(node, kinds, literal)
         values = operands[-2:]  # not a conditional's test
         lanes = [it.element for it in map(kinds.get, values) if isinstance(it, types.Vector)]
-        casts = dict.fromkeys((it for it in literal if it in values), FLOAT)
-        if lanes and lanes[0] in (INT, UINT):
-            casts = {it: lanes[0] for it in values if kinds[it] is ULONG and self._loose(it)}
+        casts: dict[Expression, Type] = {it: FLOAT for it in literal if it in values}
+        if lanes and types.is_integer(lanes[0]):
+            casts = {it: lanes[0] for it in values if self._fits_lane(node, it, lanes[0])}
         return Meaning(casts) if casts else None
+
+    def _fits_lane(self, node: Expression, operand: Expression, lane: Scalar) -> bool:
+        """Whether an integer beside a vector loses nothing that counts as a lane of it."""
+        given = self._now(operand).type
+        if not types.is_integer(given):
+            return False
+        if _bits(given) == lane.bits or (isinstance(node, tree.Pair) and node.mark in _MODULAR):
+            return True
+        if (number := self._unit.context.folder.integer(operand)) is not None:
+            if arithmetic.converted(number, lane) == number:
+                return True
+        return lane in (INT, UINT) and given is ULONG and self._loose(operand)
 
     def _of_call(
         self, node: tree.Call, kinds: dict[Expression, Type], literal: list[Expression]
@@ -113,6 +128,11 @@ class Readings:
         name = node.name.text if node.name else ""
         integers = [it for it, type_ in kinds.items() if types.is_integer(type_)]
         given = set(kinds.values())
+        if (found := _CONVERSION.fullmatch(built_in_name(node))) and len(kinds) == 1:
+            [(operand, type_)] = kinds.items()
+            element = types.element_of(type_)
+            if element and element in types.ELEMENTS and types.width_of(type_) == 1:
+                return Meaning({operand: types.vector(element, int(found[1]))})
         if built_in_name(node) in ("mul24", "mad24") and len(integers) == len(kinds) > 1:
             to = UINT if given & {UINT, ULONG} else INT
             # No overload takes both a negative int and a large uint; `*` is right for both.

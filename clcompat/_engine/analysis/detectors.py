@@ -69,6 +69,15 @@ def built_in_call(unit: Unit, target: Target) -> Iterator[Node]:
     return (call for name, call in _built_in_calls(unit) if name in target.names)
 
 
+def assembly(unit: Unit, target: Target) -> Iterator[Node]:
+    """In a function that may run."""
+    graph = CallGraph(unit)
+    for function in graph.reached_from(graph.entries(target.separate)):
+        for node in tree.walk(unit.definitions[function]) if function in unit.definitions else ():
+            if isinstance(node, tree.Simple) and node.keyword == "asm":
+                yield node
+
+
 def float_atomic_arithmetic(unit: Unit, target: Target) -> Iterator[Node]:
     for name, call in _built_in_calls(unit):
         if name.startswith("atomic_fetch_") and call.arguments:

@@ -75,9 +75,9 @@ def signature_of(
 
 
 class Inference:
-    """`functions` come after their callees. With `loose`, what says __global may be another."""
+    """`functions` come after their callees. What names the space `loose` may be in another."""
 
-    def __init__(self, unit: Unit, functions: Sequence[Symbol], *, loose: bool = False) -> None:
+    def __init__(self, unit: Unit, functions: Sequence[Symbol], *, loose: str = "") -> None:
         self._unit, self._loose = unit, loose
         self.outside = self._summary = Summary()
         self.summaries: dict[Symbol, Summary] = {}
@@ -128,7 +128,7 @@ class Inference:
     def _fresh(self, levels: Sequence[Pointer], *, fixed: bool = False) -> Levels:
         shared, found = self._function is None, []
         for space in (level.qualifiers.space for level in levels):
-            if space == "global" and self._loose and not fixed:
+            if space and space == self._loose and not fixed:
                 found.append(Space("", shared, fallback=space))
             else:
                 found.append(Space("" if space in OPEN else space, shared))

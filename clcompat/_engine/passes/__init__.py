@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from ..._catalogue.replacements import Replacement
+
 
 @dataclass(frozen=True)
 class Target:
@@ -13,6 +15,7 @@ class Target:
     repairing: bool = False  # the compiler has rejected the program
     separate: bool = False  # it is compiled now, and linked with other units later
     std: str = ""  # the language version that it is compiled as, if one is chosen
+    replacements: tuple[Replacement, ...] = ()
 
     @property
     def has_static(self) -> bool:

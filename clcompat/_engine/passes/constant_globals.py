@@ -95,7 +95,7 @@ def _moved(
     try:
         return specialised(result, target, guards_constants=True)
     except Unsound:  # perhaps a pointer that says __global is given one of the variables
-        return specialised(result, target, guards_constants=True, loose=True)
+        return specialised(result, target, guards_constants=True, loose="global")
 
 
 def _in_place(declarations: Declarations, variable: Symbol, spaces: Spaces) -> None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -42,11 +43,17 @@ def _resolved(levels: Levels, bound: dict[Space, str]) -> tuple[str, ...]:
 
 
 def specialise_pointers(unit: Unit, target: Target) -> Unit:
-    return specialised(unit, target)
+    try:
+        return specialised(unit, target)
+    except Unsound:
+        # Older compilers could not tell a pointer that says __private from one that names no space.
+        with suppress(Unsound):
+            return specialised(unit, target, loose="private")
+        raise
 
 
 def specialised(
-    unit: Unit, target: Target, *, guards_constants: bool = False, loose: bool = False
+    unit: Unit, target: Target, *, guards_constants: bool = False, loose: str = ""
 ) -> Unit:
     """With `guards_constants`, __constant memory that may be written is Unsound."""
     graph = CallGraph(unit)

@@ -62,8 +62,8 @@ def wrong(
     right = _near(got, want.value, want, got.dtype in flushed) | ~np.asarray(want.defined, bool)
     if want.other is not None:
         right |= _near(got, want.other, want, got.dtype in flushed)
-    for operand in operands:
-        if operand.dtype in flushed and operand.ndim == 2:
+    for operand, type_ in zip(operands, check.operands, strict=True):
+        if operand.dtype in flushed and not isinstance(type_, Image):
             tiny = _is_denormal(operand)
             is_by_lane = check.is_by_lane and tiny.shape == got.shape
             right |= (tiny if is_by_lane else tiny.any(axis=1, keepdims=True)) & want.may_flush

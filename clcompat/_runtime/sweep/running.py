@@ -80,7 +80,8 @@ def run(
 
 def _cause(log: str) -> str:
     lines = [it for it in log.splitlines() if re.search("(?i)error|symbol|unresolved", it)]
-    return re.sub(r".*?:\d+:\d+(: error)?: ", "", (lines or [log])[0], count=1).strip()[:200]
+    first = (lines or ["the driver does not say why"])[0]
+    return re.sub(r".*?:\d+:\d+(: error)?: ", "", first, count=1).strip()[:200]
 
 
 def _launch(queue: Any, program: Any, kernel: Kernel) -> Iterator[list[Values]]:

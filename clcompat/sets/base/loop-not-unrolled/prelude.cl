@@ -1,0 +1,1 @@
+#pragma clang diagnostic ignored "-Wpass-failed"
