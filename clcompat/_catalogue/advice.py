@@ -19,8 +19,11 @@ class Advice:
     when: tuple[Rule, ...]
     workarounds: tuple[str, ...]  # those that remove the message; a failed build has tried them
     sources: tuple[str, ...]
+    code: Patterns = ()  # if there are any, the program must show one
 
-    def explains(self, message: str) -> bool:
+    def explains(self, message: str, program: str = "") -> bool:
+        if self.code and not any(it.search(program or message) for it in self.code):
+            return False
         return any(pattern.search(message) for pattern in self.messages)
 
 
@@ -31,7 +34,7 @@ def read_advice(path: Path, drivers: Collection[str]) -> list[Advice]:
     file.allow("advice")
     found = []
     for table in file.tables("advice"):
-        table.allow("id", "messages", "text", "when", "workarounds", "sources")
+        table.allow("id", "messages", "text", "when", "workarounds", "sources", "code")
         found.append(
             Advice(
                 table.required("id"),
@@ -40,6 +43,7 @@ def read_advice(path: Path, drivers: Collection[str]) -> list[Advice]:
                 read_rules(table, "when", drivers) or (Rule(),),
                 table.strings("workarounds"),
                 table.strings("sources"),
+                table.patterns("code"),
             )
         )
     return found

@@ -68,8 +68,10 @@ def perform(draft: Draft, job: Job) -> Draft:
     if action.refuse:
         if not (where := _cause(draft, job)):
             return draft
+        reason, text = " ".join(action.refuse.split()), reading.usage(draft).text
+        advice = [it.text for it in catalogue.advice if it.code and it.explains(reason, text)]
         raise Refusal(
-            f"{where}: error: {' '.join(action.refuse.split())} "
+            f"{where}: error: {' '.join([reason, *advice])} "
             f"[{workaround.id}, on {describe(draft.given.profiles[0])}]"
         )
     for needed in (

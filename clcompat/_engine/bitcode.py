@@ -1,17 +1,23 @@
-"""The types that a binary uses, if it is LLVM's bitcode, as words that a pattern can find."""
+"""What a binary uses, if it is LLVM's bitcode, as words that a pattern can find."""
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 
 _MAGIC = b"BC\xc0\xde"
 _END, _ENTER, _DEFINE, _UNABBREVIATED = range(4)
-_MODULE, _TYPES = 8, 17  # blocks
-_COUNT, _INTEGER, _VECTOR, _NAME = 1, 7, 12, 19  # records of the block of types
+_SHARED, _MODULE, _FUNCTION, _TYPES = 0, 8, 12, 17  # blocks
+_COUNT, _VOID, _INTEGER, _VECTOR, _NAME, _SIGNATURE = 1, 2, 7, 12, 19, 21  # records of types
+_BEGIN, _CAST, _PHI, _COMPARE, _CALL = 1, 3, 16, 28, 34  # and of a function
+_LIKE_OPERANDS = (2, 6, 7, 8, 29, 58)  # arithmetic, lanes, select and freeze
+_OTHER_VALUES = (19, 20, 23, 26, 27, 41, 43, 46, 56, 59)  # memory, aggregates and negation
+_SIGNED_TO_REAL = 6
 _FIXED, _VARIABLE, _ARRAY, _CHARACTER = range(1, 5)  # how an operand is encoded; 0 is a literal
 
 _Abbreviation = list[tuple[int, int]]
+_PLAIN = [(_VARIABLE, 6), (_ARRAY, 0), (_VARIABLE, 6)]
 
 
 class _Bits:
@@ -59,34 +65,79 @@ class _Bits:
         return values
 
 
-def _type_records(bits: _Bits) -> Iterator[list[int]]:
-    width, block = 2, 0
-    abbreviations: list[_Abbreviation] = []
-    while (kind := bits.fixed(width)) != _END:
-        if kind == _ENTER:
+def _records(bits: _Bits) -> Iterator[tuple[int, list[int]]]:
+    """Those of the types and of the functions, each with its block."""
+    shared: dict[int, list[_Abbreviation]] = defaultdict(list)
+    inside: list[tuple[int, int, list[_Abbreviation]]] = [(-1, 2, [])]
+    described = 0
+    while True:
+        block, width, abbreviations = inside[-1]
+        if (kind := bits.fixed(width)) == _END:
+            bits.align()
+            if inside.pop()[0] in (-1, _MODULE):
+                return
+        elif kind == _ENTER:
             inner, inner_width = bits.variable(8), bits.variable(4)
             bits.align()
             length = bits.fixed(32)
-            if inner in (_MODULE, _TYPES):
-                width, block, abbreviations = inner_width, inner, []
+            if inner in (_SHARED, _MODULE, _FUNCTION, _TYPES):
+                inside.append((inner, inner_width, [*shared[inner]]))
             else:
                 bits.position += 32 * length
         elif kind == _DEFINE:
-            abbreviations.append(bits.abbreviation())
+            (shared[described] if block == _SHARED else abbreviations).append(bits.abbreviation())
         else:
-            plain = [(_VARIABLE, 6), (_ARRAY, 0), (_VARIABLE, 6)]
-            record = bits.record(plain if kind == _UNABBREVIATED else abbreviations[kind - 4])
-            if block == _TYPES:
-                yield record
+            record = bits.record(_PLAIN if kind == _UNABBREVIATED else abbreviations[kind - 4])
+            if block == _SHARED and record[0] == 1:
+                described = record[1]
+            elif block in (_FUNCTION, _TYPES):
+                yield block, record
 
 
-def types_in(binary: bytes) -> str:
-    """Its integers and their vectors, as in `type i128` and `type <4 x i1>`."""
-    names: list[str] = []
+class _Module:
+    def __init__(self) -> None:
+        self.types: list[str] = []  # empty but for integers, their vectors and void
+        self.converts_truth = False
+        self._results: dict[int, str] = {}  # by a function's type
+        self._takes_truth = False
+        self._truths: list[bool] = []  # for each instruction of a function that has a value
+
+    def add_type(self, code: int, operands: list[int]) -> None:
+        if code == _SIGNATURE:
+            self._results[len(self.types)] = self.types[operands[1]]
+            self._takes_truth |= any(self.types[it] == "i1" for it in operands[2:])
+        if code == _VECTOR:
+            self.types.append(f"<{operands[0]} x {self.types[operands[1]]}>")
+        elif code not in (_COUNT, _NAME):
+            self.types.append(f"i{operands[0]}" if code == _INTEGER else "void" * (code == _VOID))
+
+    def add_instruction(self, code: int, operands: list[int]) -> None:
+        """An operand says how many values ago it was made."""
+        truths = self._truths
+        if code == _BEGIN:
+            truths.clear()
+        elif code == _CALL:
+            has_flags = operands[1] >> 17 & 1
+            if (result := self._results.get(operands[2 + has_flags])) != "void":
+                truths.append(result == "i1")
+        elif code == _CAST:
+            if operands[2:3] == [_SIGNED_TO_REAL]:
+                is_made_here = 0 < operands[0] <= len(truths)
+                self.converts_truth |= truths[-operands[0]] if is_made_here else self._takes_truth
+            truths.append(self.types[operands[-2]] == "i1")
+        elif code == _PHI:
+            truths.append(self.types[operands[0]] == "i1")
+        elif code in _LIKE_OPERANDS:
+            truths.append(any(0 < it <= len(truths) and truths[-it] for it in operands[:2]))
+        elif code == _COMPARE or code in _OTHER_VALUES:
+            truths.append(code == _COMPARE)
+
+
+def words_for(binary: bytes) -> str:
+    """Its integers and their vectors, as in `type i128` and `type <4 x i1>`, and `sitofp i1`."""
+    module = _Module()
     with suppress(EOFError, IndexError, ValueError):
-        for code, *operands in _type_records(_Bits(binary)) if binary.startswith(_MAGIC) else ():
-            if code == _VECTOR:
-                names.append(f"<{operands[0]} x {names[operands[1]]}>")
-            elif code not in (_COUNT, _NAME):
-                names.append(f"i{operands[0]}" if code == _INTEGER else "")
-    return "".join(f"\ntype {name}" for name in names if name)
+        for block, (code, *operands) in _records(_Bits(binary)) if binary.startswith(_MAGIC) else ():
+            (module.add_type if block == _TYPES else module.add_instruction)(code, operands)
+    found = [f"type {name}" for name in module.types if name]
+    return "".join(f"\n{it}" for it in found + ["sitofp i1"] * module.converts_truth)

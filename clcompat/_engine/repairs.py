@@ -124,7 +124,7 @@ def _hidden_faults(draft: Draft, outcome: Outcome) -> Iterator[Diagnostic]:
         if given.catalogue.searches_binary(workaround, given.profiles, draft.std):
             if contents is None:
                 binaries = outcome.binaries()
-                contents = "".join(it.decode("latin-1") + bitcode.types_in(it) for it in binaries)
+                contents = "".join(it.decode("latin-1") + bitcode.words_for(it) for it in binaries)
             found = next(filter(None, (it.search(contents) for it in workaround.binary)), None)
             if found and (
                 not workaround.built_by or triggers.fires(draft, workaround.trigger) is not None

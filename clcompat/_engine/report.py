@@ -79,9 +79,10 @@ def _advice(attempt: Attempt) -> Iterator[str]:
     draft = attempt.draft
     faults = [fault for fault in attempt.faults if fault.level != "warning"]
     text = "\n".join(f"{it.message}\n{it.place.excerpt if it.place else ''}" for it in faults)
+    program = reading.usage(draft).text
     for advice in draft.given.catalogue.advice:
         applies = any(first_match(advice.when, profile) for profile in draft.given.profiles)
-        if applies and not advice.workarounds and advice.explains(text):
+        if applies and not advice.workarounds and advice.explains(text, program):
             yield advice.text
 
 

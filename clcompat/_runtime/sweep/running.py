@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 import pyopencl
+from pyopencl import _cl
 
 from ..._catalogue.profile import DeviceProfile, languages
 from ..._catalogue.settings import project_settings
@@ -127,7 +128,8 @@ def _results(
         if isinstance(type_, Image):
             pixels = np.zeros((items, 4), checks.dtype(type_))
             region = (*type_.size, 1, 1)[:3]
-            pyopencl.enqueue_copy(queue, pixels, images[place], origin=(0, 0, 0), region=region)
+            # enqueue_copy knows no image of one dimension.
+            _cl._enqueue_read_image(queue, images[place], (0, 0, 0), region, pixels)
             yield pixels
             continue
         count = items * programs.stride(type_)

@@ -277,7 +277,10 @@ def _quick(name: str, is_native: bool, *operands: Values) -> Want:
         defined = np.all([(it > 0.1) & (it < 1.4) for it in operands], axis=0)
         return Want(value, 0, 0.01 * (1 + abs(value)), defined, signed_zero=False)
     limit = 2.0**16 if name in ("cos", "sin", "tan") else 2.0**62 if name == "divide" else np.inf
-    return Want(value, 8192, defined=np.all([~(abs(it) > limit) for it in operands], axis=0))
+    # These need not support denormals, even where the device does.
+    defined = [~(abs(it) > limit) for it in operands]
+    defined += [(it == 0) | ~(abs(it) < np.finfo(np.float32).tiny) for it in (*operands, value)]
+    return Want(value, 8192, defined=np.all(defined, axis=0))
 
 
 def truth(function: Function, is_vector: bool) -> Function:

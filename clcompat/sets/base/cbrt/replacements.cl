@@ -1,0 +1,3 @@
+//@ cbrt\(double
+$G root = cbrt(a), better = root + (a / (root * root) - root) / 3;
+return better == better ? better : root;

@@ -1,0 +1,5 @@
+//@ convert_u?(char|short|int|long)\d*(_sat)?_rtp\((half|float|double)
+return $name(a == a ? ceil(a) + ($T)0 : ($G)0);
+
+//@ convert_\w+_sat\w*\((half|float|double)
+return $name(a == a ? a : ($G)0);
