@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
@@ -45,12 +45,12 @@ class Sweep:
     def is_clean(self) -> bool:
         return all(it.verdict == CURED for it in self.findings)
 
-    def record(self) -> dict[str, Any]:
+    def record(self, cleaned: Callable[[str], str]) -> dict[str, Any]:
         faults = [
             {
                 **{"name": alike[0].name, "verdict": alike[0].verdict},
                 "workarounds": list(alike[0].workarounds),
-                **{key: text for key, text in asdict(alike[0].fault).items() if text},
+                **{key: cleaned(text) for key, text in asdict(alike[0].fault).items() if text},
                 "calls": [it.call for it in alike],
             }
             for alike in self._grouped()

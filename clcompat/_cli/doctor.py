@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import getpass
+import json
 import os
 import platform
 import re
@@ -11,7 +12,7 @@ import sys
 import tempfile
 import textwrap
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -50,10 +51,15 @@ Each workaround's reproducer runs with that workaround off and on:
   {HARMS:27} right only when off
   {NOT_TESTED:27} the device lacks what the reproducer needs, or there is none
 
-The report has the devices' profiles and the verdicts, and no personal paths.
+With --built-ins, each built-in runs instead, with and without clcompat, and is compared with a
+reference on the host. A NAME is a built-in's, a glob, or a family: reals, integers, vectors,
+operators, conversions, memory, atomics, groups, images or forms.
 
-Exit status: 1 if there is no device, or for any "no rule matches", "does not help" or "does harm";
-otherwise 0."""
+The report has the devices' profiles and the verdicts, and no personal paths. It keeps what the
+other kind of run wrote there for the same devices and sets.
+
+Exit status: 1 if there is no device, for any "no rule matches", "does not help" or "does harm", or
+for a built-in that is still wrong with clcompat; otherwise 0."""
 _REPORT = "clcompat-report.json"
 # What an earlier run left in a cache could hide a fault, or show one that is gone.
 _CACHES = ("CLCOMPAT_CACHE_DIR", "XDG_CACHE_HOME", "POCL_CACHE_DIR", "CUDA_CACHE_PATH")
@@ -68,14 +74,28 @@ class _Result:
     note: str = ""
 
 
+@dataclass(frozen=True)
+class _Column:
+    """What was found on one device."""
+
+    record: Mapping[str, Any]
+    summary: str
+    is_bad: bool
+
+
+_Examination = Callable[[Sequence[Target]], list[_Column]]
+
+
 def register(subparsers: Subparsers) -> None:
     summary = "test which driver faults still exist, and whether their workarounds work"
     parser = arguments.add_command(subparsers, "doctor", summary, _DETAILS)
     parser.add_argument("ids", nargs="*", metavar="ID", help="only these workarounds")
+    text = "check these built-ins, or all, in place of the workarounds"
+    parser.add_argument("--built-ins", nargs="*", metavar="NAME", help=text)
     text = f"where to write the report (default: {_REPORT}, or with --json nowhere)"
     parser.add_argument("--report", metavar="FILE", help=text)
-    text = "how many processes use a device at once (default: 1)"
-    parser.add_argument("--jobs", type=arguments.count, default=1, metavar="N", help=text)
+    text = "how many processes use a device at once (default: 1, or 2 with --built-ins)"
+    parser.add_argument("--jobs", type=arguments.count, metavar="N", help=text)
     arguments.add_device(parser)
     arguments.add_timeout(parser)
     arguments.add_json(parser)
@@ -86,8 +106,7 @@ def run(args: argparse.Namespace) -> int:
     # These would overrule the switching off and on.
     os.environ.update(CLCOMPAT_DISABLE="", CLCOMPAT_ENABLE="", CLCOMPAT_ADVERTISE="")
     catalogue = project_settings().catalogue
-    for name in set(args.ids) - set(catalogue.known):
-        raise ConfigError(f"no workaround has the id {name!r}. {suggest(name, catalogue.known)}")
+    examine = _of_workarounds(args) if args.built_ins is None else _of_built_ins(args)
     path = args.report or ("" if args.json else _REPORT)
     if path and not os.access(Path(path).parent, os.W_OK):
         raise ConfigError(f"{path}: its folder is missing or read-only. Use another --report.")
@@ -95,11 +114,10 @@ def run(args: argparse.Namespace) -> int:
     if not found:
         print(NO_DRIVER, file=sys.stderr)
     chosen = targets.choose(found, args.device) if found else []
-    workarounds = {name: catalogue.known[name] for name in sorted(args.ids or catalogue.known)}
     with tempfile.TemporaryDirectory(prefix="clcompat-") as cache:
         os.environ.update({name: os.path.join(cache, name) for name in _CACHES})
-        results = progress.on_each(chosen, workarounds, _examine, args.timeout, args.jobs)
-    report = {
+        results = examine(chosen)
+    report: dict[str, Any] = {
         "clcompat": __version__,
         "pyopencl": pyopencl.VERSION_TEXT,
         "python": platform.python_version(),
@@ -109,7 +127,7 @@ def run(args: argparse.Namespace) -> int:
         ],
         "driver_faults": [_impersonal(fault) for fault in faults],
         "devices": [
-            {**record(target), "results": {name: _written(it) for name, it in column.items()}}
+            {**record(target), **column.record}
             for target, column in zip(chosen, results, strict=True)
         ],
     }
@@ -117,12 +135,56 @@ def run(args: argparse.Namespace) -> int:
         print(layout.as_json(report))
     else:
         for target, column in zip(chosen, results, strict=True):
-            print(_summary(target, column), end="\n\n")
+            print(f"{target.id}  {target}\n{column.summary}", end="\n\n")
     if path and (found or faults):
-        layout.save(path, layout.as_json(report) + "\n")
+        layout.save(path, layout.as_json(_with_earlier(report, Path(path))) + "\n")
         print(f"Wrote {path}.", file=sys.stderr if args.json else sys.stdout)
-    bad = any(result.verdict in _FINDINGS for column in results for result in column.values())
-    return int(bad or bool(faults) or not found)
+    return int(any(column.is_bad for column in results) or bool(faults) or not found)
+
+
+def _of_workarounds(args: argparse.Namespace) -> _Examination:
+    known = project_settings().catalogue.known
+    for name in set(args.ids) - set(known):
+        raise ConfigError(f"no workaround has the id {name!r}. {suggest(name, known)}")
+    workarounds = {name: known[name] for name in sorted(args.ids or known)}
+    return lambda chosen: [
+        _Column(
+            {"results": {name: _written(it) for name, it in results.items()}},
+            _summary(results),
+            any(it.verdict in _FINDINGS for it in results.values()),
+        )
+        for results in progress.on_each(chosen, workarounds, _examine, args.timeout, args.jobs or 1)
+    ]
+
+
+def _of_built_ins(args: argparse.Namespace) -> _Examination:
+    from .._runtime.sweep import selection
+    from . import built_ins
+
+    if args.ids:
+        raise ConfigError("--built-ins goes with no workaround's id. Run doctor once for each.")
+    batches = list(selection.batches(selection.named(args.built_ins)))
+    return lambda chosen: [
+        _Column({"built_ins": it.record(_impersonal)}, str(it), not it.is_clean)
+        for it in built_ins.examine(batches, chosen, args.timeout, args.jobs or 2)
+    ]
+
+
+def _with_earlier(report: dict[str, Any], file: Path) -> dict[str, Any]:
+    """One report can hold a run of the workarounds and a run of the built-ins."""
+
+    def identity(device: Mapping[str, Any]) -> list[Any]:
+        return [device[key] for key in ("device_name", "platform_name", "driver_version")]
+
+    with suppress(OSError, ValueError, LookupError, TypeError):  # it is no report of ours
+        earlier = json.loads(file.read_bytes()) if file.is_file() else {}
+        kept = earlier["devices"] if earlier["sets"] == report["sets"] else []
+        devices = [
+            next((old for old in kept if identity(old) == identity(new)), {}) | new
+            for new in report["devices"]
+        ]
+        return {**report, "devices": devices}
+    return report
 
 
 def _examine(worker: Worker, target: Target, workaround: Workaround) -> _Result:
@@ -184,11 +246,11 @@ def _written(result: _Result) -> dict[str, Any]:
     return {name: text for name, text in asdict(result).items() if text}
 
 
-def _summary(target: Target, results: Mapping[str, _Result]) -> str:
+def _summary(results: Mapping[str, _Result]) -> str:
     rows = []
     for name, result in results.items():
         symptom = textwrap.shorten(result.on or result.off, 200 if result.on else 70)
         rows.append((f"  {name}", result.verdict, "; ".join(filter(None, [symptom, result.note]))))
     counts = Counter(result.verdict for result in results.values())
     total = ", ".join(f"{count} {verdict}" for verdict, count in counts.most_common())
-    return f"{target.id}  {target}\n{layout.columns(rows)}\n  In all: {total}."
+    return f"{layout.columns(rows)}\n  In all: {total}."

@@ -14,7 +14,7 @@ from ..._language import builtins, tree, types
 from ..._language.printer import Changes
 from ..._language.symbols import BuiltIn
 from ..._language.tokens import Token, written
-from ..._language.types import Pointer, Type
+from ..._language.types import Type
 from ..._language.unit import Unit
 from ..analysis.calls import built_in_name
 from . import Target
@@ -47,6 +47,10 @@ def replace_built_ins(unit: Unit, target: Target) -> Unit:
     return Unit(tokens, unit.dialect, unit.outside, result.remarks)
 
 
+def _is_vector(type_: Type) -> bool:
+    return isinstance(type_, types.Vector)
+
+
 def _listed(given: Iterable[Type]) -> str:
     return ", ".join(map(str, given))
 
@@ -63,12 +67,9 @@ def _definition(
     name: str, function: BuiltIn, given: list[Type], replacement: Replacement, target: Target
 ) -> str:
     result = function.type.result
-    operand = next(it for it in given if not isinstance(it, Pointer))
-    if function.name.startswith("vload"):
-        operand = result
+    operand = max((it for it in given if types.element_of(it)), key=_is_vector, default=types.INT)
     setting = builtins.variables(operand)
-    setting |= {"RESULT": str(result), "name": function.name}
-    setting["LANE"] = str(types.element_of(result))
+    setting |= {"name": function.name, "RESULT": str(result), "LANES": str(types.width_of(result))}
     body = Template(replacement.body).safe_substitute(setting)
     parameters = ", ".join(f"{type_} {letter}" for type_, letter in zip(given, "abcd", strict=False))
     linkage = "static __inline__" if target.has_static else "__attribute__((__internal_linkage__))"

@@ -80,7 +80,8 @@ def run(
 
 
 def _cause(log: str) -> str:
-    lines = [it for it in log.splitlines() if re.search("(?i)error|symbol|unresolved", it)]
+    lines = [it for it in log.splitlines() if re.search("(?i)error|symbol|unresolved|invalid", it)]
+    lines.sort(key=lambda it: "Failed to lookup" in it)  # which names our kernel, not the cause
     first = (lines or ["the driver does not say why"])[0]
     return re.sub(r".*?:\d+:\d+(: error)?: ", "", first, count=1).strip()[:200]
 
@@ -115,10 +116,8 @@ def _image(context: Any, image: Image, pixels: Values | None) -> tuple[Any, Any]
     if "buffer" in image.kind:
         buffer = pyopencl.Buffer(context, _FLAGS.COPY_HOST_PTR, hostbuf=content)
     description.buffer = buffer
-    with_content = (access, None) if buffer else (access | _FLAGS.COPY_HOST_PTR, content.copy())
-    made = native.Image.__new__(native.Image)
-    native.Image._custom_init(made, context, with_content[0], form, description, with_content[1])
-    return made, buffer
+    flags, data = (access, None) if buffer else (access | _FLAGS.COPY_HOST_PTR, content.copy())
+    return native.Image(context, flags, form, hostbuf=data, desc=description), buffer
 
 
 def _results(

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 from functools import cache, partial
+from itertools import cycle
 from typing import Any
 
 import numpy as np
@@ -54,13 +55,16 @@ def _reinterpretation(to: Dtype) -> Reference:
 
 def checks() -> Iterator[Check]:
     """In such an order that those with the same reference follow one another."""
+    turns = cycle([0, 1, 2, 3, 4, 5, 3])
     for to in types.ELEMENTS:
         suffixes = [(sat, mode) for sat in ("", "_sat")[: 2 - types.is_floating(to)] for mode in MODES]
         for given in types.ELEMENTS:
             shapes = [(types.vector(given, n), types.vector(to, n)) for n in (1, *types.WIDTHS)]
             for sat, mode in suffixes:
                 reference = _reference(dtype(to), mode, bool(sat))
-                for operand, result in shapes:
+                # Between integers a mode has nothing to round, and so one width stands for all.
+                is_idle = mode and types.is_integer(given) and types.is_integer(to)
+                for operand, result in [shapes[next(turns)]] if is_idle else shapes:
                     name = f"convert_{result}{sat}{mode}"
                     label, code = f"{name}({operand})", lanewise.call(name, 1)
                     yield lanewise.check(name, label, code, [operand], [result], reference)

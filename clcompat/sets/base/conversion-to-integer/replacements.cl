@@ -1,5 +1,8 @@
 //@ convert_u?(char|short|int|long)\d*(_sat)?_rtp\((half|float|double)
 return $name(a == a ? ceil(a) + ($T)0 : ($G)0);
 
+//@ convert_u?(char|short|int|long)\d*(_sat)?_rtn\((half|float|double)
+return $name(a == a ? floor(a) : ($G)0);
+
 //@ convert_\w+_sat\w*\((half|float|double)
 return $name(a == a ? a : ($G)0);

@@ -8,6 +8,9 @@ return high == as_$G(low) >> 63 ? as_$G(low) : (high >> 63) ^ LONG_MAX;
 $G low = a * b + c;
 return (mul_hi(a, b) != 0) | (low < c) ? ($G)ULONG_MAX : low;
 
+//@ mad_sat\(u?(char|short|int)
+return convert_${G}_sat(($W)(convert_$W(a) * convert_$W(b) + convert_$W(c)));
+
 //@ add_sat\(long
 $G sum = as_$G(as_$U(a) + as_$U(b));
 return ((a ^ sum) & (b ^ sum)) < 0 ? (a >> 63) ^ LONG_MAX : sum;
