@@ -1,0 +1,2 @@
+//@ step\(
+return b < a ? ($G)0 : ($G)1;
