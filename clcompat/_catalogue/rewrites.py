@@ -31,6 +31,8 @@ ADJUSTMENTS = {
 # they run. An adjustment of the same name decides what the pass is given.
 PASSES = (
     "drop-pragmas",
+    "complete-labels",
+    "declare-functions",
     "drop-access-qualifiers",
     "plain-size-arguments",
     "demote-double",
