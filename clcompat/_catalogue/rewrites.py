@@ -39,6 +39,7 @@ PASSES = (
     "resolve-overloads",
     "drop-const-members",
     "drop-empty-arrays",
+    "drop-empty-assembly",
     "copy-struct-arguments",
     "complete-samplers",
     "plain-calls",
@@ -91,4 +92,5 @@ DETECTORS = (
     "overload-by-space",
     "generic-call",
     "assembly",
+    "gpu-assembly",
 )

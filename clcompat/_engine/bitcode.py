@@ -97,7 +97,7 @@ def _records(bits: _Bits) -> Iterator[tuple[int, list[int]]]:
 class _Module:
     def __init__(self) -> None:
         self.types: list[str] = []  # empty but for integers, their vectors and void
-        self.converts_truth = False
+        self.casts: set[str] = set()
         self._results: dict[int, str] = {}  # by a function's type
         self._takes_truth = False
         self._truths: list[bool] = []  # for each instruction of a function that has a value
@@ -123,7 +123,9 @@ class _Module:
         elif code == _CAST:
             if operands[2:3] == [_SIGNED_TO_REAL]:
                 is_made_here = 0 < operands[0] <= len(truths)
-                self.converts_truth |= truths[-operands[0]] if is_made_here else self._takes_truth
+                if truths[-operands[0]] if is_made_here else self._takes_truth:
+                    self.casts.add("sitofp i1")
+            self.casts.add(f"cast to {self.types[operands[-2]]}")
             truths.append(self.types[operands[-2]] == "i1")
         elif code == _PHI:
             truths.append(self.types[operands[0]] == "i1")
@@ -134,10 +136,10 @@ class _Module:
 
 
 def words_for(binary: bytes) -> str:
-    """Its integers and their vectors, as in `type i128` and `type <4 x i1>`, and `sitofp i1`."""
+    """Its integers and their casts: `type i128`, `type <4 x i1>`, `cast to i2` and `sitofp i1`."""
     module = _Module()
     with suppress(EOFError, IndexError, ValueError):
         for block, (code, *operands) in _records(_Bits(binary)) if binary.startswith(_MAGIC) else ():
             (module.add_type if block == _TYPES else module.add_instruction)(code, operands)
     found = [f"type {name}" for name in module.types if name]
-    return "".join(f"\n{it}" for it in found + ["sitofp i1"] * module.converts_truth)
+    return "".join(f"\n{it}" for it in found + sorted(module.casts))

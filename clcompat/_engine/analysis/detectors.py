@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -16,6 +17,9 @@ from . import doubles as double_precision
 from . import halves as half_precision
 from .calls import CallGraph, built_in_name
 from .uses import names_of, uses_of
+
+# A mnemonic of NVIDIA's or AMD's, or an execution mask of Intel's.
+_OF_A_GPU = re.compile(r"[a-z]\.(?:[usbf]\d\d|sync|gl|cta)\b|\b(?:v|s|ds|flat)_[a-z]|\(M\d(?:_NM)?,")
 
 
 def doubles(unit: Unit, target: Target) -> Iterator[Node]:
@@ -76,6 +80,13 @@ def assembly(unit: Unit, target: Target) -> Iterator[Node]:
         for node in tree.walk(unit.definitions[function]) if function in unit.definitions else ():
             if isinstance(node, tree.Simple) and node.keyword == "asm":
                 yield node
+
+
+def gpu_assembly(unit: Unit, target: Target) -> Iterator[Node]:
+    for node in assembly(unit, target):
+        strings = [it.text for it in unit.tokens_of(node) if it.text.startswith('"')]
+        if _OF_A_GPU.search("".join(strings)):
+            yield node
 
 
 def float_atomic_arithmetic(unit: Unit, target: Target) -> Iterator[Node]:
