@@ -120,7 +120,9 @@ def _examine(worker: Worker, target: Target, whole: Batch) -> Sweep:
             forced = run(left, {"enable": [cure]})
             cured = [it for it in left if forced.applied and it not in forced.faults]
             verdicts |= dict.fromkeys(cured, (NO_RULE, (cure,)))
-        findings += [Finding(name, it, faults[it], *verdicts.get(it, (NOT_CURED, ()))) for it in labels]
+        findings += [
+            Finding(name, it, faults[it], *verdicts.get(it, (NOT_CURED, ()))) for it in labels
+        ]
     return Sweep(len(batch.labels), len(whole.labels) - len(batch.labels), findings)
 
 

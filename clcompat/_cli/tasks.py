@@ -87,7 +87,9 @@ def judge(address: Address, file: Path, config: Mapping[str, Any]) -> str | None
     return reproducer.judge(device, case, config) if reproducer.applies(device, case) else None
 
 
-def sweep(address: Address, batch: selection.Batch, config: Mapping[str, Any] | None) -> running.Outcome:
+def sweep(
+    address: Address, batch: selection.Batch, config: Mapping[str, Any] | None
+) -> running.Outcome:
     from .._runtime.sweep import running
 
     return running.run(_device(address), batch.checks, config)

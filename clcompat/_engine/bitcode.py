@@ -139,7 +139,9 @@ def words_for(binary: bytes) -> str:
     """Its integers and their casts: `type i128`, `type <4 x i1>`, `cast to i2` and `sitofp i1`."""
     module = _Module()
     with suppress(EOFError, IndexError, ValueError):
-        for block, (code, *operands) in _records(_Bits(binary)) if binary.startswith(_MAGIC) else ():
+        for block, (code, *operands) in (
+            _records(_Bits(binary)) if binary.startswith(_MAGIC) else ()
+        ):
             (module.add_type if block == _TYPES else module.add_instruction)(code, operands)
     found = [f"type {name}" for name in module.types if name]
     return "".join(f"\n{it}" for it in found + sorted(module.casts))

@@ -19,7 +19,9 @@ from .calls import CallGraph, built_in_name
 from .uses import names_of, uses_of
 
 # A mnemonic of NVIDIA's or AMD's, or an execution mask of Intel's.
-_OF_A_GPU = re.compile(r"[a-z]\.(?:[usbf]\d\d|sync|gl|cta)\b|\b(?:v|s|ds|flat)_[a-z]|\(M\d(?:_NM)?,")
+_OF_A_GPU = re.compile(
+    r"[a-z]\.(?:[usbf]\d\d|sync|gl|cta)\b|\b(?:v|s|ds|flat)_[a-z]|\(M\d(?:_NM)?,"
+)
 
 
 def doubles(unit: Unit, target: Target) -> Iterator[Node]:

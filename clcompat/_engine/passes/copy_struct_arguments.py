@@ -31,7 +31,9 @@ def copy_struct_arguments(unit: Unit, target: Target) -> Unit:
             if not (symbol and parameter.name and isinstance(symbol.type, Record)):
                 continue
             given = [it for call in calls.get(function, ()) for it in call.arguments[index:][:1]]
-            is_shared = reaches_caller and (is_exported or any(_has_alias(unit, it) for it in given))
+            is_shared = reaches_caller and (
+                is_exported or any(_has_alias(unit, it) for it in given)
+            )
             uses = uses_of(unit, symbol)
             if uses & {"write", "address"} or (is_shared and "read" in uses):
                 passed = private_name(unit, parameter, symbol.name)

@@ -5,7 +5,7 @@ A variable gets one element. A field is removed, and reached by its offset.
 
 from __future__ import annotations
 
-from ..._language import layout, tree, types
+from ..._language import layout, tree
 from ..._language.errors import Unsound
 from ..._language.printer import Changes, Piece
 from ..._language.symbols import Symbol
@@ -65,10 +65,14 @@ def _drop_fields(
         else it
         for it in fields
     ]
-    before = layout.of(Record(record.keyword, "", sized, record.packing, record.alignment), unit.dialect)
+    before = layout.of(
+        Record(record.keyword, "", sized, record.packing, record.alignment), unit.dialect
+    )
     if not before or not kept:
         raise refusal
-    after = layout.of(Record(record.keyword, "", kept, record.packing, before.alignment), unit.dialect)
+    after = layout.of(
+        Record(record.keyword, "", kept, record.packing, before.alignment), unit.dialect
+    )
     offsets = dict(zip(fields, before.offsets, strict=True))
     if after != before._replace(offsets=[offsets[it] for it in kept]):
         raise refusal

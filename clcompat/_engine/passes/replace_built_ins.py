@@ -71,6 +71,8 @@ def _definition(
     setting = builtins.variables(operand)
     setting |= {"name": function.name, "RESULT": str(result), "LANES": str(types.width_of(result))}
     body = Template(replacement.body).safe_substitute(setting)
-    parameters = ", ".join(f"{type_} {letter}" for type_, letter in zip(given, "abcd", strict=False))
+    parameters = ", ".join(
+        f"{type_} {letter}" for type_, letter in zip(given, "abcd", strict=False)
+    )
     linkage = "static __inline__" if target.has_static else "__attribute__((__internal_linkage__))"
     return f"{linkage} {result} {name}({parameters}) {{ {body} }}"

@@ -35,7 +35,9 @@ def _is_denormal(values: Values) -> Values:
 def _near(got: Values, value: Any, want: Want, flushes: bool) -> Values:
     if got.dtype.kind != "f":
         error = abs(got.astype(object) - wrapped(value, got.dtype)) if want.modulus else None
-        same: Values = got == wrapped(value, got.dtype) if error is None else error % want.modulus == 0
+        same: Values = (
+            got == wrapped(value, got.dtype) if error is None else error % want.modulus == 0
+        )
         return same
     info, ours, theirs = np.finfo(got.dtype), np.asarray(value, WIDE), got.astype(WIDE)
     exponent = np.frexp(np.clip(abs(ours), info.tiny, info.max))[1]

@@ -61,7 +61,9 @@ class Kernel:
                 lines.append(f"global {whole} *{name}_place = {place}; {whole} {name};")
                 stores.append(f"*{name}_place = {name};")
         names = "".join(f"#undef {it}\n" for it in re.findall(r"#define (\w)", "".join(lines)))
-        self.body += "\n".join([f"{{ // {check.label}", *lines, check.code, *stores, f"{names}}}\n"])
+        self.body += "\n".join(
+            [f"{{ // {check.label}", *lines, check.code, *stores, f"{names}}}\n"]
+        )
         self.trials.append(trial)
 
     def _operand(self, name: str, type_: Type, given: Values, row: int | None) -> str:
@@ -86,14 +88,24 @@ class Kernel:
 
     @property
     def text(self) -> str:
-        used = sorted(set(re.findall(r"\b(?:OWN\(|local_)(u?(?:char|short|int|long)|half|float|double)\b", self.body)))
+        used = sorted(
+            set(
+                re.findall(
+                    r"\b(?:OWN\(|local_)(u?(?:char|short|int|long)|half|float|double)\b", self.body
+                )
+            )
+        )
         size = 32 * self.group
-        declared = [f"local {it} local_{it}[{size}] __attribute__((aligned(128)));\n" for it in used]
+        declared = [
+            f"local {it} local_{it}[{size}] __attribute__((aligned(128)));\n" for it in used
+        ]
         images = "".join(
             f", {'write' if pixels is None else 'read'}_only {image.kind} image_{number}"
             for number, (image, pixels) in enumerate(self.images)
         )
-        return statements("kernel", name=self.name, images=images, body="".join(declared) + self.body)
+        return statements(
+            "kernel", name=self.name, images=images, body="".join(declared) + self.body
+        )
 
 
 def stride(type_: Type) -> int:

@@ -43,7 +43,9 @@ def _flushed(device: pyopencl.Device) -> list[values.Dtype]:
     """A device that only has a type through clcompat has its denormals too."""
     halves = "cl_khr_fp16" in device.extensions.split()
     listed = {"f4": device.single_fp_config, **({"f2": device.half_fp_config} if halves else {})}
-    return [np.dtype(it) for it, has in listed.items() if not has & pyopencl.device_fp_config.DENORM]
+    return [
+        np.dtype(it) for it, has in listed.items() if not has & pyopencl.device_fp_config.DENORM
+    ]
 
 
 def _options(device: pyopencl.Device, chosen: Sequence[Check]) -> list[str]:
@@ -76,7 +78,9 @@ def run(
     if config is None:
         return Outcome(faults)
     plan = interface.explain(program)
-    return Outcome(faults, () if (plan.source, list(plan.options)) == (source, options) else plan.applied)
+    return Outcome(
+        faults, () if (plan.source, list(plan.options)) == (source, options) else plan.applied
+    )
 
 
 def _cause(log: str) -> str:
@@ -133,4 +137,6 @@ def _results(
             continue
         count = items * programs.stride(type_)
         rows = np.frombuffer(out, checks.dtype(type_), count, place).reshape(items, -1)
-        yield np.broadcast_to(rows[:, : checks.lanes(type_)], (trial.check.items, checks.lanes(type_)))
+        yield np.broadcast_to(
+            rows[:, : checks.lanes(type_)], (trial.check.items, checks.lanes(type_))
+        )

@@ -72,10 +72,14 @@ def named(patterns: Sequence[str]) -> set[str]:
 
 def batches(names: Collection[str]) -> Iterator[Batch]:
     for family in FAMILIES:
-        chosen = sorted((it for it in of_family(family).values() if it.name in names), key=_is_later)
+        chosen = sorted(
+            (it for it in of_family(family).values() if it.name in names), key=_is_later
+        )
         for _, alike in groupby(chosen, _is_later):
             labels = tuple(check.label for check in alike)
-            yield from (Batch(family, labels[at : at + _BATCH]) for at in range(0, len(labels), _BATCH))
+            yield from (
+                Batch(family, labels[at : at + _BATCH]) for at in range(0, len(labels), _BATCH)
+            )
 
 
 def _is_later(check: Check) -> bool:
@@ -96,4 +100,6 @@ def within_reach(batch: Batch, profile: DeviceProfile) -> Batch:
         is_core = "2.0" in listed and bool(re.search("atomic|work_group", need))
         return is_core if (found := offers(profile, need)) is None else found
 
-    return replace(batch, labels=tuple(it.label for it in batch.checks if all(map(has, it.all_needs))))
+    return replace(
+        batch, labels=tuple(it.label for it in batch.checks if all(map(has, it.all_needs)))
+    )

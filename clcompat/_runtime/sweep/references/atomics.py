@@ -60,12 +60,16 @@ def _contended(name: str, space: str, element: Scalar, operation: str) -> Check:
     def wants(operands: Sequence[Values], _: Sequence[Values]) -> list[Want]:
         start, *rest = (it.reshape(-1, GROUP) for it in operands)
         step = _OPERATIONS[operation]
-        total = reduce(lambda old, n: step(old, *(it[:, n] for it in rest)), range(GROUP), start[:, 0])
+        total = reduce(
+            lambda old, n: step(old, *(it[:, n] for it in rest)), range(GROUP), start[:, 0]
+        )
         return [Want(np.repeat(total, GROUP)[:, None])]
 
     cell = "r_place - get_local_id(0)" if space == "global" else f"local_{element}"
     arguments = ", ".join(["cell", *"b"[: count - 1]])
-    code = statements("contended", name=name, space=space, T=element, cell=cell, arguments=arguments)
+    code = statements(
+        "contended", name=name, space=space, T=element, cell=cell, arguments=arguments
+    )
     operands = partial(_operands, label, element, count)
     needs = frozenset(_WIDE * (element.bits == 64))
     return Check(name, label, code, (element,) * count, (element,), _ITEMS, operands, wants, needs)
@@ -83,7 +87,12 @@ def _early() -> Iterator[Check]:
         label = signature(name, [f"{space} {element} *", *[element] * (count - 1)])
         arguments = ", ".join(["cell", *"bc"[: count - 1]])
         code = statements(
-            "atomic", name=name, space=space, T=element, cell=_cell(space, element), arguments=arguments
+            "atomic",
+            name=name,
+            space=space,
+            T=element,
+            cell=_cell(space, element),
+            arguments=arguments,
         )
         yield _check(name, label, code, element, operation, _WIDE * (element.bits == 64))
         if operation in ("add", "max", "inc") and element in (INT, ULONG):
@@ -121,7 +130,10 @@ def _later() -> Iterator[Check]:
             )
             label = signature(name, [f"{space} atomic_{element} *"])
             yield _check(name, label, code, element, operation, needs + _STRONGEST * (not suffix))
-    for suffix, rest in (("", ""), ("_explicit", ", memory_order_relaxed, memory_scope_work_group")):
+    for suffix, rest in (
+        ("", ""),
+        ("_explicit", ", memory_order_relaxed, memory_scope_work_group"),
+    ):
         name = f"atomic_flag_test_and_set{suffix}"
         yield Check(
             *(name, f"{name}(global atomic_flag *)", statements("flag", suffix=suffix, rest=rest)),

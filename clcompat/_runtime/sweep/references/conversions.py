@@ -17,7 +17,13 @@ from ..lanewise import Reference
 from ..values import Dtype
 
 MODES = ("", "_rte", "_rtz", "_rtp", "_rtn")
-_TO_WHOLE = {"": math.trunc, "_rtz": math.trunc, "_rte": round, "_rtp": math.ceil, "_rtn": math.floor}
+_TO_WHOLE = {
+    "": math.trunc,
+    "_rtz": math.trunc,
+    "_rte": round,
+    "_rtp": math.ceil,
+    "_rtn": math.floor,
+}
 
 
 def to_real(x: Values, to: Dtype, mode: str) -> Values:
@@ -57,7 +63,9 @@ def checks() -> Iterator[Check]:
     """In such an order that those with the same reference follow one another."""
     turns = cycle([0, 1, 2, 3, 4, 5, 3])
     for to in types.ELEMENTS:
-        suffixes = [(sat, mode) for sat in ("", "_sat")[: 2 - types.is_floating(to)] for mode in MODES]
+        suffixes = [
+            (sat, mode) for sat in ("", "_sat")[: 2 - types.is_floating(to)] for mode in MODES
+        ]
         for given in types.ELEMENTS:
             shapes = [(types.vector(given, n), types.vector(to, n)) for n in (1, *types.WIDTHS)]
             for sat, mode in suffixes:

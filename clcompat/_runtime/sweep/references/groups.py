@@ -23,7 +23,11 @@ _QUERIES: dict[str, tuple[Any, int]] = {
     **{"get_global_size": (_ITEMS, 1), "get_num_groups": (_ITEMS // GROUP, 1)},
     **{"get_local_size": (GROUP, 1), "get_enqueued_local_size": (GROUP, 1)},
 }
-_CONSTANTS = {"get_work_dim": 1, "get_global_linear_id": _INDEX, "get_local_linear_id": _INDEX % GROUP}
+_CONSTANTS = {
+    "get_work_dim": 1,
+    "get_global_linear_id": _INDEX,
+    "get_local_linear_id": _INDEX % GROUP,
+}
 _FOLDS: dict[str, Any] = {
     **{"add": np.add, "mul": np.multiply, "min": np.minimum, "max": np.maximum},
     **{"and": np.bitwise_and, "or": np.bitwise_or, "xor": np.bitwise_xor},
@@ -34,7 +38,9 @@ _FOLD = re.compile(r"\w+_group_\w*?(reduce|scan_inclusive|scan_exclusive)_(\w+)"
 
 def _fixed(name: str, label: str, code: str, value: Any) -> Check:
     needs = frozenset([LATER] * builtins.is_later(name))
-    return Check(name, label, code, (), (ULONG,), _ITEMS, lambda _: [], lambda *_: [Want(value)], needs)
+    return Check(
+        name, label, code, (), (ULONG,), _ITEMS, lambda _: [], lambda *_: [Want(value)], needs
+    )
 
 
 def _queries() -> Iterator[Check]:
@@ -90,7 +96,9 @@ def _identity(operation: str, kind: values.Dtype) -> Any:
 
 def _folded(kind: str, operation: str, x: Values) -> Any:
     logical = operation.startswith("logical")
-    running = _FOLDS[operation].accumulate(x != 0 if logical else x, dtype=bool if logical else x.dtype)
+    running = _FOLDS[operation].accumulate(
+        x != 0 if logical else x, dtype=bool if logical else x.dtype
+    )
     if kind == "scan_exclusive":
         first = np.full((1, 1), _identity(operation, x.dtype), running.dtype)
         return np.vstack([first, running[:-1]])
@@ -142,7 +150,10 @@ _COLLECTIVES: dict[str, _Rule] = {
     "ballot_inclusive_scan": (_BALLOT, lambda x: np.cumsum(x != 0, axis=0)),
     "ballot_exclusive_scan": (_BALLOT, lambda x: np.cumsum(x != 0, axis=0) - (x != 0)),
     "ballot_find_lsb": (_BALLOT, lambda x: Want(np.argmax(x != 0), defined=x.any())),
-    "ballot_find_msb": (_BALLOT, lambda x: Want(len(x) - 1 - np.argmax(x[::-1] != 0), defined=x.any())),
+    "ballot_find_msb": (
+        _BALLOT,
+        lambda x: Want(len(x) - 1 - np.argmax(x[::-1] != 0), defined=x.any()),
+    ),
     "eq_mask": ("", lambda x: _words(_lane(x) == _lane(x)[:, None])),
     "le_mask": ("", lambda x: _words(_lane(x) <= _lane(x)[:, None])),
     "lt_mask": ("", lambda x: _words(_lane(x) < _lane(x)[:, None])),
@@ -229,4 +240,6 @@ def checks() -> Iterator[Check]:
     for name in ("get_num_sub_groups", "get_enqueued_num_sub_groups"):
         code, results = statements("sub_group", call=f"{name}()"), (UINT, types.vector(UINT, 4))
         needs = _needs(name, INT)
-        yield Check(name, f"{name}()", code, (), results, _ITEMS, lambda _: [], _sub_group_sizes, needs)
+        yield Check(
+            name, f"{name}()", code, (), results, _ITEMS, lambda _: [], _sub_group_sizes, needs
+        )

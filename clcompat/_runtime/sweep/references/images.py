@@ -126,7 +126,10 @@ def _reads(image: Image, element: Scalar) -> Iterator[Check]:
     name, is_thorough = f"read_image{_LETTERS[element]}", image.channel in ("FLOAT", "SIGNED_INT32")
     samplers = [] if "buffer" in image.kind else list(_samplers(element, is_thorough))
     for coordinate, words in [(INT, ""), *samplers]:
-        flags, kind = " | ".join(f"CLK_{it}" for it in words.split()), _coordinates(image, coordinate)
+        flags, kind = (
+            " | ".join(f"CLK_{it}" for it in words.split()),
+            _coordinates(image, coordinate),
+        )
         label = f"{name}({', '.join(filter(None, [str(image), flags, str(kind)]))})"
         code = statements("sampled", name=name, flags=flags) if flags else f"r = {name}(a, b);"
         yield Check(
@@ -143,7 +146,10 @@ def _write(image: Image, element: Scalar) -> Check:
         places = np.zeros((count, lanes(kind)), np.int32)
         each = np.unravel_index(np.arange(count), image.size[::-1])[::-1]
         places[:, : len(image.size)] = np.transpose(each)
-        return [places, _colours(image, _pixels(image, seed)).reshape(count, 4).astype(dtype(element))]
+        return [
+            places,
+            _colours(image, _pixels(image, seed)).reshape(count, 4).astype(dtype(element)),
+        ]
 
     def wants(operands: Sequence[Values], _: Any) -> list[Want]:
         scaled = operands[1].astype(float)
@@ -164,7 +170,10 @@ def _measures(image: Image) -> Iterator[Check]:
     found |= {"array_size": image.size[-1]} if is_array else {}
     found |= {"dim": np.array([[*own, 0][: 2 * len(own) - 2]])} if own[1:] else {}
     found |= {"channel_order": 1, "channel_data_type": 1}
-    tests = {"channel_order": f" == CLK_{image.order}", "channel_data_type": f" == CLK_{image.channel}"}
+    tests = {
+        "channel_order": f" == CLK_{image.order}",
+        "channel_data_type": f" == CLK_{image.channel}",
+    }
     for part, value in found.items():
         name, result = f"get_image_{part}", types.vector(INT, np.size(value))
         yield Check(
@@ -175,7 +184,9 @@ def _measures(image: Image) -> Iterator[Check]:
 
 
 def checks() -> Iterator[Check]:
-    for (kind, size), ((order, channel), (kept, element)) in product(_SIZES.items(), _FORMATS.items()):
+    for (kind, size), ((order, channel), (kept, element)) in product(
+        _SIZES.items(), _FORMATS.items()
+    ):
         if kind == "image2d_t" or kept.bits == 32 or (order, channel) == ("RGBA", "UNORM_INT8"):
             image = Image(kind, order, channel, size, kept)
             yield from _reads(image, element)

@@ -61,7 +61,9 @@ def _store(name: str, kept: Scalar, given: Scalar | Vector, space: str, mode: st
     def wants(operands: Sequence[Values], _: Sequence[Values]) -> list[Want]:
         stored, first = np.zeros((items, count), dtype(kept)), offset * stride + shift
         data = operands[0]
-        stored[:, first : first + width] = to_real(data, dtype(kept), mode) if kept is HALF else data
+        stored[:, first : first + width] = (
+            to_real(data, dtype(kept), mode) if kept is HALF else data
+        )
         # The gap after three aligned elements counts as part of them.
         is_gap = (np.arange(count) == first + 3) & (stride > width)
         is_tiny = (abs(data) < np.finfo(np.float32).tiny).any(axis=1, keepdims=True)
@@ -111,7 +113,9 @@ def checks() -> Iterator[Check]:
                 yield _load(f"vload{stem}", HALF, types.vector(types.FLOAT, width), space)
             for given in (types.vector(it, width) for it in (types.FLOAT, types.DOUBLE)):
                 for mode in MODES:
-                    for space in ("global", "local", "private")[: 3 if width == 3 or not mode else 1]:
+                    for space in ("global", "local", "private")[
+                        : 3 if width == 3 or not mode else 1
+                    ]:
                         yield _store(f"vstore{stem}{mode}", HALF, given, space, mode)
     for name in ("async_work_group_copy", "async_work_group_strided_copy"):
         for element in types.ELEMENTS:

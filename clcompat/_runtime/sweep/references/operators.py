@@ -101,5 +101,7 @@ def _others(element: Scalar, whole: Scalar | Vector) -> Iterator[Check]:
 def checks() -> Iterator[Check]:
     for element in types.ELEMENTS:
         shapes = [types.vector(element, width) for width in (1, *types.WIDTHS)]
-        found = [it for whole in shapes for it in (*_binary(element, whole), *_others(element, whole))]
+        found = [
+            it for whole in shapes for it in (*_binary(element, whole), *_others(element, whole))
+        ]
         yield from sorted(found, key=lambda check: check.name)

@@ -142,8 +142,12 @@ def _check(name: str, function: Function, compute: Compute, needs: Sequence[str]
 
 def _needs_of_dot(name: str, function: Function) -> list[str]:
     if name.startswith("arm_"):
-        kind = "int8" if name == "arm_dot" else f"accumulate_int{32 // lanes(function.parameters[0])}"
-        return [f"cl_arm_integer_dot_product_{'accumulate_saturate_int8' if 'sat' in name else kind}"]
+        kind = (
+            "int8" if name == "arm_dot" else f"accumulate_int{32 // lanes(function.parameters[0])}"
+        )
+        return [
+            f"cl_arm_integer_dot_product_{'accumulate_saturate_int8' if 'sat' in name else kind}"
+        ]
     return [LATER, "__opencl_c_integer_dot_product_input_4x8bit" + "_packed" * ("packed" in name)]
 
 
