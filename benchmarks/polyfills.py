@@ -19,6 +19,17 @@ _GROUP = 256
 _FILES = {
     "collectives": (["work-group-collectives"], 1.2),
     "expressions": (["ctz", "amd-media-ops", "mix"], 1.05),
+    "replacements": (
+        [
+            "saturation",
+            "vector-with-scalar",
+            "fract",
+            "step",
+            "normalize-special",
+            "conversion-to-integer",
+        ],
+        1.2,
+    ),
 }
 
 
@@ -29,12 +40,12 @@ def _times(queue: Any, kernel: Any, size: int, *buffers: Any) -> Sampler:
         yield {"run": (event.profile.end - event.profile.start) * 1e-9}
 
 
-def _kernels(context: Any, source: str, forced: list[str], *options: str) -> dict[str, Any]:
-    clcompat.configure(context, {"enable": forced})
+def _kernels(context: Any, source: str, ids: list[str], switch: str) -> dict[str, Any]:
+    clcompat.configure(context, {switch: ids})
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", pyopencl.CompilerWarning)
-        program = clcompat.Program(context, source).build([f"-DGROUP={_GROUP}", *options])
-    assert set(forced) <= set(clcompat.explain(program).applied)
+        program = clcompat.Program(context, source).build([f"-DGROUP={_GROUP}"])
+    assert switch == "disable" or set(ids) <= set(clcompat.explain(program).applied)
     return {kernel.function_name: kernel for kernel in program.all_kernels()}
 
 
@@ -46,8 +57,9 @@ def rows(device: Any, effort: float) -> Iterator[str]:
         queue = clcompat.CommandQueue(
             context, properties=pyopencl.command_queue_properties.PROFILING_ENABLE
         )
-        by_hand = _kernels(context, sources.read(f"{file}_by_hand") + sources.read(file), [])
-        ours = _kernels(context, sources.read(file), forced)
+        own = sources.read(f"{file}_by_hand") + sources.read(file)
+        by_hand = _kernels(context, own, forced, "disable")
+        ours = _kernels(context, sources.read(file), forced, "enable")
         given, out = (
             clcompat.Buffer(context, pyopencl.mem_flags.COPY_HOST_PTR, hostbuf=host) for _ in "ab"
         )

@@ -93,4 +93,5 @@ DETECTORS = (
     "generic-call",
     "assembly",
     "gpu-assembly",
+    "shared-struct-argument",
 )

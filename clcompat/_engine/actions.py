@@ -70,10 +70,10 @@ def perform(draft: Draft, job: Job) -> Draft:
             return draft
         reason, text = " ".join(action.refuse.split()), reading.usage(draft).text
         advice = [it.text for it in catalogue.advice if it.code and it.explains(reason, text)]
-        raise Refusal(
-            f"{where}: error: {' '.join([reason, *advice])} "
-            f"[{workaround.id}, on {describe(draft.given.profiles[0])}]"
+        error = (
+            f"{where}: error: {reason} [{workaround.id}, on {describe(draft.given.profiles[0])}]"
         )
+        raise Refusal("\n\nclcompat: ".join([error, *advice]))
     for needed in (
         catalogue.known[it] for it in workaround.needs if catalogue.switches.get(it, True)
     ):

@@ -12,7 +12,7 @@ from ..._language.tree import Node
 from ..._language.types import Atomic, Function, Pointer
 from ..._language.unit import Unit
 from ..passes import Target
-from . import addresses, spaces
+from . import addresses, spaces, struct_arguments
 from . import doubles as double_precision
 from . import halves as half_precision
 from .calls import CallGraph, built_in_name
@@ -89,6 +89,11 @@ def gpu_assembly(unit: Unit, target: Target) -> Iterator[Node]:
         strings = [it.text for it in unit.tokens_of(node) if it.text.startswith('"')]
         if _OF_A_GPU.search("".join(strings)):
             yield node
+
+
+def shared_struct_argument(unit: Unit, target: Target) -> Iterator[Node]:
+    found = struct_arguments.parameters(unit, target.separate)
+    return (parameter.mentions[0] for parameter, is_shared in found if is_shared)
 
 
 def float_atomic_arithmetic(unit: Unit, target: Target) -> Iterator[Node]:

@@ -1,4 +1,4 @@
-"""Gives a label a statement. Only compilers that know C23 let one precede a declaration or a `}`."""
+"""Gives a label a statement. Only C23 lets one precede a declaration or a `}`."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Names the filter in a sampler that leaves it out. Drivers that accept one take the nearest pixel."""
+"""Names the filter in a sampler that leaves it out. The default is the nearest pixel."""
 
 from __future__ import annotations
 

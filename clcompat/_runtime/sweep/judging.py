@@ -53,8 +53,7 @@ def _near(got: Values, value: Any, want: Want, flushes: bool) -> Values:
         near &= (ours != 0) | (got != 0) | (np.signbit(got) == np.signbit(ours))
     if flushes:
         near |= (got == 0) & (ours != 0) & (abs(ours) < info.tiny + allowed) & want.may_flush
-    same = near | (np.isnan(got) & np.isnan(ours))
-    return same
+    return np.asarray(near | (np.isnan(got) & np.isnan(ours)))
 
 
 def wrong(
@@ -69,7 +68,7 @@ def wrong(
             tiny = _is_denormal(operand)
             is_by_lane = check.is_by_lane and tiny.shape == got.shape
             right |= (tiny if is_by_lane else tiny.any(axis=1, keepdims=True)) & want.may_flush
-    return ~right
+    return np.asarray(~right)
 
 
 def _shown(values: Any) -> str:

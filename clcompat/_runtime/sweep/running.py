@@ -92,7 +92,7 @@ def _cause(log: str) -> str:
 
 def _launch(queue: Any, program: Any, kernel: Kernel) -> Iterator[list[Values]]:
     context, out = queue.context, np.zeros(kernel.size or 1, np.uint8)
-    contents = [bytes(kernel.operands) or b"\0", out, values.memory(), values.memory()]
+    contents: list[Any] = [bytes(kernel.operands) or b"\0", out, values.memory(), values.memory()]
     buffers = [pyopencl.Buffer(context, _FLAGS.COPY_HOST_PTR, hostbuf=it) for it in contents]
     made = [_image(context, image, pixels) for image, pixels in kernel.images]
     images = [image for image, _ in made]
@@ -113,7 +113,8 @@ def _image(context: Any, image: Image, pixels: Values | None) -> tuple[Any, Any]
     description = pyopencl.ImageDescriptor()
     description.image_type = getattr(pyopencl.mem_object_type, image.kind[:-2].upper())
     is_array, buffer = "array" in image.kind, None
-    description.shape = (*image.size[: len(image.size) - is_array], 1, 1)[:3]
+    width, height, depth = (*image.size[: len(image.size) - is_array], 1, 1)[:3]
+    description.shape = width, height, depth
     description.array_size = image.size[-1] * is_array
     description.pitches = (0, 0)
     description.num_mip_levels = description.num_samples = 0

@@ -137,7 +137,11 @@ def _later() -> Iterator[Check]:
         name = f"atomic_flag_test_and_set{suffix}"
         yield Check(
             *(name, f"{name}(global atomic_flag *)", statements("flag", suffix=suffix, rest=rest)),
-            *((), (INT, INT), GROUP, lambda _: [], lambda *_: [Want(1)]),
+            (),
+            (INT, INT),
+            GROUP,
+            lambda _: [],
+            lambda *_: [Want(1)],
             frozenset([LATER, "__opencl_c_atomic_order_acq_rel", *_STRONGEST]),
         )
 

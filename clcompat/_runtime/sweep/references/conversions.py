@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache, partial
 from itertools import cycle
 from typing import Any
@@ -17,7 +17,7 @@ from ..lanewise import Reference
 from ..values import Dtype
 
 MODES = ("", "_rte", "_rtz", "_rtp", "_rtn")
-_TO_WHOLE = {
+_TO_WHOLE: dict[str, Callable[[float], int]] = {
     "": math.trunc,
     "_rtz": math.trunc,
     "_rte": round,

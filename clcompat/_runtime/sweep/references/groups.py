@@ -187,7 +187,7 @@ def _needs(name: str, given: Type) -> frozenset[str]:
 
 def _rule(name: str) -> _Rule | None:
     if found := _FOLD.fullmatch(name):
-        fold = partial(_folded, *found.groups())
+        fold = partial(_folded, found[1], found[2])
         return ("a, 2", partial(_in_pairs, fold)) if "clustered" in name else ("a", fold)
     found = re.fullmatch(r"(?:get_|intel_)?(?:sub|work)_group_(?:non_uniform_)?(\w+)", name)
     return _COLLECTIVES.get(found[1]) if found else None
@@ -222,7 +222,7 @@ def _collective(name: str, function: Function, rule: _Rule) -> Check:
 
 def _sub_group_sizes(_: Sequence[Values], results: Sequence[Values]) -> list[Want]:
     """Any division will do in which all but the last sub-group have the greatest size."""
-    count, ids = results
+    ids = results[1]
     most = max(int(ids[0, 3]), 1)
     sizes = np.minimum(most, GROUP - ids[:, :1].astype(int) * most)
     local = np.minimum(ids[:, 1:2], sizes - 1)

@@ -79,8 +79,8 @@ _CORE: dict[str, Function] = {
 _BIT_FIELDS: dict[str, Function] = {
     "bit_reverse": lambda info, x: int(_bits(x, info)[::-1], 2),
     "bitfield_insert": _insert,
-    "bitfield_extract_signed": lambda _, *operands: _field(*operands, is_signed=True),
-    "bitfield_extract_unsigned": lambda _, *operands: _field(*operands, is_signed=False),
+    "bitfield_extract_signed": lambda _, x, offset, count: _field(x, offset, count, True),
+    "bitfield_extract_unsigned": lambda _, x, offset, count: _field(x, offset, count, False),
 }
 AMD: dict[str, Function] = {
     **{f"amd_unpack{n}": lambda _, x, n=n: x >> 8 * n & 255 for n in range(4)},

@@ -90,7 +90,9 @@ def _others(element: Scalar, whole: Scalar | Vector) -> Iterator[Check]:
         ("-", whole, negated),
         ("!", _mask(whole), truth(np.logical_not, is_vector)),
     ]
-    for mark, result, compute in unary if is_real else [*unary, ("~", whole, np.invert)]:
+    if not is_real:
+        unary.append(("~", whole, np.invert))
+    for mark, result, compute in unary:
         name, code = f"operator{mark}", f"r = {mark}a;"
         yield lanewise.check(name, f"{mark}{whole}", code, [whole], [result], Reference(compute))
     operands = [_mask(whole), whole, whole]
