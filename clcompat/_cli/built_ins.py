@@ -129,7 +129,7 @@ def _examine(worker: Worker, target: Target, whole: Batch) -> Sweep:
 def _cures(batch: Batch) -> Iterator[str]:
     """The workarounds that could be meant for these checks."""
     words = {word for check in batch.checks for word in check.words}
-    for workaround in project_settings().catalogue.known.values():
+    for workaround in project_settings().catalogue.active:
         action, is_by_rule = workaround.action, workaround.when or workaround.built_by
         if is_by_rule and not (action.refuse or action.supplies or workaround.opt_in):
             if workaround.trigger.names.among(words) and not workaround.trigger.declares:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from clcompat._catalogue.replacements import Replacement
 from clcompat._catalogue.rewrites import PASSES
 from clcompat._engine import passes
 from clcompat._engine.passes import Target
@@ -21,6 +22,71 @@ FLOAT = "kernel void k(global float *o)"
 
 # For each pass: the names that it is given, the text before, and the text after.
 CHANGED = {
+    "complete-labels": [
+        ("", "void f(int n) { a: int m; b: n++; c: }", "void f(int n) { a: ; int m; b: n++; c: ; }")
+    ],
+    "declare-functions": [
+        (
+            "",
+            "int f() { return g(1) + h(2); } int g(float x) { return x; } float h(int n) { return n; }",
+            "int g(float x); int f() { return g(1) + h(2); } int g(float x) { return x; }"
+            "float h(int n) { return n; }",
+        )
+    ],
+    "drop-const-members": [
+        (
+            "",
+            "struct A { const int n, *p; int *const q; }; struct B { struct A a; };"
+            "struct C { const int n; }; void f(struct B x, struct B y) { x = y; }",
+            "struct A { int n; const int *p; int *q; }; struct B { struct A a; };"
+            "struct C { const int n; }; void f(struct B x, struct B y) { x = y; }",
+        )
+    ],
+    "drop-empty-arrays": [
+        (
+            "",
+            "struct A { char c; long t[0]; }; long f(global struct A *a) { int u[0];"
+            "return a->t[1] + sizeof u; }",
+            "struct __attribute__((__aligned__(8))) A { char c; ; }; long f(global struct A *a) {"
+            "int u[1]; return ((__global long *)((__global char *)(a) + 8))[1] + ((size_t)0); }",
+        )
+    ],
+    "drop-empty-assembly": [
+        (
+            "",
+            'void f(int n) { asm("" : "+r"(n)); asm("" : "=r"(n) : "0"(n)); asm("nop"); }',
+            'void f(int n) { ; asm("" : "=r"(n) : "0"(n)); asm("nop"); }',
+        )
+    ],
+    "drop-kernel-inline": [
+        ("", "inline void f() {} inline kernel void k() {}", "inline void f() {} kernel void k() {}")
+    ],
+    "copy-struct-arguments": [
+        (
+            "",
+            "struct A { int n; }; int f(struct A a, struct A b) { return a.n += b.n; }"
+            "int g(struct A a) { return f(a, a); }",
+            "struct A { int n; }; int f(struct A clcompat_a, struct A b) {"
+            "__typeof__(clcompat_a) a = clcompat_a; return a.n += b.n; }"
+            "int g(struct A a) { return f(a, a); }",
+        )
+    ],
+    "complete-samplers": [
+        (
+            "",
+            "const sampler_t s = CLK_ADDRESS_CLAMP, t = CLK_ADDRESS_CLAMP | CLK_FILTER_LINEAR;",
+            "const sampler_t s = ((CLK_ADDRESS_CLAMP) | CLK_FILTER_NEAREST),"
+            "t = CLK_ADDRESS_CLAMP | CLK_FILTER_LINEAR;",
+        )
+    ],
+    "replace-built-ins": [
+        (
+            "",
+            "int2 f(int2 v) { return max(v, 1) + max(v, v); }",
+            "static __inline__ int2 clcompat_max_int2_int(int2 a, int b) { return max(a, (int2)b); }"
+            "int2 f(int2 v) { return clcompat_max_int2_int(v, 1) + max(v, v); }",
+        )
+    ],
     "drop-pragmas": [
         (
             "cl_a",
@@ -213,6 +279,12 @@ CHANGED = {
 }
 
 REFUSED = [
+    (
+        "drop-const-members",
+        "struct A { const int n; }; void f(struct A a, struct A b) { a = b; a.n = 1; }",
+        "n is const",
+    ),
+    ("drop-empty-arrays", "struct A { char c; long t[0]; char d; };", "cannot be taken out"),
     ("demote-double", "kernel void k(global double *p) {}", "layout"),
     ("demote-double", "ulong f(double d) { return as_ulong(d); }", "bytes of a double"),
     ("narrow-long-long", "ulong f(ulong x) { return x * x * 1ULL * x >> 64; }", "128 bits"),
@@ -244,6 +316,11 @@ REFUSED = [
 ]
 
 LEFT_ALONE = [
+    ("resolve-overloads", "uchar4 f(uchar4 v, int n) { return v / n; }"),
+    (
+        "copy-struct-arguments",
+        "struct A { int n; }; void f(struct A a, int *p) { *p = a.n; } void g(struct A a) { int n; f(a, &n); }",
+    ),
     ("resolve-overloads", "double f(double d, float x) { return fmax(d, 1.0) + fmax(x, 1); }"),
     ("narrow-long-long", "ulong f(ulong x) { return x + (ulong)((1ULL << 100) >> 90); }"),
     (
@@ -261,7 +338,9 @@ def run(name, source, names="work_group_any abs"):
     module = import_module(f"{passes.__name__}.{function}")
     unit = unit_of(source)
     assert not unit.problems
-    return unit, getattr(module, function)(unit, Target(frozenset(names.split()), repairing=True))
+    replacement = Replacement(re.compile(r"max\(\w+\d, int\)"), "return $name(a, ($G)b);")
+    target = Target(frozenset(names.split()), repairing=True, replacements=(replacement,))
+    return unit, getattr(module, function)(unit, target)
 
 
 def texts(text):

@@ -57,8 +57,7 @@ def boundaries(dtype: Dtype) -> Values:
     with np.errstate(all="ignore"):
         near = np.array(sizes).astype(dtype)
         up, down = (np.nextafter(near, dtype.type(it)) for it in (np.inf, 0))
-    found: Values = np.concatenate([edges(dtype), near, up, down, -near, -up, -down])
-    return found
+    return np.asarray(np.concatenate([edges(dtype), near, up, down, -near, -up, -down]))
 
 
 def moderate(random: Random, dtype: Dtype, shape: Any) -> Values:
