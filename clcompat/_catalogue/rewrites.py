@@ -51,6 +51,7 @@ PASSES = (
     "hoist-locals",
     "constant-globals",
     "specialise-pointers",
+    "type-space-casts",
     "pass-scratch",
     "drop-kernel-inline",
     "static-inline",
