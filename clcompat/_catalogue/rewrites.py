@@ -41,6 +41,7 @@ PASSES = (
     "drop-empty-arrays",
     "drop-empty-assembly",
     "copy-struct-arguments",
+    "fence-struct-copies",
     "complete-samplers",
     "plain-calls",
     "replace-built-ins",

@@ -69,6 +69,7 @@ class Trigger:
     patterns: Patterns
     without_patterns: Patterns
     detector: str
+    own_patterns: Patterns = ()
 
 
 @dataclass(frozen=True)
@@ -213,11 +214,12 @@ def _read_prelude(path: Path, label: str) -> Text:
 def _read_trigger(table: Table) -> Trigger:
     names = ("names", "declares", "defines")
     patterns = ("options", "without_options", "patterns", "without_patterns")
-    table.allow(*names, *patterns, "detector")
+    table.allow(*names, *patterns, "detector", "own_patterns")
     used, declared, defined = (_read_names(table, key) for key in names)
     options, no_options, code, no_code = (table.patterns(key) for key in patterns)
     detector = table.choice("detector", DETECTORS)
-    return Trigger(used, declared, defined, options, no_options, code, no_code, detector)
+    own = table.patterns("own_patterns")
+    return Trigger(used, declared, defined, options, no_options, code, no_code, detector, own)
 
 
 def _read_action(parent: Table, drivers: Collection[str], label: str) -> Action:

@@ -129,7 +129,8 @@ def _hidden_faults(draft: Draft, outcome: Outcome) -> Iterator[Diagnostic]:
             if found and (
                 not workaround.built_by or triggers.fires(draft, workaround.trigger) is not None
             ):
-                yield Diagnostic("", f"[{workaround.id}] the binary uses {found[0]}")
+                what = found[0] if found[0].isprintable() else "a form that the driver gets wrong"
+                yield Diagnostic("", f"[{workaround.id}] the binary uses {what}")
 
 
 def _job(draft: Draft, workaround: Workaround, faults: dict[str, list[Diagnostic]]) -> Job | None:

@@ -36,6 +36,8 @@ def fires(draft: Draft, trigger: Trigger, *, repairing: bool = False) -> frozens
         return None
     if trigger.patterns and not any(pattern.search(usage.text) for pattern in trigger.patterns):
         return None
+    if trigger.own_patterns and not any(it.search(usage.own_text) for it in trigger.own_patterns):
+        return None
     if any(pattern.search(usage.text) for pattern in trigger.without_patterns):
         return None
     if trigger.names and trigger.names.literal == set(trigger.names.given):

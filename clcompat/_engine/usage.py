@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Collection, Sequence
 from functools import cached_property
@@ -21,7 +22,14 @@ class Usage:
     """It overcounts: code in a branch that the preprocessor drops is read too."""
 
     def __init__(self, files: Sequence[SourceFile]) -> None:
+        self._files = files
         self.text = "\n".join(file.bare for file in files)
+
+    @cached_property
+    def own_text(self) -> str:
+        """Without pyopencl's headers."""
+        names = ((file, os.path.basename(file.name)) for file in self._files)
+        return "\n".join(file.bare for file, name in names if not name.startswith("pyopencl-"))
 
     @cached_property
     def code(self) -> str:

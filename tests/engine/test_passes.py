@@ -71,6 +71,14 @@ CHANGED = {
             "int g(struct A a) { return f(a, a); }",
         )
     ],
+    "fence-struct-copies": [
+        (
+            "",
+            "struct A { int n; }; void f() { struct A a = {1}, b = a, c = b; a.n = 2; }",
+            "struct A { int n; }; void f() { struct A a = {1}, b = ((get_work_dim() ? (void)0 :"
+            "mem_fence(CLK_LOCAL_MEM_FENCE)), a), c = b; a.n = 2; }",
+        )
+    ],
     "complete-samplers": [
         (
             "",

@@ -76,16 +76,22 @@ def built_in_call(unit: Unit, target: Target) -> Iterator[Node]:
 
 
 def assembly(unit: Unit, target: Target) -> Iterator[Node]:
-    """In a function that may run."""
-    graph = CallGraph(unit)
-    for function in graph.reached_from(graph.entries(target.separate)):
+    """In a function that the compiler emits, whether or not a kernel calls it."""
+    emitted = [it for it in unit.definitions if it.is_kernel or not it.words & {"static", "inline"}]
+    return _assembly_from(CallGraph(unit), emitted)
+
+
+def _assembly_from(graph: CallGraph, functions: list[Symbol]) -> Iterator[Node]:
+    unit = graph.unit
+    for function in graph.reached_from(functions):
         for node in tree.walk(unit.definitions[function]) if function in unit.definitions else ():
             if isinstance(node, tree.Simple) and node.keyword == "asm":
                 yield node
 
 
 def gpu_assembly(unit: Unit, target: Target) -> Iterator[Node]:
-    for node in assembly(unit, target):
+    graph = CallGraph(unit)
+    for node in _assembly_from(graph, graph.entries(target.separate)):
         strings = [it.text for it in unit.tokens_of(node) if it.text.startswith('"')]
         if _OF_A_GPU.search("".join(strings)):
             yield node

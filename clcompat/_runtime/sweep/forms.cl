@@ -57,6 +57,15 @@ int struct_assigned_from_itself(int a, int b) {
     return mine.left * 1000 + mine.right;
 }
 
+//@ struct-copied-between-writes
+typedef struct { int now, rest; } State;
+int struct_copied_between_writes(int a, int b) {
+    State mine = {a, b};
+    State before = mine;
+    mine.now = 7;
+    return before.now * 100 + mine.now + before.rest;
+}
+
 //@ union-of-a-vector
 int union_of_a_vector(int a, int b) {
     union { int4 vector; int cells[4]; short halves[8]; } all = {(int4)(a, b, a + b, 5)};

@@ -46,6 +46,7 @@ _FORMS: dict[str, Callable[[int, int], int]] = {
     "struct-changed-behind-its-copy": lambda a, b: a + b,
     "struct-returned": lambda a, b: a * 1010 + b + 7,
     "struct-assigned-from-itself": lambda a, b: b * 1000 + a,
+    "struct-copied-between-writes": lambda a, b: a * 100 + 7 + b,
     "union-of-a-vector": lambda a, b: (5 + (b if a % 2 else a)) * 1000 + a + b,
     "nested-initialisers": lambda a, b: a + b * 100 + b % 2 * a * 10000,
     "constant-tables": lambda a, b: (31, 64, 0)[a % 3] + b"abcd\0"[b % 5] * 100,
