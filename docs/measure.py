@@ -1,4 +1,6 @@
-"""Rewrites docs/reports/ with `clcompat doctor`: python -m docs.measure [DRIVER ...]
+"""Rewrites docs/reports/ with `clcompat doctor`:
+
+python -m docs.measure [--built-ins] [DRIVER ...]
 
 The drivers are those of tests/drivers.py, by default the five that run on a CPU.
 """
@@ -13,7 +15,7 @@ from tests.drivers import DRIVERS, FIVE
 REPORTS = Path(__file__).with_name("reports")
 
 
-def main(names: list[str]) -> int:
+def main(names: list[str], built_ins: bool) -> int:
     """The worst of doctor's exit statuses."""
     for name in names:
         if name not in DRIVERS or not DRIVERS[name].icd.exists():
@@ -21,11 +23,13 @@ def main(names: list[str]) -> int:
     statuses = []
     for name in names:
         command = [sys.executable, "-m", "clcompat", "doctor", "--jobs", str(os.cpu_count() or 1)]
-        command += ["--report", str(REPORTS / f"{name}.json")]
+        command += ["--report", str(REPORTS / ("built-ins" * built_ins) / f"{name}.json")]
+        command += ["--built-ins"] * built_ins
         command += ["--device", name] if DRIVERS[name].icd.is_dir() else []
         statuses.append(subprocess.run(command, env=DRIVERS[name].env).returncode)
     return max(statuses, key=abs)
 
 
 if __name__ == "__main__":
-    sys.exit(main(sys.argv[1:] or list(FIVE)))
+    words = [it for it in sys.argv[1:] if it != "--built-ins"]
+    sys.exit(main(words or list(FIVE), "--built-ins" in sys.argv))

@@ -1,4 +1,4 @@
-"""Rewrites the tables in docs/workarounds.md from docs/reports/ and the bundled set:
+"""Rewrites the tables in docs/workarounds.md and faults.md from docs/reports/ and the bundled set:
 
 python -m docs.tabulate
 """
@@ -6,7 +6,7 @@ python -m docs.tabulate
 import json
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -16,12 +16,14 @@ from clcompat._catalogue.workaround import Evidence, Workaround
 from clcompat._cli import doctor
 from clcompat._runtime import reproducer
 
+from . import faults
+from .markdown import head, plain, table
+
 PAGE = Path(__file__).with_name("workarounds.md")
 REPORTS = Path(__file__).with_name("reports")
 
 Device = dict[str, Any]  # as a report has it
 
-_NAMES = {"pocl": "PoCL", "intel-cpu": "Intel CPU", "nvidia": "NVIDIA", "oclgrind": "Oclgrind"}
 _CELLS = {
     doctor.WORKS: "works",
     doctor.NOT_NEEDED: "-",
@@ -48,8 +50,8 @@ def page(text: str, reports: Path = REPORTS) -> str:
     }
     if rest := [it for it in workarounds if f"| `{it.id}` |" not in "".join(tables.values())]:
         tables["measured"] += "No report shows a need for these, and no other table has them:\n"
-        rows = [[f"`{it.id}`", _plain(it.symptom)] for it in rest]
-        tables["measured"] += _table(["Workaround", "Fault"], rows)
+        rows = [[f"`{it.id}`", plain(it.symptom)] for it in rest]
+        tables["measured"] += table(["Workaround", "Fault"], rows)
     return _SLOT.sub(lambda slot: slot[1] + tables[slot[2]] + slot[3], text)
 
 
@@ -65,18 +67,18 @@ def _drivers(devices: Sequence[Device]) -> str:
     for device in devices:
         counts = Counter(result["verdict"] for result in device["results"].values())
         verdicts = ", ".join(f"{counts[it]} {it}" for it in _CELLS if counts[it])
-        link = f"[{_head(device)}](reports/{device['file']})"
-        rows.append([link, _plain(device["device_name"]), device["set"], verdicts])
-    return _table(["Driver and report", "Device", "Set", "Verdicts"], rows)
+        link = f"[{head(device)}](reports/{device['file']})"
+        rows.append([link, plain(device["device_name"]), device["set"], verdicts])
+    return table(["Driver and report", "Device", "Set", "Verdicts"], rows)
 
 
 def _measured(workarounds: Sequence[Workaround], devices: Sequence[Device]) -> str:
     rows = [
-        [f"`{it.id}`", *(_cell(it, device) for device in devices), _plain(it.symptom)]
+        [f"`{it.id}`", *(_cell(it, device) for device in devices), plain(it.symptom)]
         for it in workarounds
         if _is_seen(it, devices)
     ]
-    return _table(["Workaround", *map(_head, devices), "Fault"], rows)
+    return table(["Workaround", *map(head, devices), "Fault"], rows)
 
 
 def _simulated(workarounds: Sequence[Workaround], devices: Sequence[Device]) -> str:
@@ -86,8 +88,8 @@ def _simulated(workarounds: Sequence[Workaround], devices: Sequence[Device]) -> 
         if "simulate" in case:
             row = [f"`{workaround.id}`", f"`{case['simulate']['profile']}`"]
             seen = "yes" if _is_seen(workaround, devices) else "no"
-            rows.append([*row, seen, _plain(workaround.symptom)])
-    return _table(["Workaround", "Simulated device", "Also measured", "Fault"], rows)
+            rows.append([*row, seen, plain(workaround.symptom)])
+    return table(["Workaround", "Simulated device", "Also measured", "Fault"], rows)
 
 
 def _reported(workarounds: Sequence[Workaround], devices: Sequence[Device]) -> str:
@@ -97,12 +99,7 @@ def _reported(workarounds: Sequence[Workaround], devices: Sequence[Device]) -> s
         if sources:
             seen = "yes" if _is_seen(workaround, devices) else "no"
             rows.append([f"`{workaround.id}`", _where(workaround), seen, "; ".join(sources)])
-    return _table(["Workaround", "Applies to", "Also measured", "Sources"], rows)
-
-
-def _head(device: Device) -> str:
-    version = ".".join(device["version"].split(".")[:2])
-    return f"{_NAMES.get(device['driver'], device['driver'])} {version}"
+    return table(["Workaround", "Applies to", "Also measured", "Sources"], rows)
 
 
 def _verdict(workaround: Workaround, device: Device) -> str | None:
@@ -120,29 +117,18 @@ def _cell(workaround: Workaround, device: Device) -> str:
 
 
 def _where(workaround: Workaround) -> str:
-    places = [_plain(rule.wording) for rule in workaround.when]
+    places = [plain(rule.wording) for rule in workaround.when]
     is_repair = workaround.diagnostics or workaround.binary
     return "; ".join(places + (["as a repair, anywhere"] if is_repair else []))
 
 
 def _source(evidence: Evidence) -> str:
     if not evidence.source.startswith("https://"):
-        return _plain(evidence.source)
+        return plain(evidence.source)
     label = re.sub(r"^https://(github\.com/)?", "", evidence.source)
     return f"[{re.sub(r'/(issues|pull)/', '#', label)}]({evidence.source})"
 
 
-def _plain(text: str) -> str:
-    """So that Markdown shows it as it is, and keeps its `code`."""
-    parts = " ".join(text.split()).split("`")
-    parts[::2] = [re.sub(r"[*<\\\[]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", it) for it in parts[::2]]
-    return "`".join(parts).replace("|", r"\|")
-
-
-def _table(heads: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
-    lines = [heads, ["---"] * len(heads), *rows]
-    return "\n" + "".join(f"| {' | '.join(line)} |\n" for line in lines) + "\n"
-
-
 if __name__ == "__main__":
     PAGE.write_text(page(PAGE.read_text(encoding="utf-8")), encoding="utf-8")
+    faults.PAGE.write_text(faults.page(faults.PAGE.read_text(encoding="utf-8")), encoding="utf-8")

@@ -1,4 +1,4 @@
-//@ (sin|cos|tan)\(float\d
+//@ (half_)?(sin|cos|tan)\(float\d
 int$N is_huge = fabs(a) >= 0x1p23f;
 $G small = $name(is_huge ? ($G)0 : a);
 return any(is_huge) ? (is_huge ? $name(a) : small) : small;
