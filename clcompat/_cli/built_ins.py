@@ -149,7 +149,7 @@ def _outcome(worker: Worker, target: Target, batch: Batch, config: _Config) -> O
         return outcome
     if len(batch.labels) == 1:
         return Outcome({batch.labels[0]: Fault(failure=outcome.failure)})
-    parts = [_outcome(worker, target, part, config) for part in batch.parts()]
+    parts = [_outcome(worker, target, part, config) for part in batch.parts(outcome.blamed)]
     return Outcome(
         {label: fault for part in parts for label, fault in part.faults.items()},
         tuple(dict.fromkeys(name for part in parts for name in part.applied)),

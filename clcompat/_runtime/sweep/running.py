@@ -31,6 +31,7 @@ class Outcome:
     faults: Mapping[str, Fault] = field(default_factory=dict)  # by label
     applied: tuple[str, ...] = ()  # empty if the compiler got the program as it was
     failure: str = ""  # why the program as a whole did not run
+    blamed: frozenset[str] = frozenset()  # the names of checks that the compiler mentioned
 
 
 @cache
@@ -69,7 +70,8 @@ def run(
         try:
             program.build(options, cache_dir=False)  # type: ignore[arg-type]
         except pyopencl.Error as error:
-            return Outcome(failure=f"does not build: {_cause(str(error))}")
+            blamed = frozenset(it.name for it in chosen if it.name in str(error))
+            return Outcome(failure=f"does not build: {_cause(str(error))}", blamed=blamed)
         faults, flushed = {}, _flushed(device)
         for kernel in parts:
             for trial, results in zip(kernel.trials, _launch(queue, program, kernel), strict=True):
@@ -85,7 +87,7 @@ def run(
 
 def _cause(log: str) -> str:
     lines = [it for it in log.splitlines() if re.search("(?i)error|symbol|unresolved|invalid", it)]
-    lines.sort(key=lambda it: "Failed to lookup" in it)  # which names our kernel, not the cause
+    lines.sort(key=lambda it: "Failed to lookup" in it or it.endswith(":"))  # only headings
     first = (lines or ["the driver does not say why"])[0]
     return re.sub(r".*?:\d+:\d+(: error)?: ", "", first, count=1).strip()[:200]
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import zlib
+from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
@@ -33,9 +34,14 @@ class Batch:
     def checks(self) -> list[Check]:
         return [of_family(self.family)[label] for label in self.labels]
 
-    def parts(self) -> list[Batch]:
+    def parts(self, blamed: Collection[str]) -> list[Batch]:
+        """One for each of these names and one for the rest, or else its halves."""
+        apart = defaultdict(list)
+        for check in self.checks:
+            apart[check.name if check.name in blamed else ""].append(check.label)
         middle = len(self.labels) // 2
-        return [replace(self, labels=it) for it in (self.labels[:middle], self.labels[middle:])]
+        halves = [self.labels[:middle], self.labels[middle:]]
+        return [replace(self, labels=tuple(it)) for it in (apart.values() if len(apart) > 1 else halves)]
 
 
 @cache
