@@ -116,6 +116,30 @@ CHANGED = {
             "typedef size_t N; void f(size_t n); kernel void k(__SIZE_TYPE__ n, global size_t *p) {}",
         )
     ],
+    "pad-three-vectors": [
+        (
+            "",
+            "constant int3 t[] = {1, 2}; int f(int i) { return t[i].x; }",
+            "constant int3 t[] = {[1] = {}}; "
+            "__constant int4 clcompat_t[2] = {(int4)((int3)(1), 0), (int4)((int3)(2), 0),}; "
+            "int f(int i) { return (*(__typeof__(t) *)&clcompat_t)[i].x; }",
+        ),
+        (
+            "",
+            "void f() { int3 zeros[2] = {0}, t[] = {1, 2}; }",
+            "void f() { int3 zeros[2] = {0}, "
+            "t[] = {((void)get_work_dim(), 1), ((void)get_work_dim(), 2)}; }",
+        ),
+    ],
+    "compare-unsigned": [
+        (
+            "",
+            "int f(int n, global long *p) { long x = n; return (x < 3) + (*p < 3) + (x + 1 < 3); }",
+            "int f(int n, global long *p) { long x = n; return ((as_ulong((long)(x)) ^ "
+            "0x8000000000000000UL) < (as_ulong((long)(3)) ^ 0x8000000000000000UL)) "
+            "+ (*p < 3) + (x + 1 < 3); }",
+        )
+    ],
     "type-space-casts": [
         (
             "",
