@@ -37,7 +37,9 @@ UNCHECKED = (
 def own(folder, name, driver, built_in, code):
     (folder / "clcompat.toml").write_text('workarounds = "own"')
     (folder / "own" / name).mkdir(parents=True)
-    (folder / "own" / name / "workaround.toml").write_text(WORKAROUND.format(name, driver, built_in))
+    (folder / "own" / name / "workaround.toml").write_text(
+        WORKAROUND.format(name, driver, built_in)
+    )
     (folder / "own" / name / "code.cl").write_text(code)
 
 
@@ -76,7 +78,13 @@ def test_a_crash_is_one_fault_and_the_sweep_goes_on(clcompat):
 
 @pytest.mark.drivers("oclgrind")
 def test_a_cure_without_a_rule_is_named_and_the_report_is_added_to(clcompat, folder):
-    own(folder, "mine", "apple", "isnormal", "//@ isnormal\nreturn isfinite(a) & (fabs(a) >= FLT_MIN);")
+    own(
+        folder,
+        "mine",
+        "apple",
+        "isnormal",
+        "//@ isnormal\nreturn isfinite(a) & (fabs(a) >= FLT_MIN);",
+    )
     with (folder / "clcompat.toml").open("a") as file:
         file.write('\ndisable = ["isnormal"]')
     clcompat("doctor", "mix")
@@ -95,7 +103,10 @@ def test_a_replacement_with_a_bad_pattern_is_named(clcompat, folder):
 
 @pytest.mark.parametrize(
     ("words", "told"),
-    [(["--built-ins", "mad_stat"], "Did you mean 'mad_sat'?"), (["mix", "--built-ins"], "once for each")],
+    [
+        (["--built-ins", "mad_stat"], "Did you mean 'mad_sat'?"),
+        (["mix", "--built-ins"], "once for each"),
+    ],
 )
 def test_a_wrong_name_is_refused_before_the_long_work(here, monkeypatch, words, told):
     for name in ("CLCOMPAT_DISABLE", "CLCOMPAT_ENABLE"):
@@ -107,7 +118,9 @@ def test_a_wrong_name_is_refused_before_the_long_work(here, monkeypatch, words, 
 def test_every_built_in_of_the_table_is_checked():
     checks = [it for family in selection.FAMILIES for it in selection.of_family(family).values()]
     called = set().union(*(it.words for it in checks))
-    assert [it for it in builtins.names() if it not in called and not re.fullmatch(UNCHECKED, it)] == []
+    assert [
+        it for it in builtins.names() if it not in called and not re.fullmatch(UNCHECKED, it)
+    ] == []
 
 
 def test_the_page_of_faults_is_up_to_date():

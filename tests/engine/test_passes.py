@@ -59,7 +59,11 @@ CHANGED = {
         )
     ],
     "drop-kernel-inline": [
-        ("", "inline void f() {} inline kernel void k() {}", "inline void f() {} kernel void k() {}")
+        (
+            "",
+            "inline void f() {} inline kernel void k() {}",
+            "inline void f() {} kernel void k() {}",
+        )
     ],
     "copy-struct-arguments": [
         (

@@ -50,7 +50,9 @@ def _copied(definition: tree.Declaration) -> Iterator[Expression]:
             case tree.Conditional(chosen=Expression() as chosen):
                 values = [chosen, node.other]
             case tree.Call():  # only what is not in private memory
-                values = [it for it in node.arguments if it.storage and it.storage.space != "private"]
+                values = [
+                    it for it in node.arguments if it.storage and it.storage.space != "private"
+                ]
             case _:
                 continue
         yield from (it for it in values if isinstance(it.type, Record))
@@ -84,6 +86,7 @@ def _changed_records(unit: Unit) -> Iterator[Type]:
 def _is_result(unit: Unit, variable: Symbol) -> bool:
     uses = (unit.parents[name] for name in names_of(variable))
     return all(
-        isinstance(it, tree.Simple) or (isinstance(it, tree.Member) and not isinstance(it.type, Record))
+        isinstance(it, tree.Simple)
+        or (isinstance(it, tree.Member) and not isinstance(it.type, Record))
         for it in uses
     )

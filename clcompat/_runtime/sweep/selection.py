@@ -41,7 +41,9 @@ class Batch:
             apart[check.name if check.name in blamed else ""].append(check.label)
         middle = len(self.labels) // 2
         halves = [self.labels[:middle], self.labels[middle:]]
-        return [replace(self, labels=tuple(it)) for it in (apart.values() if len(apart) > 1 else halves)]
+        return [
+            replace(self, labels=tuple(it)) for it in (apart.values() if len(apart) > 1 else halves)
+        ]
 
 
 @cache
