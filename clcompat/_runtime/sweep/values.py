@@ -57,7 +57,8 @@ def boundaries(dtype: Dtype) -> Values:
     with np.errstate(all="ignore"):
         near = np.array(sizes).astype(dtype)
         up, down = (np.nextafter(near, dtype.type(it)) for it in (np.inf, 0))
-    return np.asarray(np.concatenate([edges(dtype), near, up, down, -near, -up, -down]))
+    parts: list[Values] = [edges(dtype), near, up, down, -near, -up, -down]
+    return np.concatenate(parts)
 
 
 def moderate(random: Random, dtype: Dtype, shape: Any) -> Values:
