@@ -63,7 +63,7 @@ def boundaries(dtype: Dtype) -> Values:
 
 def moderate(random: Random, dtype: Dtype, shape: Any) -> Values:
     if dtype.kind != "f":
-        return random.integers(-40, 40, shape).astype(dtype)
+        return np.asarray(random.integers(-40, 40, shape)).astype(dtype)
     sizes = random.uniform(-1, 1, shape) * 2.0 ** random.integers(-2, 7, shape)
     return np.asarray(sizes, dtype)
 
