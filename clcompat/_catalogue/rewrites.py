@@ -57,6 +57,7 @@ PASSES = (
     "type-space-casts",
     "pass-scratch",
     "drop-kernel-inline",
+    "pointer-parameters",
     "static-inline",
     "static-sampler-helpers",
     "keep-kernel-names",
@@ -100,4 +101,6 @@ DETECTORS = (
     "assembly",
     "gpu-assembly",
     "shared-struct-argument",
+    "wide-division",
+    "wide-conversion",
 )
