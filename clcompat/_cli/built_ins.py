@@ -113,8 +113,11 @@ def _examine(worker: Worker, target: Target, whole: Batch) -> Sweep:
         faults = (ours if stays else plain).faults
         verdicts = {}
         if not (is_wrong and stays):
-            verdict = HARMED if stays else CURED, run(labels[:1], {}).applied or ours.applied
-            verdicts = dict.fromkeys(labels, verdict)
+            alone = run(labels[:1], {})
+            # A fault that depends on the rest of the kernel may show in one run and not the other.
+            if alone.applied or not stays:
+                verdict = HARMED if stays else CURED, alone.applied or ours.applied
+                verdicts = dict.fromkeys(labels, verdict)
         for cure in _cures(replace(whole, labels=tuple(labels))) if is_wrong and stays else ():
             left = [it for it in labels if it not in verdicts]
             forced = run(left, {"enable": [cure]})
