@@ -107,6 +107,13 @@ def by_lane(function: Function, *operands: Values) -> Values:
     return np.array(list(map(each, *(it.tolist() for it in operands))), object)
 
 
+def _without_overflow(function: Function, *operands: Values) -> Want:
+    """A sum of signed words is undefined where it does not fit."""
+    exact, info = by_lane(function, *operands), np.iinfo(operands[0].dtype)
+    wraps = info.min == 0 or info.bits < 32
+    return Want(exact, defined=wraps | ((exact >= info.min) & (exact <= info.max)))
+
+
 def _in_24_bits(x: Values, y: Values, *rest: Values) -> Sequence[Values]:
     return [x << 8 >> 8, y << 8 >> 8, *rest]
 
@@ -147,7 +154,8 @@ def checks() -> Iterator[Check]:
     ):
         for name, compute in table.items():
             wanted = (LATER,) if name == "ctz" else needs
-            reference = Reference(partial(by_lane, compute), _RESTRICTIONS.get(name), wanted)
+            each = partial(_without_overflow if name == "mad_hi" else by_lane, compute)
+            reference = Reference(each, _RESTRICTIONS.get(name), wanted)
             for function in lanewise.overloads(name):
                 if not types.is_floating(function.parameters[0]):
                     yield from lanewise.of_overload(name, function, reference)
