@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import json
+import re
 import textwrap
 from collections.abc import Sequence
 from pathlib import Path
 
 from .._catalogue.table import ConfigError
 from .._language.source import encode
+
+_RESTATED = re.compile(r"\(on .*\)|\(options: .*\)|Device .* failed to build the program")
 
 
 def columns(rows: Sequence[Sequence[str]]) -> str:
@@ -28,6 +31,11 @@ def paragraph(text: str, first: str = "") -> str:
     )
 
 
+def without_restatements(error: str) -> list[str]:
+    """The lines of a failed build, but for those that repeat the device and the options."""
+    return [line for line in error.splitlines() if line and not _RESTATED.fullmatch(line)]
+
+
 def counted(number: int, noun: str) -> str:
     return f"{number} {noun}{'s' * (number != 1)}"
 
@@ -44,5 +52,5 @@ def save(path: str, text: str) -> None:
 
 
 def protect(output: str | None, given: str) -> None:
-    if output and Path(output).exists() and Path(output).samefile(given):
+    if output and given != "-" and Path(output).exists() and Path(output).samefile(given):
         raise ConfigError(f"{output}: is the input too, and would be lost. Name another file.")
