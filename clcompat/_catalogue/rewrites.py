@@ -14,6 +14,7 @@ ADJUSTMENTS = {
         "header-digest",
         "join-options",
     ),
+    "comparisons": ("compare-unsigned",),
     "extensions": ("driver-macros", "extension-macros"),
     "emulation": ("emulate-double", "emulate-half"),
     "program": (
@@ -84,6 +85,7 @@ DETECTORS = (
     "doubles",
     "double-values",
     "halves",
+    "half-types",
     "half-built-ins",
     "mutable-globals",
     "global-pointers",

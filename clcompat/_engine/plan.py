@@ -6,6 +6,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
+from .._language.records import frozen
+
 if TYPE_CHECKING:
     from .._catalogue.profile import DeviceProfile
 
@@ -28,7 +30,7 @@ class Plan:
         return "\n".join(lines) or "No workarounds applied."
 
 
-@dataclass(frozen=True)
+@frozen
 class Request:
     source: str
     options: str | Sequence[str | bytes]
@@ -41,7 +43,7 @@ class Request:
     driver_options: str = ""  # those that the driver takes from its own environment variables
 
 
-@dataclass(frozen=True)
+@frozen
 class Outcome:
     """A compiler's answer."""
 

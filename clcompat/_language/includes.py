@@ -2,51 +2,28 @@
 
 from __future__ import annotations
 
-import hashlib
 import os
 import re
-import stat
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from pathlib import Path
 
 from . import limits
 from .errors import Refusal
+from .files import fingerprint, plain_status, read_header
 from .options import FOLDERS, Option
 from .source import Directive, SourceFile, check_size, decode
 
 TARGET = re.compile(r'"([^"]*)"|<([^>]*)>')
 _QUERY = re.compile(r"__has_include\w*+(?![ \t]*+(?:[)&|]|$))", re.MULTILINE)
 _ASKED_FOR = re.compile(r'__has_include\s*+\(\s*+("[^"\n]++"|<[^<>\n]++>)')
+_EMBEDS = re.compile(r"(?:#|%:)[ \t]*+embed\b|__has_embed")
 INCLUDES = ("include", "include_next", "import")
-
-
-def _status(path: str) -> os.stat_result | None:
-    """That of a plain file. Reading anything else might never end."""
-    try:
-        status = os.stat(path)
-    except (OSError, ValueError):
-        return None
-    return status if stat.S_ISREG(status.st_mode) else None
-
-
-def read_header(path: str, status: os.stat_result | None = None) -> bytes | None:
-    if not (status := status or _status(path)):
-        return None
-    try:
-        with open(path, "rb", buffering=0) as file:
-            return file.read(min(status.st_size, limits.SOURCE_BYTES) + 1)
-    except OSError:
-        return None
 
 
 def _identity(path: str, status: os.stat_result) -> object:
     """The same for every path to one file."""
     return (status.st_dev, status.st_ino) if status.st_ino else os.path.realpath(path)
-
-
-def fingerprint(content: bytes | None) -> str:
-    return "" if content is None else hashlib.sha256(content).hexdigest()
 
 
 class Headers:
@@ -62,6 +39,7 @@ class Headers:
         self._for_quotes = sum(quoted for quoted, _ in once)
         self.seen: dict[str, str] = {}
         self.incomplete = False  # only the preprocessor can tell which files are read
+        self.embeds = False  # there is an #embed, whose file we do not follow
         self.is_queried = False  # a conditional asks whether there is such a header
         self.recursive = False  # only conditionals keep the includes within bounds
         self._embedded = {name: SourceFile(name, text) for name, text in embedded.items()}
@@ -75,7 +53,7 @@ class Headers:
 
     def named(self, path: str) -> SourceFile | None:
         """The header at this path, if it has been read."""
-        status = _status(path)
+        status = plain_status(path)
         on_disk = self._by_identity.get(_identity(path, status)) if status else None
         return self._embedded.get(path.removeprefix("./")) or on_disk
 
@@ -120,6 +98,7 @@ class Headers:
         files = list(roots)
         known = set(files)
         for file in files:
+            self.embeds |= "embed" in file.bare and bool(_EMBEDS.search(file.bare))
             if "include" not in file.bare and "import" not in file.bare:
                 continue
             if "__has_include" in file.bare:
@@ -140,7 +119,7 @@ class Headers:
 
     def _load(self, path: str) -> SourceFile | None:
         if path not in self._files:
-            status = _status(path)
+            status = plain_status(path)
             content = read_header(path, status) if status else None
             self.seen[path] = fingerprint(content)
             self._files[path] = None

@@ -270,6 +270,7 @@ class Braces(Expression):
     items: list[Expression]
     _: KW_ONLY
     fields: Sequence[Symbol | None] = ()  # for each item, the innermost field that it is or is in
+    parts: Sequence[Type] = ()  # for each item, the type of what it fills; empty in a plain table
 
     def children(self) -> Sequence[Node]:
         return self.items
@@ -346,11 +347,13 @@ class Tagged(Node):
     tag: Word | None
     members: list[Node] | None
     trailing: list[Attributes]
+    base: Specifiers | None = None  # as in `enum E : uchar`
     _: KW_ONLY
     symbol: Symbol | None = None
 
     def children(self) -> Sequence[Node]:
-        return _present(self.keyword, *self.leading, self.tag, *self.members or (), *self.trailing)
+        head = _present(self.keyword, *self.leading, self.tag, self.base)
+        return [*head, *(self.members or ()), *self.trailing]
 
 
 @_node

@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import wraps
-from importlib.machinery import ModuleSpec
-from types import ModuleType, SimpleNamespace
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 
 from . import contexts
+from .imports import after_import
 
 _DOUBLES = (np.dtype(np.float64), np.dtype(np.complex128))
+_COMPLEX_DOUBLES = "#define PYOPENCL_DEFINE_CDOUBLE\n"
 
 
 class _DeviceWithDoubles:
@@ -31,7 +32,7 @@ def _keeping_doubles(plain: Callable[..., Any], array: type[Any]) -> Callable[..
         is_double = (isinstance(obj1, array) and obj1.dtype in _DOUBLES) or (
             isinstance(obj2, array) and obj2.dtype in _DOUBLES
         )
-        is_ours = is_double and queue is not None and contexts.governing(queue.context)
+        is_ours = is_double and queue is not None and contexts.is_governed(queue.context)
         return plain(obj1, obj2, _QUEUE_WITH_DOUBLES if is_ours else queue)
 
     return result_type
@@ -41,11 +42,24 @@ def _with_result_type(plain: Callable[..., Any], operands: slice) -> Callable[..
     @wraps(plain)
     def kernel(ctx: Any, dtype_out: Any, *dtypes: Any, **keywords: Any) -> Any:
         given = [dtype for dtype in dtypes[operands] if dtype is not None]
-        if dtype_out is None and any(it in _DOUBLES for it in given) and contexts.governing(ctx):
+        if dtype_out is None and any(it in _DOUBLES for it in given) and contexts.is_governed(ctx):
             dtype_out = np.result_type(*given)
         return plain(ctx, dtype_out, *dtypes, **keywords)
 
     return kernel
+
+
+def _with_complex_doubles(plain: Callable[..., Any]) -> Callable[..., Any]:
+    """pyopencl declares them for a reduction only if the device has doubles."""
+
+    @wraps(plain)
+    def source(ctx: Any, *arguments: Any, **keywords: Any) -> Any:
+        text, group_size = plain(ctx, *arguments, **keywords)
+        if "cdouble_" in text and _COMPLEX_DOUBLES not in text and contexts.governing(ctx):
+            text = _COMPLEX_DOUBLES + text
+        return text, group_size
+
+    return source
 
 
 def _patch_array(module: Any) -> None:
@@ -57,38 +71,11 @@ def _patch_array(module: Any) -> None:
 
 
 def _patch_reduction(module: Any) -> None:
+    module._get_reduction_source = _with_complex_doubles(module._get_reduction_source)
     module.get_dot_kernel = _with_result_type(module.get_dot_kernel, slice(0, 2))
     module.get_subset_dot_kernel = _with_result_type(module.get_subset_dot_kernel, slice(1, 3))
 
 
-_PATCHES = {"pyopencl.array": _patch_array, "pyopencl.reduction": _patch_reduction}
-
-
-class _Finder:
-    """Patches each module as it loads: to import them now would slow every program's start."""
-
-    def find_spec(
-        self, name: str, path: Sequence[str] | None, target: ModuleType | None = None
-    ) -> ModuleSpec | None:
-        if name not in _PATCHES:
-            return None
-        others = (it.find_spec(name, path, target) for it in sys.meta_path if it is not self)
-        if not (spec := next(filter(None, others), None)):
-            return None
-        loader: Any = spec.loader
-        execute = loader.exec_module
-
-        def execute_and_patch(module: ModuleType) -> None:
-            execute(module)
-            if module.__name__ == name:  # a frozen application has one loader for all
-                _PATCHES[name](module)
-
-        loader.exec_module = execute_and_patch
-        return spec
-
-
 def attach() -> None:
-    for name, patch in _PATCHES.items():
-        if name in sys.modules:
-            patch(sys.modules[name])
-    sys.meta_path.insert(0, _Finder())
+    after_import("pyopencl.array", _patch_array)
+    after_import("pyopencl.reduction", _patch_reduction)

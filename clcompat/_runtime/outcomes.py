@@ -2,21 +2,17 @@
 
 from __future__ import annotations
 
-import hashlib
-import json
+import marshal
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from functools import cache
-from pathlib import Path
+from dataclasses import field
 
-from .._catalogue.sets import folder_digest
+from .._catalogue import store
 from .._engine.plan import Plan
-from . import store
+from .._language.files import fingerprint, fingerprint_of, read_header
+from .._language.records import frozen
 
-_JSON = json.JSONDecoder()
 
-
-@dataclass(frozen=True)
+@frozen
 class Recipe:
     """All that is needed to build a program again without thinking, and to tell of it."""
 
@@ -29,21 +25,11 @@ class Recipe:
     binaries: Sequence[bytes] = ()
 
 
-@cache
-def _code_digest() -> str:
-    package = Path(__file__).parent.parent
-    names = ("_language", "_catalogue", "_engine", "_runtime")
-    return "".join(folder_digest(package / name)[:16] for name in names)
-
-
 def key(source: bytes, *rest: object) -> str:
-    content = ascii((_code_digest(), *rest)).encode() + source
-    return hashlib.blake2b(content, digest_size=32).hexdigest()
+    return fingerprint(source, fingerprint_of(*rest))
 
 
 def _edited(headers: Mapping[str, str]) -> bool:
-    from .._language.includes import fingerprint, read_header
-
     return any(fingerprint(read_header(path)) != digest for path, digest in headers.items())
 
 
@@ -51,12 +37,11 @@ def remember(folder: str, key: str, source: str, recipe: Recipe) -> None:
     if _edited(recipe.headers):  # during the build, so we cannot tell which text the driver read
         return
     plan = recipe.plan
-    head = [
-        [None if plan.source == source else plan.source, plan.options, plan._reasons],
-        [recipe.words, recipe.logs, recipe.warnings, recipe.headers, recipe.guards],
-        [len(binary) for binary in recipe.binaries],
-    ]
-    store.write(folder, key, b"".join([json.dumps(head).encode(), b"\n", *recipe.binaries]))
+    text = None if plan.source == source else str(plan.source)
+    lists = plan.options, recipe.words, recipe.logs, recipe.warnings, recipe.guards
+    # marshal takes no subclass of str. It is used since json would take 3 ms to import.
+    entry = text, dict(plan._reasons), dict(recipe.headers), *([*map(str, it)] for it in lists)
+    store.write(folder, key, marshal.dumps((*entry, list(recipe.binaries))))
 
 
 def recall(folder: str, key: str, source: str) -> Recipe | None:
@@ -64,11 +49,10 @@ def recall(folder: str, key: str, source: str) -> Recipe | None:
     content = store.read(folder, key)
     if content is None:
         return None
-    start = content.index(b"\n") + 1
-    head, _ = _JSON.raw_decode(content[:start].decode())
-    (text, options, reasons), (words, logs, warnings, headers, guards), sizes = head
+    text, reasons, headers, options, words, logs, warnings, guards, binaries = marshal.loads(
+        content
+    )
     if headers and _edited(headers):
         return None
-    binaries = [content[start : (start := start + size)] for size in sizes]
     plan = Plan(source if text is None else text, tuple(options), reasons)
     return Recipe(plan, words, logs, warnings, headers, guards, binaries)

@@ -5,10 +5,8 @@ from __future__ import annotations
 import logging
 import time
 import warnings
-import weakref
-from collections import deque
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -16,6 +14,8 @@ import pyopencl
 
 from .._catalogue.settings import Settings
 from .._engine.plan import Plan
+from .._language.records import frozen
+from . import kept
 from .building import Builder, Options, Result
 from .contexts import Entry, state
 from .errors import EmulationWarning, opencl_error
@@ -37,7 +37,7 @@ _SLOW = (
 )
 
 
-@dataclass(frozen=True)
+@frozen
 class Record:
     """A program's last build."""
 
@@ -48,17 +48,12 @@ class Record:
     recompile: Callable[[str], Result] | None = None  # given the log of a failed link
 
 
-# For kernel.program, which is a new object each time, and may outlive the one that was built.
-_by_address: weakref.WeakValueDictionary[int, Record] = weakref.WeakValueDictionary()
-_recent: deque[Record] = deque(maxlen=64)
-
-
 def record_of(program: Any) -> Record | None:
     # Not getattr: Program takes an unknown name for a kernel's.
     own: dict[str, Record] = vars(program)
     if "_clcompat_record" in own or "_source" in own or "_clcompat_binaries" in own:
         return own.get("_clcompat_record")
-    return _by_address.get(program._prg.int_ptr)
+    return kept.record_at(program._prg.int_ptr)  # kernel.program is a new object each time
 
 
 def as_text(source: str | bytes) -> str:
@@ -120,16 +115,22 @@ def link(governing: Governing, context: Any, programs: Any, options: Any, device
     records = [record_of(program) for program in programs]
     units = [program._get_prg() for program in programs]
     plans = [record and record.recipe.plan for record in records]
-    result = builder.link(units, options)
-    if result.error:
-        # Some faults, such as a bare `inline`, show only now.
-        log = "\n".join(result.recipe.logs) or "the link failed"
+
+    def recompiled(log: str) -> bool:
         repaired = False
         for index, record in enumerate(records):
             again = record.recompile(log) if record and record.recompile else None
             if again and not again.error and again.recipe.plan != plans[index]:
                 units[index], plans[index], repaired = again.program, again.recipe.plan, True
-        result = builder.link(units, options) if repaired else result
+        return repaired
+
+    # Units that disagree on what a half is link on PoCL 3 and Oclgrind, and then crash.
+    if len({"emulate-half" in plan._reasons for plan in plans if plan}) > 1:
+        recompiled("another unit emulates halves")
+    result = builder.link(units, options)
+    # Some faults, such as a bare `inline`, show only now.
+    if result.error and recompiled("\n".join(result.recipe.logs) or "the link failed"):
+        result = builder.link(units, options)
     if result.error:
         if not any(result.recipe.logs):  # as on PoCL
             raise opencl_error(_SILENT_LINKER, result.error.code, "clLinkProgram")
@@ -148,9 +149,7 @@ def _conclude(program: Any, result: Result, record: Record) -> None:
     if result.program is not None:
         program._prg = result.program
         # A copy that does not keep the context alive.
-        shared = replace(record, recompile=None) if record.recompile else record
-        _recent.append(shared)
-        _by_address[result.program.int_ptr] = program._clcompat_shared = shared
+        kept.keep(program, replace(record, recompile=None) if record.recompile else record)
     elif record.source is not None:
         program._prg = None  # the kernels of an earlier build are not this one's
     recipe = record.recipe

@@ -4,7 +4,7 @@ import shutil
 from pathlib import Path
 
 import clcompat as cl
-from clcompat._catalogue import sets, settings
+from clcompat._catalogue import folders, installed, integrity, sets, settings
 from clcompat._catalogue.recorded import recorded_profiles
 
 
@@ -31,7 +31,15 @@ def plan(source="int f();", options="", device="nvidia-580"):
 def forget():
     """As a new process would have."""
     sets.active_sets.cache_clear()
+    installed._entry_points.cache_clear()
     settings._last = None
+
+
+def reseal(pin):
+    """As if it had been frozen as it is now, by a release with another base set."""
+    files = {name: folders.content_of(path) for name, path in folders.files_below(pin).items()}
+    write(pin, {integrity.HASHES: integrity.listing(files)})
+    forget()
 
 
 class Site:
@@ -42,16 +50,17 @@ class Site:
         folder.mkdir(exist_ok=True)
         monkeypatch.syspath_prepend(folder)
 
-    def register(self, package):
+    def register(self, package, group=installed.GROUP):
         """Install the folder of a set, in place of any other of that name."""
         shutil.rmtree(self.folder / package.name, ignore_errors=True)
         shutil.copytree(package, self.folder / package.name)
-        self.describe(package.name)
+        self.describe(package.name, group)
 
-    def describe(self, package):
+    def describe(self, package, group=installed.GROUP):
+        name = package.removeprefix(installed.PACKAGE_PREFIX)
         info = {
             "METADATA": f"Metadata-Version: 2.1\nName: {package}\nVersion: 1\n",
-            "entry_points.txt": f"[clcompat.sets]\n{package} = {package}\n",
+            "entry_points.txt": f"[{group}]\n{name} = {package}\n",
         }
         write(self.folder / f"{package}-1.dist-info", info)
         forget()

@@ -17,6 +17,8 @@ WAYS = {
     "two slashes": ("#include <inc//value.h>\n", "-I{}", ""),
     "a splice": ('#inc\\\nlude "value.h"\n', "-I{}/inc", ""),
     "a digraph": ('%:include "value.h"\n', "-I{}/inc", ""),
+    "form feeds": ('\f#\finclude\v"value.h"\n', "-I{}/inc", ""),
+    "a pattern in a warning": (f"#warning see inc/*.h\n{INCLUDE}/**/\n", "-I{}/inc", ""),
     "isystem": ("#include <value.h>\n", "-isystem{}/inc", ""),
     "isystem, apart": ("#include <value.h>\n", "-isystem {}/inc", ""),
     "iquote": (INCLUDE, "-iquote {}/inc", ""),
@@ -55,6 +57,19 @@ def test_an_edit_is_noticed_in_a_repaired_program(queue, way, tmp_path):
     (tmp_path / "first/value.h").write_text(first)
     options = options.replace("{}", str(tmp_path))
     assert values_after_edits(source + REPAIRED, options, tmp_path / "inc/value.h") == [1, 2]
+
+
+@pytest.mark.drivers("oclgrind")
+def test_no_break_spaces_hide_no_header_and_stop_no_repair(queue, tmp_path):
+    source = f"\xa0{INCLUDE}\u3000{REPAIRED}"
+    assert values_after_edits(source, f"-I{tmp_path}", tmp_path / "value.h") == [1, 2]
+
+
+@pytest.mark.drivers("intel")
+def test_an_edit_to_an_embedded_file_is_noticed(queue, tmp_path):
+    data = tmp_path / "data.bin"
+    source = f'constant char t[] = {{\n#embed "{data}"\n}};\n#define VALUE (t[14] - 48)\n'
+    assert values_after_edits(source, "", data) == [1, 2]
 
 
 def test_a_header_that_appears_is_noticed(queue, tmp_path):
