@@ -95,8 +95,9 @@ CHANGED = {
         (
             "",
             "int2 f(int2 v) { return max(v, 1) + max(v, v); }",
+            '#pragma clang diagnostic push #pragma clang diagnostic ignored "-Weverything"'
             "static __inline__ int2 clcompat_max_int2_int(int2 a, int b) { return max(a, (int2)b); }"
-            "int2 f(int2 v) { return clcompat_max_int2_int(v, 1) + max(v, v); }",
+            "#pragma clang diagnostic pop int2 f(int2 v) { return clcompat_max_int2_int(v, 1) + max(v, v); }",
         )
     ],
     "drop-pragmas": [

@@ -20,6 +20,7 @@ from ..analysis.calls import built_in_name
 from . import Target
 
 _HALVES = "#pragma OPENCL EXTENSION cl_khr_fp16 : enable"
+_NO_WARNINGS = ("push", 'ignored "-Weverything"', "pop")  # which -Werror would make errors
 
 
 def replace_built_ins(unit: Unit, target: Target) -> Unit:
@@ -43,7 +44,9 @@ def replace_built_ins(unit: Unit, target: Target) -> Unit:
     if result is unit:
         return unit
     # Before anything of the user's, which may hide a built-in that ours call.
-    tokens = [*(token for each in definitions.values() for token in each), *result.tokens]
+    ours = [token for each in definitions.values() for token in each]
+    push, quiet, pop = (written(f"#pragma clang diagnostic {it}", ours[0]) for it in _NO_WARNINGS)
+    tokens = [*push, *quiet, *ours, *pop, *result.tokens]
     return Unit(tokens, unit.dialect, unit.outside, result.remarks)
 
 
