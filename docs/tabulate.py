@@ -87,8 +87,8 @@ def _compiled(workarounds: Sequence[Workaround]) -> str:
     for workaround in workarounds:
         case = reproducer.read(workaround.file.with_name("reproducer.toml"))
         if targets := ", ".join(f"`{it}`" for it in case.get("fails_for", ())):
-            rows.append([f"`{workaround.id}`", targets, _plain(workaround.symptom)])
-    return _table(["Workaround", "Targets", "Fault"], rows)
+            rows.append([f"`{workaround.id}`", targets, plain(workaround.symptom)])
+    return table(["Workaround", "Targets", "Fault"], rows)
 
 
 def _simulated(workarounds: Sequence[Workaround], devices: Sequence[Device]) -> str:
