@@ -37,7 +37,6 @@ class Want:
     defined: Any = True
     signed_zero: bool = True
     may_flush: Any = True  # a device without denormals may take them for zero
-    other: Any = None  # a second right value
     modulus: int = 0  # for an integer of which only the low bits count
 
 

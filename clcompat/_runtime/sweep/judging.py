@@ -32,7 +32,8 @@ def _is_denormal(values: Values) -> Values:
     return found
 
 
-def _near(got: Values, value: Any, want: Want, flushes: bool) -> Values:
+def _near(got: Values, want: Want, flushes: bool) -> Values:
+    value = want.value
     if got.dtype.kind != "f":
         error = abs(got.astype(object) - wrapped(value, got.dtype)) if want.modulus else None
         same: Values = (
@@ -60,9 +61,7 @@ def wrong(
     check: Check, operands: Sequence[Values], got: Values, want: Want, flushed: Collection[Any]
 ) -> Values:
     """Which lanes of one result are. `flushed` has the types that lack denormals."""
-    right = _near(got, want.value, want, got.dtype in flushed) | ~np.asarray(want.defined, bool)
-    if want.other is not None:
-        right |= _near(got, want.other, want, got.dtype in flushed)
+    right = _near(got, want, got.dtype in flushed) | ~np.asarray(want.defined, bool)
     for operand, type_ in zip(operands, check.operands, strict=True):
         if operand.dtype in flushed and not isinstance(type_, Image):
             tiny = _is_denormal(operand)

@@ -197,10 +197,7 @@ def _ldexp(x: Values, n: Values) -> Any:
 
 
 def _nextafter(x: Values, y: Values) -> Want:
-    """Without denormals, the neighbour of zero may be the least normal number."""
-    value = np.where(x == y, y, np.nextafter(x, y))
-    least = np.copysign(np.finfo(x.dtype).tiny, value)
-    return Want(value, other=np.where((x == 0) & (abs(y) > 0), least, value), may_flush=x != 0)
+    return Want(np.where(x == y, y, np.nextafter(x, y)))
 
 
 def _round(x: Values) -> Any:
