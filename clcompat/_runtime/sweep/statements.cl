@@ -50,6 +50,10 @@ union { $BITS bits[32]; ${BITS}16 aligned; } own;
 for (int n = 0; n < 32; n++) own.bits[n] = ((global const $BITS *)memory)[32 * i + n];
 r = $name(a, ($T *)own.bits + $shift);
 
+//@ gap
+((global ushort *)r)[7] = 0x3c00;
+mem_fence(CLK_GLOBAL_MEM_FENCE);
+
 //@ store_global
 $name(a, $offset, (global $T *)r + $shift);
 

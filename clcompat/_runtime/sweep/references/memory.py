@@ -50,6 +50,7 @@ def _store(name: str, kept: Scalar, given: Scalar | Vector, space: str, mode: st
     width, is_aligned = lanes(given), name.startswith("vstorea")
     stride, shift = width + (is_aligned and width == 3), int(not is_aligned)
     offset = int(width < 16)
+    is_marked = stride > width and space == "global"  # a zero in the gap would not show
     count = 32 if width > 4 else 16
     items = _SMALL_GROUP * (max(4, 64 // width) if "half" in name else 4)
     label = signature(name, [given, "size_t", f"{space} {kept} *"])
@@ -64,15 +65,15 @@ def _store(name: str, kept: Scalar, given: Scalar | Vector, space: str, mode: st
         stored[:, first : first + width] = (
             to_real(data, dtype(kept), mode) if kept is HALF else data
         )
-        # The gap after three aligned elements counts as part of them.
-        is_gap = (np.arange(count) == first + 3) & (stride > width)
+        stored[:, first + width] += is_marked
         is_tiny = (abs(data) < np.finfo(np.float32).tiny).any(axis=1, keepdims=True)
-        return [Want(stored, defined=~is_gap, may_flush=is_tiny & ("half" in name))]
+        return [Want(stored, may_flush=is_tiny & ("half" in name))]
 
     bits = types.USHORT if kept is HALF else kept
     code = statements(
         f"store_{space}", name=name, T=kept, BITS=bits, offset=offset, shift=shift, count=count
     )
+    code = statements("gap") * is_marked + code
     results = (Array(kept, count),)
     return Check(
         *(name, label, code, (given,), results, items, operands, wants),
