@@ -5,6 +5,8 @@ import inspect
 import os
 import shutil
 import tempfile
+import zlib
+from collections import defaultdict
 
 import pytest
 from hypothesis import settings
@@ -21,7 +23,7 @@ _workers = {}
 
 def pytest_addoption(parser):
     parser.addoption("--driver", action="append", choices=list(DRIVERS), help="default: the five")
-    parser.addoption("--require-drivers", action="store_true", help="fail if one is missing")
+    parser.addoption("--require-drivers", action="store_true", help="run each test on all five")
     parser.addoption("--full", action="store_true", help="run exhaustive tests whole: hours")
 
 
@@ -59,7 +61,29 @@ def pytest_unconfigure():
         worker.stop()
 
 
+def _samples_drivers(config):
+    return not any(map(config.getoption, ("require_drivers", "driver", "full")))
+
+
+def pytest_collection_modifyitems(config, items):
+    """Keeps a test on one of the drivers that are installed, the same one every time."""
+    if not _samples_drivers(config):
+        return
+    missing, variants = _missing(config), defaultdict(list)
+    for item in items:
+        name = item.callspec.params.get("driver") if hasattr(item, "callspec") else None
+        if name in FIVE and name not in missing:
+            variants[item.nodeid.replace(name, "")].append(item)
+    dropped = set()
+    for key, alike in variants.items():
+        dropped.update(set(alike) - {alike[zlib.crc32(key.encode()) % len(alike)]})
+    config.hook.pytest_deselected(items=list(dropped))
+    items[:] = [item for item in items if item not in dropped]
+
+
 def pytest_terminal_summary(terminalreporter, config):
+    if _samples_drivers(config):
+        terminalreporter.write_line("Each test ran on one driver. --require-drivers runs all five.")
     for name, why in _missing(config).items():
         terminalreporter.write_line(f"NOT TESTED on {name}: {why}", yellow=True)
 
