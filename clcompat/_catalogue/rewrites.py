@@ -17,6 +17,8 @@ ADJUSTMENTS = {
     "comparisons": ("compare-unsigned",),
     "extensions": ("driver-macros", "extension-macros"),
     "emulation": ("emulate-double", "emulate-half"),
+    "built_ins": ("emulate-dot-product", "emulate-64-bit-atomics"),
+    "sub_groups": ("emulate-sub-groups",),
     "program": (
         "expand-macros",
         "own-macros",
@@ -53,11 +55,15 @@ PASSES = (
     "store-before-as",
     "whole-masks",
     "compare-unsigned",
+    "address-first-fields",
     "hoist-locals",
     "constant-globals",
     "pad-three-vectors",
     "specialise-pointers",
     "type-space-casts",
+    "emulate-dot-product",
+    "emulate-64-bit-atomics",
+    "emulate-sub-groups",
     "pass-scratch",
     "drop-kernel-inline",
     "pointer-parameters",
@@ -78,6 +84,8 @@ VITAL = (
     "pass-scratch",
     "specialise-pointers",
 )
+
+WITH_LIBRARY = (*ADJUSTMENTS["emulation"], *ADJUSTMENTS["built_ins"], *ADJUSTMENTS["sub_groups"])
 
 REWRITES = {*PASSES, *(name for names in ADJUSTMENTS.values() for name in names)}
 

@@ -17,6 +17,7 @@ from .._language.options import Option
 from .._language.source import SourceFile
 from .diagnostics import Diagnostic
 from .plan import Compiler, Request
+from .templates import Templates
 
 Options = tuple[Option, ...]
 
@@ -65,6 +66,8 @@ class PassCall:
     name: str
     names: frozenset[str] = frozenset()
     repairing: bool = False
+    templates: Templates = field(default_factory=Templates)
+    variant: str = ""
     replacements: tuple[Replacement, ...] = ()
 
 

@@ -10,7 +10,7 @@ from .._language.source import SourceFile
 from .._language.tokens import Token
 from . import prelude, reading
 from .draft import Draft
-from .plan import Plan
+from .plan import Plan, SubGroups
 from .sourcemap import Output
 
 if TYPE_CHECKING:
@@ -72,6 +72,14 @@ def _undefine(draft: Draft, output: Output, program: Sequence[Token]) -> None:
     text = "".join(f"#undef {name}\n" for name in names if name in used or name not in needed)
     if text:
         output.add(SourceFile("<clcompat options>", text, ours=True))
+
+
+def sub_groups(draft: Draft) -> dict[str, SubGroups]:
+    if "sub_group" not in reading.usage(draft).text:
+        return {}
+    from .adjustments.sub_groups import of_kernels
+
+    return of_kernels(draft)
 
 
 def compiler_options(draft: Draft) -> Sequence[options.Option]:

@@ -206,6 +206,7 @@ class Builder:
             draft.every("warning"),
             read or {},
             sorted(draft.every("guard")),
+            sub_groups={} if attempt.faults else rendering.sub_groups(draft),
         )
         guards.set_up_driver(recipe.guards)
         error = None

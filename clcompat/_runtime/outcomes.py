@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import field
 
 from .._catalogue import store
-from .._engine.plan import Plan
+from .._engine.plan import Plan, SubGroups
 from .._language.files import fingerprint, fingerprint_of, read_header
 from .._language.records import frozen
 
@@ -23,6 +23,7 @@ class Recipe:
     headers: Mapping[str, str] = field(default_factory=dict)  # each path tried, and its hash
     guards: Sequence[str] = ()
     binaries: Sequence[bytes] = ()
+    sub_groups: Mapping[str, SubGroups] = field(default_factory=dict)  # by kernel, where ours
 
 
 def key(source: bytes, *rest: object) -> str:
@@ -41,7 +42,8 @@ def remember(folder: str, key: str, source: str, recipe: Recipe) -> None:
     lists = plan.options, recipe.words, recipe.logs, recipe.warnings, recipe.guards
     # marshal takes no subclass of str. It is used since json would take 3 ms to import.
     entry = text, dict(plan._reasons), dict(recipe.headers), *([*map(str, it)] for it in lists)
-    store.write(folder, key, marshal.dumps((*entry, list(recipe.binaries))))
+    kernels = {name: tuple(it) for name, it in recipe.sub_groups.items()}
+    store.write(folder, key, marshal.dumps((*entry, list(recipe.binaries), kernels)))
 
 
 def recall(folder: str, key: str, source: str) -> Recipe | None:
@@ -49,10 +51,11 @@ def recall(folder: str, key: str, source: str) -> Recipe | None:
     content = store.read(folder, key)
     if content is None:
         return None
-    text, reasons, headers, options, words, logs, warnings, guards, binaries = marshal.loads(
-        content
+    text, reasons, headers, options, words, logs, warnings, guards, binaries, kernels = (
+        marshal.loads(content)
     )
     if headers and _edited(headers):
         return None
     plan = Plan(source if text is None else text, tuple(options), reasons)
-    return Recipe(plan, words, logs, warnings, headers, guards, binaries)
+    sub_groups = {name: SubGroups(*fields) for name, fields in kernels.items()}
+    return Recipe(plan, words, logs, warnings, headers, guards, binaries, sub_groups)

@@ -21,10 +21,10 @@ def with_pass(
 ) -> Draft:
     """The same draft if the pass changes nothing."""
     repairing = bool(job.diagnostics) if repairing is None else repairing
-    return _with_call(draft, job, PassCall(name, frozenset(names), repairing))
+    return with_call(draft, job, PassCall(name, frozenset(names), repairing))
 
 
-def _with_call(draft: Draft, job: Job, call: PassCall) -> Draft:
+def with_call(draft: Draft, job: Job, call: PassCall) -> Draft:
     changed = draft.then(job.step(call=call))
     before, after = reading.unit(draft), reading.unit(changed)
     if before.tokens is after.tokens or (
@@ -48,7 +48,7 @@ def replace_built_ins(draft: Draft, job: Job) -> Draft:
     is_narrowed = all(known) and not given.catalogue.forces(job.workaround)
     only = tuple(it for patterns in known for it in patterns) if is_narrowed else ()
     chosen = tuple(replace(it, only=only) for it in read_replacements(action.replacements))
-    return _with_call(draft, job, PassCall("replace-built-ins", replacements=chosen))
+    return with_call(draft, job, PassCall("replace-built-ins", replacements=chosen))
 
 
 def expand_macros(draft: Draft, job: Job) -> Draft:

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from ..._catalogue.replacements import Replacement
+from ..templates import Templates
 
 
 @dataclass(frozen=True)
@@ -15,6 +16,8 @@ class Target:
     repairing: bool = False  # the compiler has rejected the program
     separate: bool = False  # it is compiled now, and linked with other units later
     std: str = ""  # the language version that it is compiled as, if one is chosen
+    templates: Templates = field(default_factory=Templates)  # of routines to put before the unit
+    variant: str = ""  # which of its ways suits the device
     replacements: tuple[Replacement, ...] = ()
 
     @property
