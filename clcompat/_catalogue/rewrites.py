@@ -26,6 +26,7 @@ ADJUSTMENTS = {
         "own-names",
         "keep-kernel-names",
         "avoid-generic-pointers",
+        "replace-built-ins",
     ),
 }
 
@@ -33,11 +34,20 @@ ADJUSTMENTS = {
 # they run. An adjustment of the same name decides what the pass is given.
 PASSES = (
     "drop-pragmas",
+    "complete-labels",
+    "declare-functions",
     "drop-access-qualifiers",
     "plain-size-arguments",
     "demote-double",
     "resolve-overloads",
+    "drop-const-members",
+    "drop-empty-arrays",
+    "drop-empty-assembly",
+    "copy-struct-arguments",
+    "fence-struct-copies",
+    "complete-samplers",
     "plain-calls",
+    "replace-built-ins",
     "own-names",
     "narrow-long-long",
     "fill-byte-arrays",
@@ -55,6 +65,7 @@ PASSES = (
     "emulate-64-bit-atomics",
     "emulate-sub-groups",
     "pass-scratch",
+    "drop-kernel-inline",
     "pointer-parameters",
     "static-inline",
     "static-sampler-helpers",
@@ -99,6 +110,9 @@ DETECTORS = (
     "changing-pointer",
     "overload-by-space",
     "generic-call",
+    "assembly",
+    "gpu-assembly",
+    "shared-struct-argument",
     "wide-division",
     "wide-conversion",
 )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -11,11 +12,16 @@ from ..._language.tree import Node
 from ..._language.types import Atomic, Function, Pointer
 from ..._language.unit import Unit
 from ..passes import Target
-from . import addresses, long_long, spaces
+from . import addresses, long_long, spaces, struct_arguments
 from . import doubles as double_precision
 from . import halves as half_precision
 from .calls import CallGraph, built_in_name
 from .uses import names_of, uses_of
+
+# A mnemonic of NVIDIA's or AMD's, or an execution mask of Intel's.
+_OF_A_GPU = re.compile(
+    r"[a-z]\.(?:[usbf]\d\d|sync|gl|cta)\b|\b(?:v|s|ds|flat)_[a-z]|\(M\d(?:_NM)?,"
+)
 
 
 def doubles(unit: Unit, target: Target) -> Iterator[Node]:
@@ -72,6 +78,33 @@ def _built_in_calls(unit: Unit) -> Iterator[tuple[str, tree.Call]]:
 def built_in_call(unit: Unit, target: Target) -> Iterator[Node]:
     """Calls of one of the trigger's names that are not to a function of the user's."""
     return (call for name, call in _built_in_calls(unit) if name in target.names)
+
+
+def assembly(unit: Unit, target: Target) -> Iterator[Node]:
+    """In a function that the compiler emits, whether or not a kernel calls it."""
+    emitted = [it for it in unit.definitions if it.is_kernel or not it.words & {"static", "inline"}]
+    return _assembly_from(CallGraph(unit), emitted)
+
+
+def _assembly_from(graph: CallGraph, functions: list[Symbol]) -> Iterator[Node]:
+    unit = graph.unit
+    for function in graph.reached_from(functions):
+        for node in tree.walk(unit.definitions[function]) if function in unit.definitions else ():
+            if isinstance(node, tree.Simple) and node.keyword == "asm":
+                yield node
+
+
+def gpu_assembly(unit: Unit, target: Target) -> Iterator[Node]:
+    graph = CallGraph(unit)
+    for node in _assembly_from(graph, graph.entries(target.separate)):
+        strings = [it.text for it in unit.tokens_of(node) if it.text.startswith('"')]
+        if _OF_A_GPU.search("".join(strings)):
+            yield node
+
+
+def shared_struct_argument(unit: Unit, target: Target) -> Iterator[Node]:
+    found = struct_arguments.parameters(unit, target.separate)
+    return (parameter.mentions[0] for parameter, is_shared in found if is_shared)
 
 
 def float_atomic_arithmetic(unit: Unit, target: Target) -> Iterator[Node]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
+from ..._catalogue.replacements import Replacement
 from ..templates import Templates
 
 
@@ -17,6 +18,7 @@ class Target:
     std: str = ""  # the language version that it is compiled as, if one is chosen
     templates: Templates = field(default_factory=Templates)  # of routines to put before the unit
     variant: str = ""  # which of its ways suits the device
+    replacements: tuple[Replacement, ...] = ()
 
     @property
     def has_static(self) -> bool:
