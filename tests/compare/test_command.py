@@ -183,6 +183,11 @@ def test_pyopencl_s_own_kernels_agree():
 
 
 @pytest.mark.drivers("oclgrind")
+def test_a_launch_with_a_freed_argument_is_named_and_still_runs():
+    ran = compare("rusticl oclgrind", "--json", "freed.py")
+    assert ran.returncode == 0 and left_out(ran) == {"freed": {"copy": 2}}
+
+
 def test_with_one_driver_it_says_how_to_get_a_second(driver):
     ran = driver.run(["-m", "clcompat", "compare", "pipeline.py"])
     assert ran.returncode == 2 and "pip install 'pyopencl[pocl,oclgrind]'" in ran.stderr

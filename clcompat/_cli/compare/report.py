@@ -29,6 +29,7 @@ _LAUNCHES = {
     "pipe": "with a pipe",
     "device-queue": "with a queue as an argument",
     "unset": "with an argument that was not set through pyopencl",
+    "freed": "with an argument that the program freed after it set it",
     "user-event": "made while a user event was open",
     "unreadable": "whose memory could not be read",
     "refused": "that the first device refused",

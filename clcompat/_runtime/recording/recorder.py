@@ -11,7 +11,7 @@ from typing import Any
 import pyopencl
 
 from ..watching import callers
-from ..watching.launches import Call, Foreign
+from ..watching.launches import Call, Foreign, Handle
 from . import snapshots
 from .archive import Archive, Counters, Launch, digest
 from .builds import Builds
@@ -100,6 +100,8 @@ class Recorder:
         arguments = [call.watch.arguments.get(it, unset) for it in range(call.kernel.num_args)]
         if foreign := next((it for it in arguments if isinstance(it, Foreign)), None):
             raise _LeftOut(foreign.what)
+        if any(isinstance(it, Handle) and it.is_freed for it in arguments):
+            raise _LeftOut("freed")
         if self.queues.open_events:
             raise _LeftOut("user-event")
         try:

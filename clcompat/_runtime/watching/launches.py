@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import weakref
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -15,7 +16,17 @@ from . import publish
 from .buffers import HISTORY, History, address_of
 
 _WATCH = "_clcompat_watch"
+_LIFE = "_clcompat_life"
 _PACKED = {b"c": "b"}  # numpy's names for the other codes are pyopencl's
+
+
+class _Life:
+    """Lasts as long as the object that holds it, to which there can be no weak reference."""
+
+
+def _life_of(given: Any) -> Callable[[], _Life | None]:
+    life: _Life = vars(given).setdefault(_LIFE, _Life())
+    return weakref.ref(life)
 
 
 @dataclass(frozen=True)
@@ -24,7 +35,13 @@ class Handle:
 
     kind: Any
     address: int
+    life: Callable[[], _Life | None]
     history: History | None = None
+
+    @property
+    def is_freed(self) -> bool:
+        """Some drivers still run a kernel with it, but to open it would crash."""
+        return self.life() is None
 
     def open(self) -> Any:
         return self.kind.from_int_ptr(self.address, True)
@@ -71,9 +88,10 @@ def _argument(given: Any) -> Argument:
     if isinstance(given, getattr(native, "Pipe", ())):
         return Foreign("pipe")
     if isinstance(given, native.MemoryObjectHolder):
-        return Handle(native.MemoryObject, address_of(given), getattr(given, HISTORY, None))
+        history = getattr(given, HISTORY, None)
+        return Handle(native.MemoryObject, address_of(given), _life_of(given), history)
     if isinstance(given, native.Sampler):
-        return Handle(native.Sampler, given.int_ptr)
+        return Handle(native.Sampler, given.int_ptr, _life_of(given))
     if isinstance(given, native.LocalMemory):
         return Local(given.size)
     if isinstance(given, native.CommandQueue):
@@ -145,9 +163,20 @@ def _follow_arguments() -> None:
         kernels.clone = clone
 
 
+def _follow_releases() -> None:
+    plain = native.MemoryObject.release
+
+    def release(memory: Any) -> None:
+        plain(memory)
+        vars(memory).pop(_LIFE, None)
+
+    native.MemoryObject.release = release
+
+
 def attach(observe: Callable[[Call], Any], on_queue: Callable[[Any], None]) -> None:
     """`observe` makes the launch and returns its event. `on_queue` hears of each new queue."""
     _follow_arguments()
+    _follow_releases()
     plain = native.enqueue_nd_range_kernel
     last_queue = None
 
