@@ -10,6 +10,7 @@ ADJUSTMENTS = {
     "build_options": (
         "language-version",
         "options-to-source",
+        "keep-quotes",
         "inline-includes",
         "header-digest",
         "join-options",

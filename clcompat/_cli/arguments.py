@@ -101,7 +101,7 @@ class Kernel:
 
     @property
     def words(self) -> tuple[str, ...]:
-        return options.words(self.options)
+        return options.items(self.options)
 
 
 def _is_python(source: str) -> bool:

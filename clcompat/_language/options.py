@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from .errors import Refusal
 from .source import SourceFile, decode
@@ -37,6 +37,7 @@ _SHELL_PART = re.compile(r"""\\(.)|"((?:[^"\\]++|\\.)*+)"|'([^']*+)'""", re.S)
 _DRIVER_WORD = re.compile(r"""(?:[^\s\0"\\]++|\\"?|"(?:[^"\\]++|\\"?)*+"|")++""")
 _WINDOWS_PATH = re.compile(r"""(?:(?<![\w\\])|(?<=-I))[A-Za-z]:\\|\\[\w.]""")
 _QUOTED_FOLDER = re.compile(r'("(?:-I\s*+)?[A-Za-z]:\\[^"]*?)(?<![^:]\\)\\++"(?=[\s\0]|$)')
+_QUOTED_DEFINE = re.compile(r'(?<![^\s\0])-D[\s\0]*+(\w+)="([^\s\0"\\]++)"(?![^\s\0])')
 _FLAG = re.compile(r"--?[A-Za-z]")
 
 
@@ -46,6 +47,8 @@ class Option:
     value: str = ""
     joined: bool = False  # as in -DX, and not -D X
     host: bool = False  # added by pyopencl
+    # As in -DX="y". Most drivers drop those quotes, and so has `value`; ROCm keeps them.
+    was_quoted: bool = field(default=False, compare=False)
 
     def __str__(self) -> str:
         """The spelling that the set's patterns see."""
@@ -62,6 +65,13 @@ class Option:
     def macro(self) -> str:
         """The name that a -D or -U is about."""
         return re.split(r"[=(]", self.value)[0] if self.flag in ("-D", "-U") else ""
+
+    @property
+    def with_quotes(self) -> Option:
+        """What a -D was, before its quotes were dropped."""
+        if not self.was_quoted:
+            return self
+        return replace(self, value=self.value.replace("=", '="', 1) + '"', was_quoted=False)
 
     @property
     def directive(self) -> str:
@@ -101,7 +111,9 @@ def parse(options: str | bytes | Sequence[str | bytes] | None, host: bool = Fals
             )
         if parsed[-1][0] == "-D":
             depth += word.count("(") - word.count(")")
-    return [_checked(Option(flag, "".join(value), joined, host)) for flag, value, joined in parsed]
+    quoted = {("-D", "=".join(it)) for it in _QUOTED_DEFINE.findall("\0".join(items))}
+    each = [(flag, "".join(value), joined) for flag, value, joined in parsed]
+    return [_checked(Option(*it, host, it[:2] in quoted)) for it in each]
 
 
 def _checked(option: Option) -> Option:
@@ -157,7 +169,8 @@ def words(options: Sequence[Option]) -> tuple[str, ...]:
 
 def items(options: Sequence[Option]) -> tuple[str, ...]:
     """A list that parse() reads as these options, whatever quotes their values hold."""
-    return words([replace(it, value=it.value.replace('"', '\\"')) for it in options])
+    escaped = [replace(it, value=it.value.replace('"', '\\"')) for it in options]
+    return words([it.with_quotes for it in escaped])
 
 
 def as_source(options: Sequence[Option], *flags: str) -> SourceFile:

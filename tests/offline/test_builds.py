@@ -114,3 +114,11 @@ def test_a_division_in_128_bits_is_narrowed_or_refused_before_it_ends_the_proces
 def test_what_the_compiler_can_do_in_128_bits_is_left_alone(compiler):
     value = "x / 5ULL + x * 0x5DEECE66DULL % (1ULL << 48) + (x * 3ULL >> 16) + (int)(7ULL / .5f)"
     assert is_left_alone(compiler, WIDE % value, [])
+
+
+@amd
+def test_a_quoted_header_s_name_stays_a_string(compiler, tmp_path):
+    (tmp_path / "one.h").write_text("#define ONE 1\n")
+    options = ["-I", str(tmp_path), "-D", 'HEADER="one.h"', '-DHALF="0.5f"']
+    built = compiler.build(kernel("ONE * HALF", "#include HEADER\n"), options)
+    assert not built.error and "quoted-define" in built.plan.applied

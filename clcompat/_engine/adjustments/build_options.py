@@ -105,6 +105,21 @@ def options_to_source(draft: Draft, job: Job) -> Draft:
     return draft if is_plain else draft.then(job.step(form="expanded"))
 
 
+def keep_quotes(draft: Draft, job: Job) -> Draft:
+    """Make a string of each -DX="y" that the errors show to be meant as one."""
+    wants_file = any("FILENAME" in it.message for it in job.diagnostics)
+
+    def is_string(text: str) -> bool:
+        is_file = wants_file and re.search(r"\.[a-z]\w*$", text) and not re.match(r"\d*\.f$", text)
+        return bool(is_file or job.names.intersection(re.findall(r"\w+", text)))
+
+    chosen = [it for it in draft.options if it.was_quoted and is_string(it.value.partition("=")[2])]
+    if not chosen:
+        return draft
+    moved = tuple(it.with_quotes for it in chosen)
+    return draft.then(job.step(options=_without(draft, chosen), moved=moved))
+
+
 def _needs_expansion(draft: Draft) -> bool:
     """Whether only the preprocessor can tell which headers to write in."""
     reading.usage(draft)

@@ -26,7 +26,8 @@ _SCAN = "psc_"  # starts each name in pyopencl's scans, which copy scratch that 
 
 def _buffers(call: Call) -> list[tuple[Handle, Any]]:
     handles = [it for it in call.watch.arguments.values() if isinstance(it, Handle)]
-    return [(it, it.open()) for it in handles if it.kind is not native.Sampler]
+    memory = [it for it in handles if it.kind is not native.Sampler and not it.is_freed]
+    return [(it, it.open()) for it in memory]
 
 
 def _declare_written(queue: Any, buffer: Any, wait_for: Any) -> None:
