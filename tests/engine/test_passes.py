@@ -125,7 +125,13 @@ CHANGED = {
             "const sampler_t s = CLK_ADDRESS_CLAMP, t = CLK_ADDRESS_CLAMP | CLK_FILTER_LINEAR;",
             "const sampler_t s = ((CLK_ADDRESS_CLAMP) | CLK_FILTER_NEAREST),"
             "t = CLK_ADDRESS_CLAMP | CLK_FILTER_LINEAR;",
-        )
+        ),
+        (
+            "",
+            "enum { E = CLK_ADDRESS_CLAMP }; const sampler_t s = 0, t = E | (0 ? CLK_FILTER_LINEAR : 0);",
+            "enum { E = CLK_ADDRESS_CLAMP }; const sampler_t s = ((0) | CLK_FILTER_NEAREST),"
+            "t = ((E | (0 ? CLK_FILTER_LINEAR : 0)) | CLK_FILTER_NEAREST);",
+        ),
     ],
     "replace-built-ins": [
         (
@@ -456,6 +462,9 @@ REFUSED = [
 ]
 
 LEFT_ALONE = [
+    ("complete-samplers", "enum { E = CLK_FILTER_LINEAR }; const sampler_t s = E, t = 0x12;"),
+    ("drop-empty-assembly", 'void f(int n) { if (n) goto a; if (0) { a: asm("nop"); } }'),
+    ("drop-empty-assembly", 'void f(int n) { if (n) return; asm("nop"); asm("" :: "r"(n++)); }'),
     ("resolve-overloads", "uchar4 f(uchar4 v, int n) { return v / n; }"),
     (
         "copy-struct-arguments",

@@ -16,6 +16,7 @@ from . import addresses, long_long, spaces, struct_arguments
 from . import doubles as double_precision
 from . import halves as half_precision
 from .calls import CallGraph, built_in_name
+from .reachability import is_dead
 from .uses import names_of, uses_of
 
 # A mnemonic of NVIDIA's or AMD's, or an execution mask of Intel's.
@@ -90,7 +91,7 @@ def _assembly_from(graph: CallGraph, functions: list[Symbol]) -> Iterator[Node]:
     unit = graph.unit
     for function in graph.reached_from(functions):
         for node in tree.walk(unit.definitions[function]) if function in unit.definitions else ():
-            if isinstance(node, tree.Simple) and node.keyword == "asm":
+            if isinstance(node, tree.Simple) and node.keyword == "asm" and not is_dead(unit, node):
                 yield node
 
 

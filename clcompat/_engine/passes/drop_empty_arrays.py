@@ -5,11 +5,13 @@ A variable gets one element. A field is removed, and reached by its offset.
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 from ..._language import layout, tree
 from ..._language.errors import Unsound
 from ..._language.printer import Changes, Piece
 from ..._language.symbols import Symbol
-from ..._language.types import Array, Record
+from ..._language.types import Array, Record, Type
 from ..._language.unit import Unit
 from ..editing.declarations import Declarations
 from . import Target
@@ -19,12 +21,16 @@ def drop_empty_arrays(unit: Unit, target: Target) -> Unit:
     changes = Changes(unit)
     declarations = Declarations(changes)
     for variable in unit.symbols:
-        if variable.kind == "variable" and _is_empty(variable):
+        is_unused_type = variable.kind == "typedef" and len(variable.mentions) == 1
+        if (variable.kind == "variable" or is_unused_type) and _is_empty(variable):
             for _, declarator in variable.declarations:
-                changes.replace(_dimension(unit, declarator), "[1]")
+                for dimension in _empty_dimensions(unit, declarator):
+                    changes.replace(dimension, "[1]")
     for node in unit.every(tree.Special):
         match node:
-            case tree.Special(word="sizeof", operands=[tree.Expression(type=Array(length=0))]):
+            case tree.Special(word="sizeof", operands=[tree.Expression() as it]) if _no_size(
+                it.type
+            ):
                 changes.replace(node, "((size_t)0)")
     for tagged in unit.every(tree.Tagged):
         record = tagged.symbol.type if tagged.symbol and tagged.members is not None else None
@@ -40,13 +46,26 @@ def _is_empty(symbol: Symbol) -> bool:
     if symbol.kind == "field" and symbol.type.length is None:  # a flexible member
         first = symbol.declarations[0][1].derivations[:1]
         return any(isinstance(it, tree.Dimension) and not it.length for it in first)
-    return symbol.type.length == 0
+    return _no_size(symbol.type)
 
 
-def _dimension(unit: Unit, declarator: tree.Declarator) -> tree.Node:
-    if not declarator.derivations:
+def _no_size(type_: Type) -> bool:
+    return isinstance(type_, Array) and (type_.length == 0 or _no_size(type_.element))
+
+
+def _empty_dimensions(unit: Unit, declarator: tree.Declarator) -> Iterator[tree.Node]:
+    type_ = declarator.symbol.type if declarator.symbol else declarator.type
+    depth = 0
+    while isinstance(type_, Array):
+        if type_.length == 0:
+            yield _dimension(unit, declarator, depth)
+        type_, depth = type_.element, depth + 1
+
+
+def _dimension(unit: Unit, declarator: tree.Declarator, depth: int = 0) -> tree.Node:
+    if depth >= len(declarator.derivations):
         raise Unsound(unit.token(declarator), "this array has length zero. Give it an element.")
-    return declarator.derivations[0]
+    return declarator.derivations[depth]
 
 
 def _drop_fields(

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
+from dataclasses import replace
 from string import Template
 
 from ..._catalogue.replacements import Replacement
@@ -17,7 +18,9 @@ from ..._language.tokens import Token, written
 from ..._language.types import Type
 from ..._language.unit import Unit
 from ..analysis.calls import built_in_name
+from ..analysis.detectors import redefined_built_in
 from . import Target
+from .own_names import own_names
 
 _HALVES = "#pragma OPENCL EXTENSION cl_khr_fp16 : enable"
 _NO_WARNINGS = ("push", 'ignored "-Weverything"', "pop")  # which -Werror would make errors
@@ -43,8 +46,13 @@ def replace_built_ins(unit: Unit, target: Target) -> Unit:
     result = changes.result()
     if result is unit:
         return unit
-    # Before anything of the user's, which may hide a built-in that ours call.
     ours = [token for each in definitions.values() for token in each]
+    # The user's version of a built-in has its symbol, and would take our calls to it.
+    redefined = {unit.token(it).text for it in redefined_built_in(unit, target)}
+    if taken := redefined.intersection(token.text for token in ours):
+        if (renamed := own_names(unit, replace(target, names=frozenset(taken)))) is not unit:
+            return replace_built_ins(renamed, target)
+    # Before anything of the user's, which may hide a built-in that ours call.
     push, quiet, pop = (written(f"#pragma clang diagnostic {it}", ours[0]) for it in _NO_WARNINGS)
     tokens = [*push, *quiet, *ours, *pop, *result.tokens]
     return Unit(tokens, unit.dialect, unit.outside, result.remarks)
