@@ -36,7 +36,8 @@ def fires(draft: Draft, trigger: Trigger, *, repairing: bool = False) -> frozens
         return None
     if trigger.patterns and not any(pattern.search(usage.text) for pattern in trigger.patterns):
         return None
-    if trigger.own_patterns and not any(it.search(usage.own_text) for it in trigger.own_patterns):
+    own_patterns = () if repairing else trigger.own_patterns  # the compiler has shown the fault
+    if own_patterns and not any(it.search(usage.own_text) for it in own_patterns):
         return None
     if any(pattern.search(usage.text) for pattern in trigger.without_patterns):
         return None

@@ -55,7 +55,13 @@ def _copied(definition: tree.Declaration) -> Iterator[Expression]:
                 ]
             case _:
                 continue
-        yield from (it for it in values if isinstance(it.type, Record))
+        yield from (_last(it) for it in values if isinstance(it.type, Record))
+
+
+def _last(value: Expression) -> Expression:
+    """What a comma expression stands for."""
+    inner = tree.bare(value)
+    return _last(inner.right) if isinstance(inner, tree.Binary) and inner.mark == "," else value
 
 
 def _variable(node: Expression) -> Symbol | None:
@@ -80,7 +86,17 @@ def _changed_records(unit: Unit) -> Iterator[Type]:
         if member.path and use_of(unit, member) in ("write", "address"):
             variable = _variable(member)
             if not variable or variable.kind != "variable" or not _is_result(unit, variable):
-                yield types.innermost(member.operand.type)
+                yield (whole := types.innermost(member.operand.type))
+                if isinstance(whole, Record) and whole.keyword == "union":
+                    yield from _records(whole)
+    # Through a pointer of another type, a field is written without being named.
+    for cast in (*unit.every(tree.Cast), *unit.every(tree.Implicit)):
+        sides = (cast.type, cast.operand.type)
+        targets = {types.innermost(it) for it in sides}
+        if len(targets) > 1 and any(isinstance(it, types.Pointer) for it in sides):
+            for record in targets:
+                if isinstance(record, Record):
+                    yield from _records(record)
 
 
 def _is_result(unit: Unit, variable: Symbol) -> bool:
