@@ -110,7 +110,7 @@ def uses(draft: Draft, names: Names) -> set[str]:
     """Those of the names that the program mentions, or makes by token pasting."""
     quick = usage(draft)
     found = names.among(quick.words)
-    if quick.may_paste(names.literal - found):
+    if quick.may_paste(names.literal - found) or (not found and quick.may_paste_match(names.given)):
         found |= names.among({token.text for token in try_expanded(draft) or ()})
     return found
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property
 
 from .._language.source import LITERAL, SourceFile
@@ -53,6 +53,16 @@ class Usage:
             and self._may_join(name)
             for name in names
         )
+
+    def may_paste_match(self, globs: Iterable[str]) -> bool:
+        """Whether it pastes tokens, and has words for both ends of a glob like `convert_*_sat`."""
+        for glob in globs if self.pastes else ():
+            head, _, rest = glob.partition("*")
+            if tail := rest.strip("*").rpartition("*")[2]:
+                begins = any(word.startswith(head.rstrip("_")) for word in self.words)
+                if begins and any(tail in f"_{word}" for word in self.words):
+                    return True
+        return False
 
     @cached_property
     def _pastings(self) -> set[tuple[str, ...]]:

@@ -90,7 +90,8 @@ def _changed_records(unit: Unit) -> Iterator[Type]:
                 if isinstance(whole, Record) and whole.keyword == "union":
                     yield from _records(whole)
     # Through a pointer of another type, a field is written without being named.
-    for cast in (*unit.every(tree.Cast), *unit.every(tree.Implicit)):
+    casts: list[tree.Cast | tree.Implicit] = [*unit.every(tree.Cast), *unit.every(tree.Implicit)]
+    for cast in casts:
         sides = (cast.type, cast.operand.type)
         targets = {types.innermost(it) for it in sides}
         if len(targets) > 1 and any(isinstance(it, types.Pointer) for it in sides):
