@@ -9,6 +9,7 @@ from typing import Any
 import pyopencl
 
 from . import arrays, contexts, guards, kept, notes
+from .errors import native
 
 _NEEDED = (
     *("Program.__init__", "Program.build", "Program.compile", "Program._get_prg"),
@@ -69,6 +70,13 @@ def _initialise(plain: Any, self: Any, arg1: Any, arg2: Any = None, arg3: Any = 
         self._clcompat_binaries = arg3  # None for SPIR-V
 
 
+def _made_plain(program: Any) -> Any:
+    """Drops the driver's program if that has the text of a build in some scope."""
+    if vars(program).pop("_clcompat_record", None) and "_source" in vars(program):
+        program._prg = native._Program(program._context, program._source)
+    return program
+
+
 def _not_ours(program: Any) -> Any:
     kept.forget(program)
     return program
@@ -78,9 +86,7 @@ def _build(
     plain: Any, self: Any, options: Any = None, devices: Any = None, cache_dir: Any = None
 ) -> Any:
     if not (governing := _governing(self)):
-        if vars(self).pop("_clcompat_record", None) and "_source" in vars(self):
-            self._prg = None  # that has the text of a build in some scope
-        return _not_ours(plain(self, options, devices, cache_dir))
+        return _not_ours(plain(_made_plain(self), options, devices, cache_dir))
     from . import programs
 
     with guards.compiler_turn(self._context):
@@ -92,7 +98,7 @@ def _compile(
     plain: Any, self: Any, options: Any = None, devices: Any = None, headers: Any = None
 ) -> Any:
     if not (governing := _governing(self)) or "_source" not in vars(self):
-        return _not_ours(plain(self, options or [], devices, headers or []))
+        return _not_ours(plain(_made_plain(self), options or [], devices, headers or []))
     from . import programs
 
     with guards.compiler_turn(self._context):

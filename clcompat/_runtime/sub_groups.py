@@ -10,7 +10,7 @@ from typing import Any
 import pyopencl
 
 from .._engine.plan import SubGroups
-from . import contexts
+from . import contexts, kept
 from .errors import opencl_error
 
 _DEVICES = pyopencl.program_info.DEVICES
@@ -39,7 +39,10 @@ def _of_kernel(kernel: Any, device: Any) -> SubGroups | None:
     known: Mapping[str, SubGroups] | None = {}
     with suppress(pyopencl.LogicError):
         governing = contexts.governing(kernel.context)
-        known = _programs.get(kernel.program.int_ptr, {})
+        known = _programs.get(address := kernel.program.int_ptr, {})
+        # A kernel that was built in a scope keeps its sub-groups outside it.
+        if known and kept.record_at(address) and kernel.function_name in known:
+            return known[kernel.function_name]
     if not governing or known is None:
         return None
     entry, settings = governing
