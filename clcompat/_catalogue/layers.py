@@ -52,6 +52,9 @@ def read_layer(config: Config, label: str) -> Layer:
             data["set"] = os.path.abspath(data["set"])  # so that it is not taken for a name
         layer = Layer(Table(data, label, Path.cwd()))
     elif isinstance(config, str | os.PathLike):
+        if os.path.isdir(config):
+            cure = f'Name a TOML file, or for a frozen set write {{"set": {os.fspath(config)!r}}}.'
+            raise ConfigError(f"{label}: {os.fspath(config)} is a folder. {cure}")
         layer = Layer(read_config(Path(config).absolute()))
     else:
         raise ConfigError(f"{label}: must be a mapping or a file's path, not {config!r}.")

@@ -15,7 +15,8 @@ from .._catalogue.table import ConfigError
 from . import contexts, memoised
 from .nesting import Nest, current
 
-F = TypeVar("F", bound=Callable[..., Any])
+Function = Callable[..., Any]
+F = TypeVar("F", bound=Function)
 
 
 class Scope:
@@ -49,34 +50,60 @@ class Scope:
 
         def plain(*args: Any, **kwargs: Any) -> Any:
             with self:
-                return function(*args, **kwargs)
+                return _followed(function(*args, **kwargs), current.get())
 
-        async def awaited(*args: Any, **kwargs: Any) -> Any:
-            return await _Steps(self._within(current.get())).run(function(*args, **kwargs))
-
-        def generator(*args: Any, **kwargs: Any) -> Any:
-            return (yield from _Steps(self._within(current.get())).run(function(*args, **kwargs)))
-
-        async def async_generator(*args: Any, **kwargs: Any) -> AsyncGenerator[Any, Any]:
-            steps, inner = _Steps(self._within(current.get())), function(*args, **kwargs)
-            step = inner.asend(None)
-            while True:
-                try:
-                    item = await steps.run(step)
-                except StopAsyncIteration:
-                    return
-                try:
-                    step = inner.asend((yield item))
-                except BaseException as error:
-                    step = inner.athrow(error)
-
-        kinds: list[tuple[Callable[[object], bool], Callable[..., Any]]] = [
-            (inspect.iscoroutinefunction, awaited),
-            (inspect.isgeneratorfunction, generator),
-            (inspect.isasyncgenfunction, async_generator),
-        ]
-        wrapper = next((wrapper for is_kind, wrapper in kinds if is_kind(function)), plain)
+        kinds = (
+            (inspect.iscoroutinefunction, _awaited),
+            (inspect.isgeneratorfunction, _generator),
+            (inspect.isasyncgenfunction, _async_generator),
+        )
+        wrap = next((wrap for is_kind, wrap in kinds if is_kind(function)), None)
+        wrapper = wrap(function, lambda: self._within(current.get())) if wrap else plain
         return cast(F, wraps(function)(wrapper))
+
+
+def _followed(result: Any, nest: Nest | None) -> Any:
+    """Another decorator may hide that a function's body runs only after it has returned."""
+    if inspect.iscoroutine(result) and inspect.getcoroutinestate(result) == inspect.CORO_CREATED:
+        return _awaited(lambda: result, lambda: nest)()
+    if inspect.isgenerator(result) and inspect.getgeneratorstate(result) == inspect.GEN_CREATED:
+        return _generator(lambda: result, lambda: nest)()
+    if inspect.isasyncgen(result):
+        return _async_generator(lambda: result, lambda: nest)()
+    if type(result).__module__ == "contextlib" and hasattr(result, "gen"):  # @contextmanager
+        result.gen = _followed(result.gen, nest)
+    return result
+
+
+def _awaited(function: Function, nest: Callable[[], Nest | None]) -> Function:
+    async def awaited(*args: Any, **kwargs: Any) -> Any:
+        return await _Steps(nest()).run(function(*args, **kwargs))
+
+    return awaited
+
+
+def _generator(function: Function, nest: Callable[[], Nest | None]) -> Function:
+    def generator(*args: Any, **kwargs: Any) -> Any:
+        return (yield from _Steps(nest()).run(function(*args, **kwargs)))
+
+    return generator
+
+
+def _async_generator(function: Function, nest: Callable[[], Nest | None]) -> Function:
+    async def async_generator(*args: Any, **kwargs: Any) -> AsyncGenerator[Any, Any]:
+        steps, inner = _Steps(nest()), function(*args, **kwargs)
+        step = inner.asend(None)
+        while True:
+            try:
+                item = await steps.run(step)
+            except StopAsyncIteration:
+                return
+            try:
+                step = inner.asend((yield item))
+            except BaseException as error:
+                step = inner.athrow(error)
+
+    return async_generator
 
 
 class _Steps:

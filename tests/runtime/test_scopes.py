@@ -1,6 +1,7 @@
 """using() reaches the builds inside it, and no others."""
 
 import asyncio
+import contextlib
 import inspect
 import threading
 import warnings
@@ -59,6 +60,23 @@ def test_a_program_that_is_built_again_outside_loses_the_prelude(queue):
 
 
 @pytest.mark.drivers("rusticl")
+def test_a_unit_that_is_compiled_again_outside_loses_the_prelude(queue):
+    theirs = pyopencl.CommandQueue(pyopencl.Context([queue.device]))
+    unit = pyopencl.Program(theirs.context, SOURCE)
+    assert result(pyopencl.link_program(theirs.context, [gain(3)(unit.compile)()]), theirs) == 3
+    assert result(pyopencl.link_program(theirs.context, [unit.compile()]), theirs) == 1
+
+
+@on_oclgrind
+def test_a_kernel_tells_of_its_sub_groups_outside_its_scope(queue):
+    theirs = pyopencl.CommandQueue(pyopencl.Context([queue.device]))
+    with cl.using({}):
+        program = pyopencl.Program(theirs.context, kernel("get_max_sub_group_size()")).build()
+    asked = cl.kernel_sub_group_info.MAX_SUB_GROUP_SIZE_FOR_NDRANGE
+    assert program.k.get_sub_group_info(queue.device, asked, [1]) == result(program, theirs)
+
+
+@pytest.mark.drivers("rusticl")
 def test_arrays_stay_double_in_a_scope_on_a_plain_context(queue):
     theirs = pyopencl.CommandQueue(pyopencl.Context([queue.device]))
     x = array.to_device(theirs, np.full(1, 0.1))
@@ -114,6 +132,35 @@ def test_a_decorated_generator_keeps_the_scope_from_its_caller():
     seen = [next(running), marks(), running.send("x"), marks(), next(running)]
     running.close()
     assert (seen, closed) == (["A", "", "xAB", "", "AB"], ["A"])
+
+
+def test_a_body_that_runs_later_is_in_the_scope_behind_another_decorator():
+    def hidden(function):
+        return marked("A")(lambda: function())
+
+    @hidden
+    def steps():
+        yield marks()
+
+    @hidden
+    async def stream():
+        yield marks()
+
+    class Task:
+        async def __call__(self):
+            return marks()
+
+    @marked("A")
+    @contextlib.contextmanager
+    def opened():
+        yield marks()
+
+    async def main():
+        return [await marked("A")(Task())(), *[item + marks() async for item in stream()]]
+
+    with opened() as inside:
+        assert [inside + marks(), *(item + marks() for item in steps())] == ["A", "A"]
+    assert asyncio.run(main()) == ["A", "A"]
 
 
 def test_blocks_that_generators_hold_open_may_end_in_any_order():
@@ -289,6 +336,8 @@ def test_mistakes_are_told_before_the_block_runs():
         cl.using({"disabel": []})
     with pytest.raises(cl.ConfigError, match="<using>: must be a mapping"):
         cl.using(3)
+    with pytest.raises(cl.ConfigError, match=r'is a folder.*\{"set": '):
+        cl.using(".")
     for _ in range(2):
         with (
             pytest.raises(cl.ConfigError, match="Did you mean 'mix'"),
