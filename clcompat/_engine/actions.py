@@ -68,10 +68,12 @@ def perform(draft: Draft, job: Job) -> Draft:
     if action.refuse:
         if not (where := _cause(draft, job)):
             return draft
-        raise Refusal(
-            f"{where}: error: {' '.join(action.refuse.split())} "
-            f"[{workaround.id}, on {describe(draft.given.profiles[0])}]"
+        reason, text = " ".join(action.refuse.split()), reading.usage(draft).text
+        advice = [it.text for it in catalogue.advice if it.code and it.explains(reason, text)]
+        error = (
+            f"{where}: error: {reason} [{workaround.id}, on {describe(draft.given.profiles[0])}]"
         )
+        raise Refusal("\n\nclcompat: ".join([error, *advice]))
     for needed in (
         catalogue.known[it] for it in workaround.needs if catalogue.switches.get(it, True)
     ):

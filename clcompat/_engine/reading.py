@@ -205,7 +205,10 @@ def calls(draft: Draft) -> list[PassCall]:
     for new in (step.call for step in draft.journal if step.call):
         old = merged.get(new.name, new)
         names = old.names | new.names if old.names and new.names else frozenset()
-        merged[new.name] = replace(new, names=names, repairing=old.repairing or new.repairing)
+        replacements = tuple(dict.fromkeys(old.replacements + new.replacements))
+        merged[new.name] = replace(
+            new, names=names, repairing=old.repairing or new.repairing, replacements=replacements
+        )
     return [merged[name] for name in rewrites.PASSES if name in merged]
 
 
@@ -219,7 +222,9 @@ def unit(draft: Draft) -> Unit:
 
 def _after(draft: Draft, before: Unit, call: PassCall) -> Unit:
     name, aim = call.name.replace("-", "_"), target(draft, call.names, call.repairing)
-    aim = replace(aim, templates=call.templates, variant=call.variant)
+    aim = replace(
+        aim, templates=call.templates, variant=call.variant, replacements=call.replacements
+    )
 
     def run() -> Unit:
         module = import_module(f"{__package__}.passes.{name}")
