@@ -27,7 +27,7 @@ def read(page):
 
 def agrees(shown, printed):
     """Three dots stand for any text."""
-    shown = re.sub(r"base 20\d\d\.\d+", f"base {WorkaroundSet(BUNDLED).version}", shown)
+    shown = re.sub(r"base 20\d\d(\.\d+)+", f"base {WorkaroundSet(BUNDLED).version}", shown)
     parts = [re.escape(part.strip()) for part in " ".join(shown.split()).split("...")]
     return re.fullmatch(".*".join(parts), " ".join(printed.split()))
 
