@@ -120,7 +120,7 @@ def assemble(
     for found in sets:
         ours = found.folder == BUNDLED or found.stands_in
         for workaround in read_folder(found.folder, lists, drivers, ours=ours):
-            _claim(known, workaround, found)
+            _claim(known, workaround, found, sets[0])
 
     layers: list[tuple[Table, WorkaroundSet | None]] = [(it.overrides, it) for it in sets]
     layers += [(layer, None) for layer in ([project, *context] if project else context)]
@@ -134,7 +134,7 @@ def assemble(
         for workaround in own_workarounds(layer, lists, drivers):
             old = known.get(workaround.id)
             if owner and old and not any(it.holds(old.file) for it in [owner, *required]):
-                _claim(known, workaround, owner)
+                _claim(known, workaround, owner, sets[0])
             else:
                 known[workaround.id] = workaround
         repair = layer.get("repair", bool, repair)
@@ -191,8 +191,12 @@ def _portable(text: Text | None, sets: Sequence[WorkaroundSet]) -> Text | None:
     return text
 
 
-def _claim(known: dict[str, Workaround], new: Workaround, owner: WorkaroundSet) -> None:
+def _claim(
+    known: dict[str, Workaround], new: Workaround, owner: WorkaroundSet, base: WorkaroundSet
+) -> None:
     old = known.get(new.id)
+    if old and owner is not base and base.holds(old.file):
+        old = old if new.id in base.lists.get("reserved-ids", [new.id]) else None
     if old and (new.replaces == new.id) == (old.replaces == new.id):
         cure = f'add replaces = "{new.id}" to the one that should win'
         raise ConfigError(

@@ -93,6 +93,11 @@ def test_two_claims_to_an_id_are_an_error_unless_one_replaces_the_other(site, wi
     assert plan().options == (f"-D{winner}",)
 
 
+def test_an_extension_keeps_an_id_that_a_later_base_has_too(site):
+    site.add("extras", workarounds=[workaround("step", option="-DOURS")])
+    assert plan().options == ("-DOURS",)
+
+
 def test_an_extension_cannot_take_a_bundled_id_without_saying_so(site):
     site.add("extras", workarounds=[workaround("mix")])
     with pytest.raises(cl.ConfigError, match='add replaces = "mix"'):
