@@ -40,6 +40,7 @@ PASSES = (
     "plain-calls",
     "own-names",
     "narrow-long-long",
+    "zero-unset-offers",
     "fill-byte-arrays",
     "fill-packed-structs",
     "store-before-as",

@@ -133,6 +133,19 @@ CHANGED = {
             "void f() { struct P p = {((void)get_work_dim(), 1)}, z = {0}; }",
         )
     ],
+    "zero-unset-offers": [
+        (
+            "",
+            "int g(int n) { int a; if (n) a = 1; return a; } int h(int x) { return "
+            "sub_group_shuffle(x, 0); } int f(int n) { int b[2], c, set, other; "
+            "if (n) set = 1; else { set = 2; } "
+            "if (n) b[0] = other = 1; while (n--) c = 2; int d = c; return h(g(n) + b[0] + d + set); }",
+            "int g(int n) { int a = 0; if (n) a = 1; return a; } int h(int x) { return "
+            "sub_group_shuffle(x, 0); } int f(int n) { int b[2] = {0}, c = 0, set, other = 0; "
+            "if (n) set = 1; else { set = 2; } "
+            "if (n) b[0] = other = 1; while (n--) c = 2; int d = c; return h(g(n) + b[0] + d + set); }",
+        )
+    ],
     "store-before-as": [
         (
             "",
