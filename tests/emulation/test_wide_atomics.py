@@ -9,7 +9,7 @@ import pytest
 import clcompat
 from clcompat._catalogue.recorded import recorded_profiles
 
-from ..polyfills.kernels import polyfilled, random_bits
+from ..polyfills.kernels import Built, polyfilled, random_bits
 
 ID = "emulate-64-bit-atomics"
 SOURCE = """
@@ -45,6 +45,24 @@ def test_many_work_items_leave_the_exact_number(queue):
     assert out.tolist() == [mixed, seen & 0x5555555555555555, ~seen]
 
 
+@pytest.mark.drivers("rusticl")
+@pytest.mark.parametrize(
+    ("type_", "body"),
+    [
+        ("uintptr_t", "atom_add(out, ~0u)"),
+        ("ptrdiff_t", "atom_add(out, ~0u)"),
+        ("ulong", "JOIN(atom, _add)(out, ~0u)"),
+        ("ulong", "get_global_id(0) & 1 ? atom_add(out, ~0u) : atom_sub(out, -0xffffffffL)"),
+        ("ulong", "get_global_id(0) > 99 || atom_add(out, ~0u)"),
+    ],
+)
+def test_the_high_word_is_changed_however_the_call_is_written(queue, type_, body):
+    source = "#define JOIN(a, b) a##b\n" * ("JOIN" in body)
+    source += f"__kernel void k(__global {type_} *out) {{ {body}; }}"
+    program = Built(clcompat, clcompat.Context([queue.device]), source, ["-Werror"])
+    assert program.run("k", (8,), (8,), np.zeros(1, np.uint64)) == 8 * 0xFFFFFFFF
+
+
 def prepared(body, qualifier=""):
     profile = replace(recorded_profiles()["apple-m1"], extensions=frozenset())
     source = f"""typedef struct {{ ulong sum, flags; }} tally;
@@ -58,6 +76,8 @@ def prepared(body, qualifier=""):
     [
         ("*b = atom_add(a, 1);", "its result is used"),
         ("if (atom_inc(a)) *b = 1;", "its result is used"),
+        ("*b = n ? atom_inc(a) : 0;", "its result is used"),
+        ("atom_inc(a) && n;", "its result is used"),
         ("*b = ({ atom_or(a, 1); });", "its result is used"),
         ("atom_max(a, 1);", "cl_khr_int64_extended_atomics.* needs both words at once"),
         ("atom_cmpxchg(a, 1, 2);", "cl_khr_int64_base_atomics.* needs both words at once"),

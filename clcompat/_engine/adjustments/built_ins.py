@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Collection
 
 from ..._catalogue.profile import offers
@@ -10,6 +11,8 @@ from .. import device_macros, reading
 from ..draft import Draft, Job, PassCall
 from ..templates import Templates
 from .program import with_call, with_pass
+
+_MAY_BE_WIDE = re.compile(r"long|size_t|ptr_t|ptrdiff_t|typeof|_TYPE__")
 
 
 def lacking(draft: Draft, job: Job) -> set[str]:
@@ -52,7 +55,8 @@ def emulate_dot_product(draft: Draft, job: Job) -> Draft:
 
 
 def emulate_64_bit_atomics(draft: Draft, job: Job) -> Draft:
-    is_wide = any("long" in word or "size_t" in word for word in reading.usage(draft).words)
+    usage = reading.usage(draft)
+    is_wide = usage.pastes or any(map(_MAY_BE_WIDE.search, usage.words))
     if not is_wide or not any(name.startswith("atom_") for name in job.names):
         return without_pragmas(draft, job)
     is_forced = draft.given.catalogue.forces(job.workaround)

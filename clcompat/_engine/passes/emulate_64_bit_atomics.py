@@ -12,6 +12,7 @@ from ..._language.types import VOID, Pointer
 from ..._language.unit import Unit
 from ..analysis.calls import CallGraph, built_in_name
 from ..analysis.places import pointed_to
+from ..analysis.uniformity import conditional_operands
 from ..editing.routines import with_routines
 from . import Target
 
@@ -38,6 +39,8 @@ def emulate_64_bit_atomics(unit: Unit, target: Target) -> Unit:
                 space, name = pointer.qualifiers.space, call.name.text
                 routines.append(f"clcompat_{name}_{space}_{pointer.target}")
                 changes.rename(call.name, routines[-1])
+                if any(conditional_operands(it) for it in unit.above(call)):
+                    changes.wrap(call, "(", ", 0)")
     for entry in graph.entries(target.separate):
         calls = [it for f in graph.reached_from([entry]) for it in graph.calls.get(f, ())]
         for one, other in combinations(filter(_wide, calls), 2):
@@ -78,6 +81,8 @@ def _is_unused(unit: Unit, node: tree.Node) -> bool:
         case tree.Binary(mark=",") if parent.left is node:
             return True
         case tree.Parentheses() | tree.Implicit() | tree.Binary(mark=","):
+            return _is_unused(unit, parent)
+        case _ if (found := conditional_operands(parent)) and node in found[1]:
             return _is_unused(unit, parent)
         case tree.Loop():
             return parent.step is node
