@@ -147,6 +147,19 @@ def test_intels_logical_xor_is_corrected(queue):
 
 
 @pytest.mark.drivers("intel")
+def test_intels_compiler_is_not_given_a_shared_mask_to_count(queue):
+    source = """__kernel void k(__global uint *out) {{
+        uint4 mask = {};
+        out[get_global_id(0)] = sub_group_ballot_bit_count(mask);
+    }}"""
+    shared = built(queue, source.format("out[4]"))
+    assert shared.run("k", (4,), (4,), np.full(5, 5, np.uint32)).tolist() == [2] * 4 + [5]
+    voted = built(queue, source.format("sub_group_ballot(1)"))
+    assert voted.run("k", (4,), (4,), np.zeros(4, np.uint32)).tolist() == [4] * 4
+    assert not applied(voted)
+
+
+@pytest.mark.drivers("intel")
 def test_intels_own_ballots_agree_with_the_model(queue):
     # Its compiler crashes on the count of a constant mask.
     calls = {k: it for k, it in model.BALLOTS.items() if "~0u" not in k}

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from ..analysis.sub_groups import SubGroupCalls
 
 _FILES = {"warp": "warps.cl", "own": "own.cl"}
+_COUNT = "sub_group_ballot_bit_count"
 _BASIC = re.compile(r"get_(?:max_)?sub_group_(?:size|id|local_id)")
 # PoCL's others are missing, or wrong for some work-groups.
 _RIGHT_ON_POCL = re.compile(
@@ -89,14 +90,14 @@ def _ignores_size(draft: Draft, words: Collection[str]) -> bool:
 
 
 def _wrong(draft: Draft, names: Collection[str], is_divergent: bool = True) -> set[str]:
-    """Intel's CPU runtime takes the xor of the predicates' bits. Without optimisation, it also
-    needs every work-item at every call.
+    """Intel's CPU runtime takes the xor of the predicates' bits, and aborts over counting a mask
+    that it knows all to share. Without optimisation, it also needs every work-item at every call.
     """
     if all(profile.driver != "intel-cpu" for profile in draft.given.profiles):
         return set()
     if "-cl-opt-disable" in draft.words and is_divergent:
         return set(names)
-    return {name for name in names if name.endswith("_logical_xor")}
+    return {name for name in names if name.endswith("_logical_xor") or name == _COUNT}
 
 
 def _has_none(job: Job) -> bool:
@@ -123,9 +124,11 @@ def _missing(draft: Draft, job: Job, calls: SubGroupCalls) -> set[str]:
     unlisted = lacking(draft, job) - {"cl_khr_subgroups"} if job.diagnostics else set()
     called = {call.name.text for call in calls.owners if call.name}
     rejected = {name for name in called if extension_of(name) in unlisted or name in text}
-    return (
-        rejected | _wrong(draft, called, bool(calls.divergent)) | _takes_emulated_type(draft, calls)
-    )
+    suspects = called
+    if not ("-cl-opt-disable" in draft.words and calls.divergent) and calls.counts_only_ballots:
+        suspects = called - {_COUNT}
+    wrong = _wrong(draft, suspects, bool(calls.divergent))
+    return rejected | wrong | _takes_emulated_type(draft, calls)
 
 
 def _suits_pocl(draft: Draft, calls: SubGroupCalls) -> bool:

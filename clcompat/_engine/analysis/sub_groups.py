@@ -14,6 +14,7 @@ from ..._language.unit import Unit
 from ..plan import SubGroups
 from .calls import CallGraph, built_in_name, callees_of
 from .uniformity import Uniformity
+from .uses import values_of
 
 BALLOT = 128
 ANYONE = "clcompat_anyone"  # whether any work-item that must keep in step is still in a loop
@@ -130,6 +131,22 @@ class SubGroupCalls:
 
     def uses_masks(self, kernel: Symbol) -> bool:
         return any(re.search("ballot|_mask", built_in_name(it)) for it in self.calls_of(kernel))
+
+    @property
+    def counts_only_ballots(self) -> bool:
+        """Whether each mask whose bits are counted comes straight from sub_group_ballot."""
+
+        def is_ballot(mask: tree.Expression) -> bool:
+            values = [mask]
+            if isinstance(name := tree.bare(mask), tree.Name) and name.symbol:
+                values = values_of(self.unit, name.symbol) or values
+            return all(
+                isinstance(it, tree.Call) and built_in_name(it) == "sub_group_ballot"
+                for it in map(tree.bare, values)
+            )
+
+        counts = [it for it in self.owners if built_in_name(it).endswith("_bit_count")]
+        return all(is_ballot(mask) for call in counts for mask in call.arguments)
 
     @cached_property
     def sub_groups(self) -> dict[Symbol, SubGroups]:
