@@ -53,6 +53,48 @@ def test_structs_pointers_and_macros_keep_their_meaning_among_fewer_work_items(q
     assert out.tolist() == [*want, 0, 0]
 
 
+@sampled_on("oclgrind")
+@pytest.mark.parametrize(
+    ("body", "want"),
+    [
+        ("int *p = (int[]){0}; *p = i; if (*p > 4) out[i] = SUM(1);", [0] * 5 + [3] * 3),
+        ("one *p = &(one){0}; p->n = i; if (p->n > 4) out[i] = SUM(1);", [0] * 5 + [3] * 3),
+        ("if (i > 4) out[i] = summed((one){8 / (i > 4)});", [0] * 5 + [24] * 3),
+        ("if (0 && i) for (int at = 0; at < 8; at += 0) out[i] += SUM(1);", [0] * 8),
+        ("if (0 && i) for (uint at = 0; at != 7; at += 2) out[i] += SUM(1);", [0] * 8),
+    ],
+)
+def test_literals_and_loops_that_nobody_enters_keep_their_meaning(queue, body, want):
+    source = f"""#define SUM sub_group_non_uniform_reduce_add
+    typedef struct {{ int n; }} one;
+    int summed(one it) {{ return SUM(it.n); }}
+    __kernel void k(__global int *out) {{ int i = get_global_id(0); {body} }}"""
+    out = emulated(queue, source).run("k", (8,), (8,), np.zeros(8, np.int32))
+    assert out.tolist() == want
+
+
+@pytest.mark.drivers("oclgrind")
+@pytest.mark.parametrize(
+    "count", ["16; at; at /= 2", "1; at <= 16; at <<= 1", "4; at >= 0; --at", "0; at != 5; at++"]
+)
+def test_a_loop_between_constants_takes_no_vote(queue, count):
+    source = f"""__kernel void k(__global int *out) {{
+        if (get_global_id(0)) for (int at = {count}) out[get_global_id(0)] += sub_group_elect();
+    }}"""
+    program = emulated(queue, source)
+    assert "clcompat_anyone" not in clcompat.explain(program.program).source
+    assert program.run("k", (3,), (3,), np.zeros(3, np.int32)).tolist() == [0, 5, 0]
+
+
+@pytest.mark.drivers("oclgrind")
+@pytest.mark.parametrize("type_", ["struct { const int n; }", "const struct { int n; }"])
+def test_a_struct_that_cannot_be_assigned_is_refused_with_the_cure(queue, type_):
+    source = f"""typedef {type_} one; __kernel void k(__global int *out, __global one *in) {{
+        if (get_global_id(0)) {{ one it = *in; *out = sub_group_non_uniform_reduce_add(it.n); }}
+    }}"""
+    assert "<source>:2:33: take const out of this variable's type" in refusal(queue, source)
+
+
 WITH_GOTO = """{} __kernel void k(__global int *out) {{
     int i = get_global_id(0);
     if (out[get_local_id(1)]) goto end;

@@ -8,6 +8,7 @@ from collections.abc import Callable, Collection, Sized
 from ..._language import tree
 from ..._language.symbols import BuiltIn, Symbol
 from ..._language.tree import Expression, Node
+from ..._language.types import Array
 from .calls import CallGraph, built_in_name, callees_of
 from .uses import names_of, use_of
 
@@ -94,6 +95,10 @@ class Uniformity:
             case tree.Call():
                 callees = list(callees_of(node))
                 return not callees or any(it not in self._unit.definitions for it in callees)
+            case tree.CompoundLiteral(type=Array()):  # it may be written through its address
+                return True
+            case tree.Unary(mark="&") if isinstance(tree.bare(node.operand), tree.CompoundLiteral):
+                return True
             case Expression(storage=storage) if storage:
                 return storage.volatile
         return isinstance(node, tree.Simple) and node.keyword == "asm"

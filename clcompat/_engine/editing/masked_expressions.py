@@ -50,7 +50,7 @@ class MaskedExpressions:
     def can_guard(self, node: Expression) -> bool:
         node = tree.as_written(node)
         inner = tree.bare(node)
-        is_plain = isinstance(inner, tree.Name | tree.String | tree.Braces)
+        is_plain = isinstance(inner, tree.Name | tree.String | tree.Braces | tree.CompoundLiteral)
         is_scalar = spelled(node.type) or isinstance(node.type, Pointer | Array)
         return is_plain or bool(is_scalar) or node.type is UNKNOWN or inner in self.meetings
 
@@ -59,6 +59,8 @@ class MaskedExpressions:
         node = tree.as_written(node)
         if isinstance(node, tree.Designated):
             return self.guard(node.operand)
+        if isinstance(literal := tree.bare(node), tree.CompoundLiteral):
+            return self.guard(literal.value)
         if isinstance(node, tree.Braces):
             for item in node.items:
                 self.guard(item)

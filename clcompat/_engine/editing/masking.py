@@ -16,6 +16,7 @@ from ..._language.printer import Changes, Piece
 from ..._language.symbols import Symbol
 from ..._language.tree import Expression, Node
 from ..analysis.calls import built_in_name
+from ..analysis.counting import is_short_count
 from ..analysis.uniformity import JUMPS, Uniformity
 from ..analysis.uses import names_of, use_of
 from .masked_expressions import ON, MaskedExpressions, holders, spelled
@@ -142,6 +143,9 @@ class Masking(MaskedExpressions):
             if self.can_guard(value) or node.declarators[1:] or declarator.derivations:
                 self.guard(value)
                 continue
+            is_const = symbol.qualifiers.const and not node.specifiers.words("const")
+            if is_const or _has_const(symbol.type):
+                raise Unsound(self.unit.token(node), "take const out of this variable's type.")
             parts = [it for it in node.specifiers.parts if it not in node.specifiers.words("const")]
             assigned = self.effect(value, symbol.name)
             self.changes.replace(node, *parts, *declarator.attributes, f"{symbol.name};", *assigned)
@@ -192,7 +196,7 @@ class Masking(MaskedExpressions):
 
     def _is_counted(self, node: tree.Loop) -> bool:
         """Whether it counts from one constant to another, as those who are off can too."""
-        first, folder = node.first, self.unit.context.folder
+        first = node.first
         if not isinstance(first, tree.Declaration) or any(_jumps_out_of(node.body)):
             return False
         counter, start = first.declarators[0].symbol, first.declarators[0].initialiser
@@ -201,16 +205,7 @@ class Masking(MaskedExpressions):
         inside = (it for it in names_of(counter) if it.start >= node.body.start)
         if any(use_of(self.unit, name) in ("write", "address") for name in inside):
             return False
-
-        def is_plain(part: Node) -> bool:
-            if isinstance(part, Expression) and folder.value(part) is not None:
-                return True
-            if isinstance(part, tree.Name):
-                return part.symbol is counter
-            kinds = (tree.Parentheses, tree.Implicit, tree.Step, tree.Binary, tree.Assignment)
-            return isinstance(part, kinds) and all(map(is_plain, part.children()))
-
-        return all(map(is_plain, (start, node.test, node.step)))
+        return is_short_count(self.unit, counter, start, node.test, node.step)
 
     def _switch(self, node: tree.Switch, outer: _Exits) -> None:
         """A switch without effects finds each work-item's case, where it is then switched on."""
@@ -236,6 +231,12 @@ class Masking(MaskedExpressions):
             *(") {", *cases, f"}} int {exits.broken} = {ON} && !{entry}; {ON} = 0;"),
             *(*body, f"{ON} |= {exits.broken}; }}"),
         )
+
+
+def _has_const(type_: types.Type) -> bool:
+    record = types.innermost(type_)
+    fields = record.fields or () if isinstance(record, types.Record) else ()
+    return any(it.qualifiers.const or _has_const(it.type) for it in fields)
 
 
 def _jumps_out_of(root: Node) -> Iterator[tree.Simple]:
