@@ -10,6 +10,7 @@ from typing import Any, Literal
 
 from .._catalogue.catalogue import Catalogue
 from .._catalogue.profile import DeviceProfile, widened
+from .._catalogue.replacements import Replacement
 from .._catalogue.workaround import Workaround
 from .._language import options
 from .._language.options import Option
@@ -67,6 +68,7 @@ class PassCall:
     repairing: bool = False
     templates: Templates = field(default_factory=Templates)
     variant: str = ""
+    replacements: tuple[Replacement, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -129,12 +129,13 @@ def _hidden_faults(draft: Draft, outcome: Outcome) -> Iterator[Diagnostic]:
         if given.catalogue.searches_binary(workaround, given.profiles, draft.std):
             if contents is None:
                 binaries = outcome.binaries()
-                contents = "".join(it.decode("latin-1") + bitcode.types_in(it) for it in binaries)
+                contents = "".join(it.decode("latin-1") + bitcode.words_for(it) for it in binaries)
             found = next(filter(None, (it.search(contents) for it in workaround.binary)), None)
             if found and (
                 not workaround.built_by or triggers.fires(draft, workaround.trigger) is not None
             ):
-                yield Diagnostic("", f"[{workaround.id}] the binary uses {found[0]}")
+                what = found[0] if found[0].isprintable() else "a form that the driver gets wrong"
+                yield Diagnostic("", f"[{workaround.id}] the binary uses {what}")
 
 
 def _job(draft: Draft, workaround: Workaround, faults: dict[str, list[Diagnostic]]) -> Job | None:

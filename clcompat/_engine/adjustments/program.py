@@ -5,8 +5,11 @@ from __future__ import annotations
 import re
 from collections.abc import Collection
 from contextlib import suppress
+from dataclasses import replace
 
 from ..._catalogue.profile import offers
+from ..._catalogue.replacements import read_replacements
+from ..._catalogue.rule import first_match
 from ..._language.errors import Unsound
 from .. import reading, rendering
 from ..draft import Draft, Job, PassCall
@@ -32,6 +35,20 @@ def with_call(draft: Draft, job: Job, call: PassCall) -> Draft:
             raise remarks[0]
         return draft
     return changed
+
+
+def replace_built_ins(draft: Draft, job: Job) -> Draft:
+    """All the overloads that it has code for, unless it knows which are faulty on each device."""
+    given, action = draft.given, job.workaround.action
+    assert action.replacements
+    known = [
+        [it for part in action.only if first_match(part.when, profile) for it in part.overloads]
+        for profile in given.profiles
+    ]
+    is_narrowed = all(known) and not given.catalogue.forces(job.workaround)
+    only = tuple(it for patterns in known for it in patterns) if is_narrowed else ()
+    chosen = tuple(replace(it, only=only) for it in read_replacements(action.replacements))
+    return with_call(draft, job, PassCall("replace-built-ins", replacements=chosen))
 
 
 def expand_macros(draft: Draft, job: Job) -> Draft:
