@@ -50,6 +50,7 @@ PASSES = (
     "replace-built-ins",
     "own-names",
     "narrow-long-long",
+    "zero-unset-offers",
     "fill-byte-arrays",
     "fill-packed-structs",
     "store-before-as",
