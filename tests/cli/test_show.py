@@ -43,7 +43,7 @@ def test_a_diff_has_the_added_lines(here, folder):
     assert "\n+#define M_PI " in ran.out and f"\n {PI}" in ran.out
 
 
-@pytest.mark.parametrize(("target", "said"), [("apple-m1", True), ("apple-m1-pro", False)])
+@pytest.mark.parametrize(("target", "said"), [("nvidia-465", True), ("apple-m1", False)])
 def test_a_record_without_extensions_says_so(here, target, said):
     assert (
         "lacks the device's extensions" in here("show", "bits.cl", "--target", target).out
@@ -51,7 +51,7 @@ def test_a_record_without_extensions_says_so(here, target, said):
 
 
 def test_a_refusal_gives_status_1(here, folder):
-    (folder / "k.cl").write_text("kernel void k(global double *out) { out[0] = 1; }")
+    (folder / "k.cl").write_text('kernel void k(double x) { printf("%f", x); }')
     ran = here("show", "k.cl", "--target", "apple-m1-pro")
     assert (ran.status, ran.out) == (1, "")
     assert "double" in ran.err
