@@ -125,7 +125,13 @@ CHANGED = {
             "const sampler_t s = CLK_ADDRESS_CLAMP, t = CLK_ADDRESS_CLAMP | CLK_FILTER_LINEAR;",
             "const sampler_t s = ((CLK_ADDRESS_CLAMP) | CLK_FILTER_NEAREST),"
             "t = CLK_ADDRESS_CLAMP | CLK_FILTER_LINEAR;",
-        )
+        ),
+        (
+            "",
+            "enum { E = CLK_ADDRESS_CLAMP }; const sampler_t s = 0, t = E | (0 ? CLK_FILTER_LINEAR : 0);",
+            "enum { E = CLK_ADDRESS_CLAMP }; const sampler_t s = ((0) | CLK_FILTER_NEAREST),"
+            "t = ((E | (0 ? CLK_FILTER_LINEAR : 0)) | CLK_FILTER_NEAREST);",
+        ),
     ],
     "replace-built-ins": [
         (
@@ -210,6 +216,19 @@ CHANGED = {
             "struct __attribute__((packed)) P { char c; int n; }; void f() { struct P p = {1}, z = {0}; }",
             "struct __attribute__((packed)) P { char c; int n; }; "
             "void f() { struct P p = {((void)get_work_dim(), 1)}, z = {0}; }",
+        )
+    ],
+    "zero-unset-offers": [
+        (
+            "",
+            "int g(int n) { int a; if (n) a = 1; return a; } int h(int x) { return "
+            "sub_group_shuffle(x, 0); } int f(int n) { int b[2], c, set, other; "
+            "if (n) set = 1; else { set = 2; } "
+            "if (n) b[0] = other = 1; while (n--) c = 2; int d = c; return h(g(n) + b[0] + d + set); }",
+            "int g(int n) { int a = 0; if (n) a = 1; return a; } int h(int x) { return "
+            "sub_group_shuffle(x, 0); } int f(int n) { int b[2] = {0}, c = 0, set, other = 0; "
+            "if (n) set = 1; else { set = 2; } "
+            "if (n) b[0] = other = 1; while (n--) c = 2; int d = c; return h(g(n) + b[0] + d + set); }",
         )
     ],
     "store-before-as": [
@@ -456,6 +475,9 @@ REFUSED = [
 ]
 
 LEFT_ALONE = [
+    ("complete-samplers", "enum { E = CLK_FILTER_LINEAR }; const sampler_t s = E, t = 0x12;"),
+    ("drop-empty-assembly", 'void f(int n) { if (n) goto a; if (0) { a: asm("nop"); } }'),
+    ("drop-empty-assembly", 'void f(int n) { if (n) return; asm("nop"); asm("" :: "r"(n++)); }'),
     ("resolve-overloads", "uchar4 f(uchar4 v, int n) { return v / n; }"),
     (
         "copy-struct-arguments",
