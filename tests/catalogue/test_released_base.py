@@ -11,12 +11,16 @@ import pytest
 from clcompat._catalogue.settings import project_settings
 from clcompat._runtime import reproducer
 
+from ..effort import FULL
 from .installing import Site, forget
 
 RELEASED = Path(__file__).parent / "format1" / "released_base"
 CASES = {
     path.parent.name: reproducer.read(path) for path in sorted(RELEASED.glob("*/reproducer.toml"))
 }
+
+
+FAULTS = [(name, driver) for name, case in CASES.items() for driver in case["fails_on"]]
 
 
 @contextmanager
@@ -29,11 +33,7 @@ def pinned(folder, monkeypatch):
             forget()
 
 
-@pytest.mark.parametrize(
-    ("name", "driver"),
-    [(name, driver) for name, case in CASES.items() for driver in case["fails_on"]],
-    indirect=["driver"],
-)
+@pytest.mark.parametrize(("name", "driver"), FAULTS[:: 1 if FULL else 4], indirect=["driver"])
 def test_cures_the_fault_that_a_driver_shows(queue, name, tmp_path, monkeypatch):
     with pinned(tmp_path, monkeypatch) as catalogue:
         assert catalogue.sets[0].name == "released-base"

@@ -88,12 +88,12 @@ def test_the_lowering_draws_no_warning(queue):
     assert result(built(queue, kernel("f()", count), "-Werror"), queue) == 1
 
 
-@pytest.mark.drivers("pocl7")
+@pytest.mark.drivers("oclgrind")
 def test_a_sum_may_have_more_terms_than_brackets_may_nest(queue):
     clcompat.configure(queue.context, {"enable": ["emulate-double"]})
     total = "(0.5 + 1.5 - x" + " + x * 2 - x" * 150 + ") / x"
     source = kernel("f(*out + 2)", f"float f(double x) {{ return {total}; }}\n")
-    assert result(built(queue, source), queue) == 150
+    assert result(built(queue, source, "-cl-opt-disable"), queue) == 150
 
 
 def test_advertising_makes_the_device_and_the_macros_say_yes(queue):
