@@ -15,7 +15,12 @@ from .rule import Rule, read_rules
 from .table import ConfigError, Table, read_source, read_table
 
 GUARDS = ("no-binaries", "no-gl-sharing", "no-rematerialisation", "warn-of-emulation")
-SURE_ERRORS = ("undeclared-call", "variable-outside-constant", "float-beside-double")
+SURE_ERRORS = (
+    "undeclared-call",
+    "variable-outside-constant",
+    "float-beside-double",
+    "nested-local",
+)
 EVIDENCE = ("reproduced", "compiled", "simulated", "reported")
 
 SECTION = re.compile(r"^//@(.*)\n", re.MULTILINE)

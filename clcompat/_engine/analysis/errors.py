@@ -26,6 +26,12 @@ def variable_outside_constant(unit: Unit, target: Target) -> Iterator[Node]:
                 yield symbol.mentions[0]
 
 
+def nested_local(unit: Unit, target: Target) -> Iterator[Node]:
+    for symbol in unit.symbols:
+        if symbol.kind == "variable" and symbol.qualifiers.space == "local" and symbol.depth > 1:
+            yield symbol.mentions[0]
+
+
 def float_beside_double(unit: Unit, target: Target) -> Iterator[Node]:
     """A built-in that is given both. Before OpenCL C 1.2, a pragma decides what a literal is."""
     for call in unit.every(tree.Call) if not "" < target.std < "1.2" else ():
