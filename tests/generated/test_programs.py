@@ -17,7 +17,8 @@ from ..worker import Worker
 from .programs import ITEMS, program
 
 SEEDS = [
-    *((seed, False) for seed in range(3000 if FULL else 6)),
+    *((seed, False) for seed in range(3000 if FULL else 5)),
+    (974, False),  # Oclgrind's optimiser makes an assumption of it
     *((seed, True) for seed in range(200 if FULL else 2)),
 ]
 
