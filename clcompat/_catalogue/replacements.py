@@ -17,7 +17,10 @@ _COMMENT = re.compile(r"//.*|/\*(?s:.*?)\*/")
 
 @dataclass(frozen=True)
 class Replacement:
-    """The patterns are for the start of a signature, as in `clamp(int4, int, int)`."""
+    """The patterns are for the start of a signature, as in `clamp(int4, int, int)`.
+
+    `overloads` must reach the end of the name, so that `sign` is not taken for `signbit`.
+    """
 
     overloads: re.Pattern[str]
     body: str
@@ -25,7 +28,8 @@ class Replacement:
 
     def covers(self, signature: str) -> bool:
         is_wanted = not self.only or any(it.match(signature) for it in self.only)
-        return is_wanted and self.overloads.match(signature) is not None
+        found = self.overloads.match(signature)
+        return is_wanted and found is not None and found.end() >= signature.index("(")
 
 
 @dataclass(frozen=True)

@@ -95,3 +95,9 @@ CLCOMPAT_FUNCTION ushort clcompat_f16_tgamma(ushort a) {
     float x = clcompat_f16_to_float(a), below = floor(x);
     return x < -16 && x > below ? ((int)below & 1) << 15 : clcompat_f16_nearest(tgamma(x));
 }
+
+//@ clcompat_f16_lgamma
+// rusticl gives -INFINITY for -INFINITY.
+CLCOMPAT_FUNCTION ushort clcompat_f16_lgamma(ushort a) {
+    return a == 0xfc00 ? 0x7c00 : clcompat_f16_nearest(lgamma(clcompat_f16_to_float(a)));
+}
