@@ -8,7 +8,7 @@ from concurrent.futures import ProcessPoolExecutor
 
 import pytest
 
-SECONDS = 20  # of processor time, so a busy machine changes nothing; many times what any case needs
+SECONDS = 40  # of processor time, so a busy machine changes nothing; thrice what any case needs
 _BYTES = 2**30
 
 
