@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import re
 from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property
@@ -10,6 +9,7 @@ from functools import cached_property
 from .._language.source import LITERAL, SourceFile
 
 _NOT_WORD = str.maketrans({code: " " for code in range(128) if not re.match(r"\w", chr(code))})
+_PYOPENCLS = re.compile(r"(?:^|[/\\])pyopencl-(?:random123[/\\])?[^/\\]*$")
 _NOT_CODE = re.compile(rf"#[ \t]*(?:pragma[ \t]+OPENCL|include[ \t]*<).*|{LITERAL}")
 _NOT_A_TYPE = {"return", "else", "do", "case", "goto", "sizeof", "defined", "ifdef", "ifndef"}
 _NOT_A_TYPE |= {"if", "elif", "undef"}
@@ -29,8 +29,7 @@ class Usage:
     @cached_property
     def own_text(self) -> str:
         """Without pyopencl's headers."""
-        names = ((file, os.path.basename(file.name)) for file in self._files)
-        return "\n".join(file.bare for file, name in names if not name.startswith("pyopencl-"))
+        return "\n".join(it.bare for it in self._files if not _PYOPENCLS.search(it.name))
 
     @cached_property
     def code(self) -> str:
