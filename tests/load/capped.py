@@ -8,7 +8,7 @@ from concurrent.futures import ProcessPoolExecutor
 
 import pytest
 
-SECONDS = 40  # of processor time, so a busy machine changes nothing; thrice what any case needs
+SECONDS = 20  # of processor time, so a busy machine changes nothing
 _BYTES = 2**30
 
 
