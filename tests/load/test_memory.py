@@ -12,6 +12,7 @@ from .planning import COLLECTIVE, REWRITING, refusal
 CHURN = """
 import gc, json, resource, sys
 import clcompat as cl
+from clcompat._runtime import kept
 from clcompat._runtime.contexts import state
 from tests.load.builds import PLAIN
 
@@ -20,9 +21,12 @@ devices = cl.create_some_context(interactive=False).devices
 def churn(count):
     for _ in range(count):
         cl.Program(cl.Context(devices), PLAIN).build("-DVALUE=1")
+    held = {"contexts": len(state.entries), "programs": len(kept._kept)}
+    kept._sweep()  # dead programs go 64 at a time, so their number now is a matter of chance
     gc.collect()
+    sys._clear_type_cache()
     kilobytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    return {"blocks": sys.getallocatedblocks(), "kB": kilobytes, "contexts": len(state.entries)}
+    return {"blocks": sys.getallocatedblocks(), "kB": kilobytes, **held}
 
 print(json.dumps([churn(int(count)) for count in sys.argv[1:]]))
 """
@@ -36,6 +40,7 @@ def churn(driver, *counts):
 def test_ten_thousand_contexts_and_programs_leave_memory_flat(driver):
     early, late = churn(driver, 1000, 9000)
     assert late["contexts"] <= 2
+    assert late["programs"] <= 70
     assert late["blocks"] - early["blocks"] < 900
     assert late["kB"] - early["kB"] < 4500
 
