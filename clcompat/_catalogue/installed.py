@@ -2,15 +2,21 @@
 
 from __future__ import annotations
 
+import marshal
 import os
 import re
+import stat
 import sys
-from collections.abc import Collection
+import time
+from collections.abc import Collection, Iterable
+from contextlib import suppress
 from functools import cache
+from operator import attrgetter
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from .._language.files import fingerprint, read_header
+from .._language.files import fingerprint, fingerprint_of, read_header
+from . import store
 from .table import ConfigError, Table
 
 if TYPE_CHECKING:
@@ -23,6 +29,7 @@ PACKAGE_PREFIX = "clcompat_set_"  # keeps a frozen package from hiding a module 
 PACKAGE = Path(__file__).parent.parent
 BUNDLED = PACKAGE / "sets" / BASE
 _NO_SAY = ("__pycache__", "reproducer.toml")  # in any build
+_CLOCK_STEP_SECONDS = 2  # within it, a second change to a folder may leave its times as they are
 
 
 def canonical(name: str) -> str:
@@ -104,22 +111,45 @@ def named_by(layer: Table) -> Path | None:
 
 
 def stamp(folder: Path, without: Collection[str] = ()) -> str:
-    """Changes when a file below the folder is added, removed or written. It opens none of them."""
-    waiting, lines, skipped = [str(folder)], [str(folder)], {*_NO_SAY, *without}
+    """Changes when a file below the folder is added, removed or written. It opens none of them.
+
+    Listing is the slow part, so the paths are stored. A folder's own times tell if they are all.
+    """
+    where, key = store.configurations_folder(), fingerprint_of(str(folder), sorted(without))
+    if stored := store.read(where, key):
+        known, with_folders, *paths = os.fsdecode(stored).split("\0")
+        with suppress(OSError):
+            if _stamp_of(paths, map(os.stat, paths)) == with_folders:
+                return known
+    found = _below(str(folder), {*_NO_SAY, *without})
+    files = {path: it for path, it in found.items() if stat.S_ISREG(it.st_mode)}
+    made, with_folders = (_stamp_of(it, it.values()) for it in (files, found))
+    if time.time() - max(it.st_ctime for it in found.values()) > _CLOCK_STEP_SECONDS:
+        store.write(where, key, os.fsencode("\0".join([made, with_folders, *found])))
+    return made
+
+
+def _stamp_of(paths: Iterable[str], statuses: Iterable[os.stat_result]) -> str:
+    marks = list(map(attrgetter("st_size", "st_mtime_ns", "st_ctime_ns"), statuses))
+    # From version 3, marshal's bytes depend on what else refers to a value.
+    return fingerprint(marshal.dumps(("\0".join(paths), marks), 2))
+
+
+def _below(folder: str, skipped: Collection[str]) -> dict[str, os.stat_result]:
+    """A folder's status is from before it was listed."""
+    waiting = [folder]
     try:
+        found = {folder: os.stat(folder)}
         for parent in waiting:
             for entry in os.scandir(parent):
-                if (name := entry.name) in skipped or name[0] == ".":
-                    continue
-                if entry.is_file():
-                    it = entry.stat()
-                    lines.append(f"{entry.path} {it.st_size} {it.st_mtime_ns} {it.st_ctime_ns}")
-                elif entry.is_dir():
-                    waiting.append(entry.path)
+                is_ours = entry.name not in skipped and entry.name[0] != "."
+                if is_ours and (entry.is_file() or entry.is_dir()):
+                    found[entry.path] = entry.stat()
+                    waiting += [entry.path] * entry.is_dir()
     except OSError as error:
         problem = f"{error.strerror}. Make it readable, or remove it."
         raise ConfigError(f"{error.filename}: {problem}") from None
-    return fingerprint(os.fsencode("\n".join(lines)))
+    return found
 
 
 @cache
