@@ -16,6 +16,7 @@ from .worker import Worker
 
 BASE = Path(clcompat.__file__).parent / "sets" / "base"
 IDS = sorted(path.parent.name for path in BASE.glob("*/workaround.toml"))
+WITH_AVX512 = {"frexp"}  # the faults that other processors do not show
 
 
 def case_of(name):
@@ -53,6 +54,8 @@ def expendable():
     indirect=["driver"],
 )
 def test_shows_the_fault_with_the_workaround_off(driver, name, expendable):
+    if name in WITH_AVX512 and "avx512f" not in Path("/proc/cpuinfo").read_text():
+        pytest.skip("the fault needs a processor with AVX-512")
     if driver.name not in expendable:
         expendable[driver.name] = Worker(driver)
         assert expendable[driver.name].call(fault_with_it_off, {"name": "mix"}) == ("passed", "")

@@ -14,12 +14,14 @@ from .._runtime.sweep.running import Outcome
 from .._runtime.sweep.selection import Batch
 from . import progress, tasks
 from .targets import Target
-from .workers import DriverFault, Worker
+from .workers import DriverFault, Hang, Worker
 
 CURED = "cured"
 NO_RULE = "cured only if enabled"
 NOT_CURED = "not cured"
 HARMED = "wrong only with clcompat"
+
+_SHARE_AFTER_A_HANG = 1 / 8  # of --timeout
 
 _Config = Mapping[str, Any] | None  # None for plain pyopencl
 
@@ -139,12 +141,20 @@ def _cures(batch: Batch) -> Iterator[str]:
                 yield workaround.id
 
 
-def _outcome(worker: Worker, target: Target, batch: Batch, config: _Config) -> Outcome:
-    """A program that does not run is split until the checks that are to blame stand alone."""
+def _outcome(
+    worker: Worker, target: Target, batch: Batch, config: _Config, share: float = 1
+) -> Outcome:
+    """A program that does not run is split until the checks that are to blame stand alone.
+
+    After a hang, each name is run apart, with less time to wait for the next.
+    """
     if not batch.labels:
         return Outcome()
     try:
-        outcome = worker.call(tasks.sweep, target.address, batch, config)
+        outcome = worker.call_within(share, tasks.sweep, target.address, batch, config)
+    except Hang as error:
+        outcome = Outcome(failure=str(error), blamed=frozenset(it.name for it in batch.checks))
+        share = _SHARE_AFTER_A_HANG
     except DriverFault as error:
         worker.stop()
         outcome = Outcome(failure=str(error))
@@ -152,7 +162,8 @@ def _outcome(worker: Worker, target: Target, batch: Batch, config: _Config) -> O
         return outcome
     if len(batch.labels) == 1:
         return Outcome({batch.labels[0]: Fault(failure=outcome.failure)})
-    parts = [_outcome(worker, target, part, config) for part in batch.parts(outcome.blamed)]
+    smaller = batch.parts(outcome.blamed)
+    parts = [_outcome(worker, target, part, config, share) for part in smaller]
     return Outcome(
         {label: fault for part in parts for label, fault in part.faults.items()},
         tuple(dict.fromkeys(name for part in parts for name in part.applied)),

@@ -72,12 +72,18 @@ class Worker:
         self._folder.cleanup()
 
     def call(self, function: Callable[P, R], *args: P.args, **kwargs: P.kwargs) -> R:
+        return self.call_within(1, function, *args, **kwargs)
+
+    def call_within(
+        self, share: float, function: Callable[P, R], *args: P.args, **kwargs: P.kwargs
+    ) -> R:
+        """With that share of the time limit."""
         try:
             if not self._running:
                 self._start()
             assert self._running
             self._running[1].send((function, args, kwargs))
-            result: R = self._answer(self._seconds)
+            result: R = self._answer(self._seconds * share)
         except (EOFError, ConnectionError):
             how = ending(self.stop(grace=5))
             said = Path(self._folder.name, "output").read_text("utf-8", "replace").split("\n")

@@ -2,11 +2,15 @@
 
 import json
 import re
+from types import SimpleNamespace
 
 import pytest
 
+from clcompat._cli import built_ins
+from clcompat._cli.workers import Hang
 from clcompat._language import builtins
 from clcompat._runtime.sweep import selection
+from clcompat._runtime.sweep.running import Outcome
 from docs import faults
 
 from ..effort import FULL
@@ -74,6 +78,20 @@ def test_a_crash_is_one_fault_and_the_sweep_goes_on(clcompat):
     ran = clcompat("doctor", "--built-ins", "empty-array", "switch")
     assert "empty-array and 1 more: cured by empty-array" in ran.out and "crashed" in ran.out
     assert ran.status == 0 and "4 checks, 2 wrong, 2 cured" in ran.out
+
+
+def test_a_hang_is_pinned_to_its_call_and_takes_the_whole_limit_once():
+    batch, shares = next(selection.batches({"hadd", "rhadd"})), []
+
+    def call_within(share, task, address, part, config):
+        if "hadd(int2, int2)" not in part.labels:
+            return Outcome()
+        shares.append(share)
+        raise Hang("hung")
+
+    worker, target = SimpleNamespace(call_within=call_within), SimpleNamespace(address=None)
+    assert built_ins._outcome(worker, target, batch, None).faults.keys() == {"hadd(int2, int2)"}
+    assert shares[0] == 1 and sum(shares) <= 2
 
 
 @pytest.mark.drivers("oclgrind")

@@ -18,3 +18,9 @@ return ((a ^ sum) & (b ^ sum)) < 0 ? (a >> 63) ^ LONG_MAX : sum;
 //@ sub_sat\(long
 $G difference = as_$G(as_$U(a) - as_$U(b));
 return ((a ^ b) & (a ^ difference)) < 0 ? (a >> 63) ^ LONG_MAX : difference;
+
+//@ add_sat\((u?char|u?short|int)
+return convert_${G}_sat(($W)(convert_$W(a) + convert_$W(b)));
+
+//@ sub_sat\((char|short|int)
+return convert_${G}_sat(($W)(convert_$W(a) - convert_$W(b)));
