@@ -16,7 +16,7 @@ from .worker import Worker
 
 BASE = Path(clcompat.__file__).parent / "sets" / "base"
 IDS = sorted(path.parent.name for path in BASE.glob("*/workaround.toml"))
-WITH_AVX512 = {"frexp"}  # the faults that other processors do not show
+WITH_AVX512 = {"wide-doubles"}  # the faults that other processors do not show
 
 
 def case_of(name):
