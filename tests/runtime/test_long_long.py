@@ -61,6 +61,7 @@ def test_a_constant_is_narrowed_where_the_result_stays(queue, body):
         "r = n / 5ULL",
         "r = (x ? 1ULL : 2ULL) * x >> 1",
         "unsigned long long y = x; y *= y; r = y >> 1",
+        "atom_add((__global unsigned long long *)p, 1)",
     ],
 )
 def test_arithmetic_whose_width_matters_is_refused(queue, body):

@@ -38,6 +38,11 @@ def narrow_long_long(unit: Unit, target: Target) -> Unit:
     return narrowing.changes.result()
 
 
+def _points_to_wide(argument: Expression) -> bool:
+    given = tree.as_written(argument).type
+    return not is_wide(given) and is_wide(types.innermost(given))
+
+
 class _Narrowing:
     """Every wide value becomes a ulong that holds its low bits."""
 
@@ -138,6 +143,8 @@ class _Narrowing:
             case tree.Subscript() | tree.Member() | tree.Call() | tree.Unary(mark="*") if wide:
                 raise self._refuse(node)
             case tree.Name(symbol=Symbol(owner=None)) if wide:
+                raise self._refuse(node)
+            case tree.Call() if any(map(_points_to_wide, node.arguments)):
                 raise self._refuse(node)
             case tree.Subscript():
                 self._low_bits(node.right)
