@@ -6,6 +6,7 @@ import pyopencl
 import pytest
 
 import clcompat
+from clcompat._catalogue.recorded import recorded_profiles
 
 from ..load.builds import watch_the_driver
 from ..runtime.kernels import compute, kernel
@@ -119,3 +120,11 @@ cl.Program(queue.context, source).build(cache_dir=False)
 print([name for name in sys.modules if name.startswith("clcompat._language.parser")])
 """
     assert driver.output(["-c", script], env={"CLCOMPAT_CACHE_MB": 0}) == "[]\n"
+
+
+@pytest.mark.parametrize(("passed", "ids"), [("one", ("shared-struct-argument",)), ("two", ())])
+def test_on_nvidia_a_struct_is_copied_only_if_an_integer_has_its_address(passed, ids):
+    source = f"""typedef struct {{ int n; }} box;
+    int f(box copy, size_t at) {{ ((private box *)at)->n = 0; return copy.n; }}
+    kernel void k(global int *x) {{ box one = {{1}}, two = {{2}}; *x = f({passed}, (size_t)&one); }}"""
+    assert clcompat.prepare(source, "", recorded_profiles()["nvidia-580"]).applied == ids
