@@ -142,9 +142,9 @@ def _below(folder: str, skipped: Collection[str]) -> dict[str, os.stat_result]:
         found = {folder: os.stat(folder)}
         for parent in waiting:
             for entry in os.scandir(parent):
-                is_ours = entry.name not in skipped and entry.name[0] != "."
-                if is_ours and (entry.is_file() or entry.is_dir()):
-                    found[entry.path] = entry.stat()
+                if entry.name not in skipped and entry.name[0] != ".":
+                    leads_somewhere = entry.is_file() or entry.is_dir()
+                    found[entry.path] = entry.stat(follow_symlinks=leads_somewhere)
                     waiting += [entry.path] * entry.is_dir()
     except OSError as error:
         problem = f"{error.strerror}. Make it readable, or remove it."

@@ -43,6 +43,14 @@ def test_the_paths_of_a_folder_that_has_just_changed_are_not_stored(folder, monk
     assert not (folder.parent / "cache").exists()
 
 
+def test_a_link_counts_from_when_it_leads_somewhere(folder, monkeypatch):
+    monkeypatch.setattr(installed, "_CLOCK_STEP_SECONDS", -1)
+    (folder / "link").symlink_to(folder.parent / "later")
+    before = installed.stamp(folder)
+    write(folder.parent, {"later/new.cl": ""})
+    assert installed.stamp(folder) != before
+
+
 def test_bytecode_does_not_change_it(folder):
     before = installed.stamp(folder)
     write(folder, {"one/__pycache__/a.pyc": ""})
