@@ -29,6 +29,7 @@ PACKAGE_PREFIX = "clcompat_set_"  # keeps a frozen package from hiding a module 
 PACKAGE = Path(__file__).parent.parent
 BUNDLED = PACKAGE / "sets" / BASE
 _NO_SAY = ("__pycache__", "reproducer.toml")  # in any build
+_TOOLS = ("_cli", "offline", "recording", "replay", "sanitizer", "sweep", "watching")  # likewise
 _CLOCK_STEP_SECONDS = 2  # within it, a second change to a folder may leave its times as they are
 
 
@@ -122,6 +123,8 @@ def stamp(folder: Path, without: Collection[str] = ()) -> str:
             if _stamp_of(paths, map(os.stat, paths)) == with_folders:
                 return known
     found = _below(str(folder), {*_NO_SAY, *without})
+    if folder == PACKAGE:  # a file that is added to one of our workarounds does nothing by itself
+        found = {it: found[it] for it in found if os.path.join(it, "workaround.toml") not in found}
     files = {path: it for path, it in found.items() if stat.S_ISREG(it.st_mode)}
     made, with_folders = (_stamp_of(it, it.values()) for it in (files, found))
     if time.time() - max(it.st_ctime for it in found.values()) > _CLOCK_STEP_SECONDS:
@@ -155,4 +158,4 @@ def _below(folder: str, skipped: Collection[str]) -> dict[str, os.stat_result]:
 @cache
 def own_stamp() -> str:
     """That of the code and the bundled set, as far as they have a say in a build."""
-    return stamp(PACKAGE, without=["_cli"])
+    return stamp(PACKAGE, without=_TOOLS)

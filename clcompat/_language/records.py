@@ -6,19 +6,31 @@ Their instances compare by identity, and only the type checker judges their argu
 
 from __future__ import annotations
 
-from dataclasses import MISSING, dataclass, field, fields
+from dataclasses import Field, field, make_dataclass
 from typing import Any, TypeVar, dataclass_transform
 
 T = TypeVar("T")
 
 
+class _Fields:
+    """What dataclasses.replace() reads. It is made when it is first asked for."""
+
+    def __get__(self, _: object, owner: Any) -> Any:
+        twin: Any = make_dataclass(
+            "Twin", owner._names, namespace={"__doc__": "-"}, init=False, eq=False, repr=False
+        )
+        owner.__dataclass_fields__ = twin.__dataclass_fields__
+        return twin.__dataclass_fields__
+
+
 @dataclass_transform(eq_default=False, field_specifiers=(field,))
 def mutable(cls: type[T]) -> type[T]:
-    cls.__doc__ = cls.__doc__ or cls.__name__  # or it would inspect the signature, to write one
-    made: Any = dataclass(init=False, eq=False, repr=False)(cls)
-    names = [it.name for it in fields(made)]
-    new = [
-        (it.name, it.default_factory) for it in fields(made) if it.default_factory is not MISSING
+    made: Any = cls
+    names = [*getattr(cls, "_names", ()), *cls.__annotations__]
+    new: list[tuple[str, Any]] = [
+        (name, it.default_factory)
+        for name in names
+        if isinstance(it := getattr(cls, name, None), Field)
     ]
 
     def initialise(self: object, *values: object, **named: object) -> None:
@@ -27,7 +39,7 @@ def mutable(cls: type[T]) -> type[T]:
             own[name] = factory()
         own.update(zip(names, values, strict=False), **named)
 
-    made.__init__ = initialise
+    made.__init__, made._names, made.__dataclass_fields__ = initialise, names, _Fields()
     return cls
 
 

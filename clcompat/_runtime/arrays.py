@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable
-from functools import wraps
+from functools import cache, wraps
 from types import SimpleNamespace
 from typing import Any
 
@@ -76,6 +76,8 @@ def _patch_reduction(module: Any) -> None:
     module.get_subset_dot_kernel = _with_result_type(module.get_subset_dot_kernel, slice(1, 3))
 
 
+@cache
 def attach() -> None:
+    """It slows each operation a little, so it waits until such a device may be in use."""
     after_import("pyopencl.array", _patch_array)
     after_import("pyopencl.reduction", _patch_reduction)

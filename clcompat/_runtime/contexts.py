@@ -76,7 +76,14 @@ def heed(settings: Settings) -> Settings:
 
         with state.lock:
             advertising.attach()
+        expect_emulated_doubles()
     return settings
+
+
+def expect_emulated_doubles() -> None:
+    from . import arrays
+
+    arrays.attach()
 
 
 def track(context: pyopencl.Context, settings: Settings | None = None) -> Entry:
@@ -86,6 +93,8 @@ def track(context: pyopencl.Context, settings: Settings | None = None) -> Entry:
             _sweep()
             handle = native.Context.from_int_ptr(context.int_ptr, True)
             device = context.devices[0]
+            if not all("cl_khr_fp64" in it.extensions.split() for it in context.devices):
+                expect_emulated_doubles()
             counts_queues = device.platform.name in _COUNTING_QUEUES
             is_light = device.type == pyopencl.device_type.CPU
             entry = state.entries[context.int_ptr] = Entry(handle, None, counts_queues, is_light)

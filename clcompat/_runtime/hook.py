@@ -8,7 +8,7 @@ from typing import Any
 
 import pyopencl
 
-from . import arrays, contexts, guards, kept, notes
+from . import contexts, guards, kept, notes
 from .errors import native
 
 _NEEDED = (
@@ -161,7 +161,6 @@ def _ours(program: Any) -> bool:
 def attach() -> None:
     check()
     notes.attach()
-    arrays.attach()
     program: Any = pyopencl.Program
     _wrap(program, "__init__")(_initialise)
     _wrap(program, "build")(_build)

@@ -36,6 +36,7 @@ def install() -> None:
     was_installed, contexts.state.installed = contexts.state.installed, settings
     vars(pyopencl)["Context"] = creation.InstalledContext
     spawning.attach()
+    contexts.expect_emulated_doubles()  # we do not see a context before its first build
     if was_installed is not contexts.state.installed:
         _forget_generated_kernels()
 
@@ -64,6 +65,7 @@ def using(config: Config) -> Scope:
     """
     from .scopes import Scope
 
+    contexts.expect_emulated_doubles()
     return Scope(read_layer(config, "<using>"))
 
 
