@@ -12,7 +12,8 @@ from typing import TYPE_CHECKING
 
 from .._catalogue.settings import project_settings
 from .._catalogue.table import ConfigError
-from .._engine.plan import Outcome, Plan, Request
+from .._engine.plan import Plan
+from .._engine.request import Outcome, Request
 from .._language.errors import Refusal
 from .._language.source import encode
 from .._runtime.building import host_options

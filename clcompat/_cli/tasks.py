@@ -13,7 +13,8 @@ from typing import TYPE_CHECKING, Any
 import pyopencl
 
 from .._catalogue.profile import DeviceProfile
-from .._engine.plan import Outcome, Plan
+from .._engine.plan import Plan
+from .._engine.request import Outcome
 from .._runtime import building, creation, guards, interface, offline
 from .._runtime.compilers import Toolchain
 

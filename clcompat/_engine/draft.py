@@ -16,7 +16,7 @@ from .._language import options
 from .._language.options import Option
 from .._language.source import SourceFile
 from .diagnostics import Diagnostic
-from .plan import Compiler, Request
+from .request import Compiler, Request
 from .templates import Templates
 
 Options = tuple[Option, ...]

@@ -1,16 +1,11 @@
-"""What goes into the engine and what comes out."""
+"""What comes out of the engine. These classes are slow to define, so a warm start does without."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, NamedTuple
-
-from .._language.records import frozen
-
-if TYPE_CHECKING:
-    from .._catalogue.profile import DeviceProfile
+from typing import NamedTuple
 
 WARP = 32
 
@@ -49,30 +44,3 @@ class SubGroups(NamedTuple):
 
     def number(self, shape: Sequence[int]) -> int:
         return -(-math.prod(shape) // self.width(shape))
-
-
-@frozen
-class Request:
-    source: str
-    options: str | Sequence[str | bytes]
-    profiles: tuple[DeviceProfile, ...]
-    name: str = "<source>"
-    host_options: Sequence[str] = ()  # pyopencl's own, which follow the user's
-    headers: Mapping[str, str] = field(default_factory=dict)  # given to compile() by name
-    separate: bool = False  # compiled now, and linked with other programs later
-    link_log: str = ""  # why linking this program failed
-    driver_options: str = ""  # those that the driver takes from its own environment variables
-
-
-@frozen
-class Outcome:
-    """A compiler's answer."""
-
-    ok: bool
-    logs: tuple[str, ...]  # one for each device
-    options_rejected: bool = False
-    empty: bool = False
-    binaries: Callable[[], Sequence[bytes]] = tuple
-
-
-Compiler = Callable[[str, Sequence[str]], Outcome]

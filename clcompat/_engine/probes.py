@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 
-from .plan import Compiler
+from .request import Compiler
 
 Answers = dict[str, str | None]
 

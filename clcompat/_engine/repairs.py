@@ -13,7 +13,7 @@ from .actions import action_of, perform, recorded
 from .adjustments.build_options import language_for, with_language
 from .diagnostics import Diagnostic, read_log
 from .draft import Draft, Job
-from .plan import Compiler, Outcome, Request
+from .request import Compiler, Outcome, Request
 from .sourcemap import Output
 
 # Sets match these sentences, so they never change.

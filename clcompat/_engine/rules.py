@@ -13,7 +13,8 @@ from .._language.source import SourceFile
 from . import announcing, prelude, reading, rendering, triggers
 from .actions import action_of, is_for, perform
 from .draft import Draft, Given, Job
-from .plan import Compiler, Plan, Request
+from .plan import Plan
+from .request import Compiler, Request
 
 _OPTIONS, _PRELUDES, _ANNOUNCEMENTS, _SUPPLIES, _REWRITES, _REFUSALS = range(6)
 

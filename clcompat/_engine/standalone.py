@@ -15,8 +15,9 @@ from .._language.preprocess import Facts, preprocess
 from . import reading, rendering, repairs, rules, triggers
 from .adjustments.build_options import inlined
 from .draft import Draft, Job, Step
-from .plan import Compiler, Plan, Request
+from .plan import Plan
 from .repairs import Attempt
+from .request import Compiler, Request
 
 # Polyfills size their loops by the largest group, and Intel's CPU driver allows the largest.
 ANY_DEVICE = DeviceProfile(max_work_group_size=8192)

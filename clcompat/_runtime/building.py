@@ -14,7 +14,7 @@ import pyopencl
 
 from .._catalogue import store
 from .._catalogue.settings import Settings
-from .._engine.plan import Compiler, Plan, Request
+from .._engine.request import Compiler, Request
 from .._language.records import frozen
 from . import guards, outcomes
 from .compilers import Answer, Toolchain, as_bytes
@@ -129,7 +129,7 @@ class Builder:
         try:
             guards.check_binaries(self.settings, self.profiles, binaries)
         except pyopencl.Error as error:
-            return Result(Recipe(Plan("", ()), (), ()), None, error)
+            return Result(Recipe(), None, error)
         return self._without_source(self._request("", options), self._toolchain().finish, program)
 
     def link(self, units: Sequence[Any], options: Options) -> Result:
@@ -166,7 +166,7 @@ class Builder:
             toolchain = self._toolchain(brief=True)
             if known.binaries and (loaded := toolchain.load(known.binaries, known.words)).ok:
                 return Result(replace(known, binaries=()), loaded.program, from_binary=True)
-            if not known.binaries and (built := step(toolchain, known.plan.source, known.words)).ok:
+            if not known.binaries and (built := step(toolchain, known.source, known.words)).ok:
                 return Result(known, built.program)
         compiler = partial(step, self._toolchain())
         result, answer, lasting = self._work_out(request, compiler, self.settings.catalogue)
@@ -182,8 +182,7 @@ class Builder:
     ) -> Result:
         catalogue = self.settings.catalogue.without_preludes
         result = self._work_out(request, lambda _, words: step(subject, words), catalogue)[0]
-        plan = replace(result.recipe.plan, source="")
-        return replace(result, recipe=replace(result.recipe, plan=plan))
+        return replace(result, recipe=replace(result.recipe, source=""))
 
     def _work_out(
         self, request: Request, compiler: Compiler, catalogue: Any
@@ -195,12 +194,15 @@ class Builder:
         try:
             attempt = repairs.build(replace(request, profiles=self.profiles), catalogue, compiler)
         except Refusal as refusal:
-            recipe = Recipe(Plan(request.source, ()), (), [str(refusal)] * len(self.devices))
+            recipe = Recipe(request.source, logs=[str(refusal)] * len(self.devices))
             return Result(recipe, None, opencl_error(str(refusal))), None, False
         draft, answer = attempt.draft, cast(Answer, attempt.outcome)
         read = reading.files_read(draft)
+        plan = rendering.plan(draft, attempt.output)
         recipe = Recipe(
-            rendering.plan(draft, attempt.output),
+            plan.source,
+            plan.options,
+            plan._reasons,
             rendering.words(draft),
             report.logs(attempt),
             draft.every("warning"),

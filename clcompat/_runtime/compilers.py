@@ -8,7 +8,7 @@ from typing import Any
 
 import pyopencl
 
-from .._engine.plan import Outcome
+from .._engine.request import Outcome
 from .._language.records import frozen
 from .errors import native
 

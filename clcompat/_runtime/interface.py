@@ -75,7 +75,7 @@ def prepare(
     """What the first compile would get on such a device. Repairs need a compiler: see explain()."""
     from .._catalogue.profile import DeviceProfile
     from .._engine import rules
-    from .._engine.plan import Request
+    from .._engine.request import Request
     from .._language.errors import Refusal
     from .building import host_options
     from .programs import as_text

@@ -13,7 +13,6 @@ from typing import Any
 import pyopencl
 
 from .._catalogue.settings import Settings
-from .._engine.plan import Plan
 from .._language.records import frozen
 from . import kept, sub_groups
 from .building import Builder, Options, Result
@@ -139,7 +138,7 @@ def link(governing: Governing, context: Any, programs: Any, options: Any, device
     own = result.recipe.plan
     reasons = {k: why for plan in [*plans, own] if plan for k, why in plan._reasons.items()}
     kernels = {k: it for unit in records if unit for k, it in unit.recipe.sub_groups.items()}
-    recipe = replace(result.recipe, plan=Plan("", own.options, reasons), sub_groups=kernels)
+    recipe = replace(result.recipe, source="", reasons=reasons, sub_groups=kernels)
     linked = pyopencl.Program(result.program)
     linked._build_duration_info = None
     _conclude(linked, result, Record(None, options, builder.devices, recipe))
@@ -156,7 +155,7 @@ def _conclude(program: Any, result: Result, record: Record) -> None:
     elif record.source is not None:
         program._prg = None  # the kernels of an earlier build are not this one's
     recipe = record.recipe
-    for name, reason in recipe.plan._reasons.items():
+    for name, reason in recipe.reasons.items():
         logger.info("%s: %s", name, reason)
     said = [(device, log) for device, log in zip(record.devices, recipe.logs, strict=False) if log]
     risks = [text for device, log in said if (text := wide_vector_warning(device, log))]

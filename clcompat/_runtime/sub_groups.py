@@ -5,13 +5,15 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping
 from contextlib import suppress
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pyopencl
 
-from .._engine.plan import SubGroups
 from . import contexts, kept
 from .errors import opencl_error
+
+if TYPE_CHECKING:
+    from .._engine.plan import SubGroups
 
 _DEVICES = pyopencl.program_info.DEVICES
 _ROUTINE = "clGetKernelSubGroupInfo"
@@ -33,6 +35,7 @@ def remember(program: Any, kernels: Mapping[str, SubGroups] | None) -> None:
 
 def _of_kernel(kernel: Any, device: Any) -> SubGroups | None:
     """None where the driver's own answer holds."""
+    from .._engine.plan import SubGroups
     from .._engine.sub_groups import REWRITE, default_kind
 
     governing = None

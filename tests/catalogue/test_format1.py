@@ -13,7 +13,7 @@ import pytest
 import clcompat as cl
 from clcompat._catalogue.settings import Settings
 from clcompat._engine import rendering, repairs, report
-from clcompat._engine.plan import Outcome, Request
+from clcompat._engine.request import Outcome, Request
 from clcompat._language.errors import Refusal
 from clcompat._runtime import guards
 

@@ -12,7 +12,7 @@ from clcompat._catalogue.settings import project_settings
 from clcompat._engine import reading
 from clcompat._engine.analysis import errors
 from clcompat._engine.draft import Draft, Given
-from clcompat._engine.plan import Request
+from clcompat._engine.request import Request
 from clcompat._language import builtins
 from clcompat._language.source import SourceFile
 from tests.effort import FULL

@@ -15,7 +15,8 @@ from typing import Protocol
 from ..._catalogue.profile import DeviceProfile
 from ..._catalogue.settings import Settings, project_settings
 from ..._catalogue.table import ConfigError, suggest
-from ..._engine.plan import Outcome, Plan, Request
+from ..._engine.plan import Plan
+from ..._engine.request import Outcome, Request
 from ..._language.errors import Refusal
 from ..building import host_options
 

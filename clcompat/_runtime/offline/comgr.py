@@ -13,7 +13,7 @@ from pathlib import Path
 from ..._catalogue.profile import DeviceProfile
 from ..._catalogue.table import ConfigError
 from ..._engine import probes
-from ..._engine.plan import Outcome
+from ..._engine.request import Outcome
 from ..._language.source import encode
 from . import libraries, rocm_options
 

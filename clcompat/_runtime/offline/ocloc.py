@@ -12,7 +12,7 @@ from ..._catalogue.profile import DeviceProfile
 from ..._catalogue.recorded import recorded_profiles
 from ..._catalogue.table import ConfigError
 from ..._engine import probes
-from ..._engine.plan import Outcome
+from ..._engine.request import Outcome
 from ..._language.source import encode
 from . import elf, libraries
 

@@ -45,7 +45,7 @@ def _unit(context: Any, text: str, given: Any, embedded: Mapping[str, str]) -> _
         return _Unit(source, {})
     from ..._engine import reading
     from ..._engine.draft import Draft, Given
-    from ..._engine.plan import Request
+    from ..._engine.request import Request
     from ..._language.files import read_header
     from ..._language.source import SourceFile
 

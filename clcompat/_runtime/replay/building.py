@@ -14,7 +14,7 @@ from typing import Any
 import pyopencl
 
 from ..._catalogue.settings import Settings
-from ..._engine.plan import Request
+from ..._engine.request import Request
 from ..._language import options
 from ..._language.errors import Refusal, Unreadable, Unsound
 from ..._language.files import read_header
