@@ -13,6 +13,7 @@ from ..._language.unit import Unit
 from .uses import values_of
 
 _Conversion = tree.Cast | tree.Implicit
+_SHARED = ("global", "local", "constant")
 _LOW_BITS = 1 << 16  # a mask below this leaves no address
 
 
@@ -66,6 +67,25 @@ def escapes(unit: Unit, address: Expression) -> bool:
         if not isinstance(node, tree.Parentheses | tree.Binary | _Conversion):
             break
     return True
+
+
+def followed_targets(unit: Unit) -> set[types.Type]:
+    """The types that the program may read or write through a pointer that names no space."""
+    found = set()
+    for node in unit.every(Expression):
+        if isinstance(node.type, Pointer):
+            match unit.parents.get(node):
+                case tree.Cast(type=Pointer() as made) | tree.Implicit(type=Pointer() as made):
+                    is_followed = made.target != node.type.target
+                case tree.Call(function=function):
+                    is_followed = function not in unit.definitions
+                case tree.Unary(mark="*") | tree.Subscript() | tree.Member() | tree.Special():
+                    is_followed = True
+                case _:
+                    is_followed = False
+            if is_followed and node.type.qualifiers.space not in _SHARED:
+                found.add(node.type.target)
+    return found
 
 
 def origins(unit: Unit, integer: Expression) -> Origins:

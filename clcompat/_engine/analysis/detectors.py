@@ -138,11 +138,13 @@ def redefined_built_in(unit: Unit, target: Target) -> Iterator[Node]:
 
 def address_in_integer(unit: Unit, target: Target) -> Iterator[Node]:
     """A pointer without a space is made from an integer that may not be a private address."""
+    followed = addresses.followed_targets(unit)  # one that is only carried does no harm
     casts = [
         node
-        for node in unit.nodes
-        if isinstance(node, tree.Expression) and spaces.is_open(node.type)
+        for node in unit.every(tree.Expression)
+        if isinstance(node.type, Pointer) and spaces.is_open(node.type)
         if addresses.makes_pointer(unit, node)
+        if target.separate or node.type.target in followed
     ]
     held = _held_in_integers(unit)
     is_private = held <= {"private"} or (
