@@ -68,6 +68,7 @@ PASSES = (
     "emulate-sub-groups",
     "pass-scratch",
     "drop-kernel-inline",
+    "drop-forced-inlining",
     "pointer-parameters",
     "static-inline",
     "static-sampler-helpers",

@@ -94,6 +94,13 @@ CHANGED = {
             'void f(int n) { ; asm("" : "=r"(n) : "0"(n)); asm("nop"); }',
         )
     ],
+    "drop-forced-inlining": [
+        (
+            "",
+            "void flatten() __attribute__((__always_inline__, unused)); __attribute__((flatten)) void f();",
+            "void flatten() __attribute__((, unused)); __attribute__(()) void f();",
+        )
+    ],
     "drop-kernel-inline": [
         (
             "",
