@@ -1,6 +1,7 @@
 """Every workaround's reproducer shows the fault with it off, and the right values with it on."""
 
 import contextlib
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -17,6 +18,7 @@ from .worker import Worker
 BASE = Path(clcompat.__file__).parent / "sets" / "base"
 IDS = sorted(path.parent.name for path in BASE.glob("*/workaround.toml"))
 WITH_AVX512 = {"wide-doubles"}  # the faults that other processors do not show
+WITH_AVX2 = {"three-vector-call"}  # seen only in code for AVX2, which any newer processor can run
 
 
 def case_of(name):
@@ -56,6 +58,9 @@ def expendable():
 def test_shows_the_fault_with_the_workaround_off(driver, name, expendable):
     if name in WITH_AVX512 and "avx512f" not in Path("/proc/cpuinfo").read_text():
         pytest.skip("the fault needs a processor with AVX-512")
+    if name in WITH_AVX2:
+        extra = {**driver.extra, "CL_CONFIG_CPU_TARGET_ARCH": "core-avx2"}
+        driver = replace(driver, name=f"{driver.name}-avx2", extra=extra)
     if driver.name not in expendable:
         expendable[driver.name] = Worker(driver)
         assert expendable[driver.name].call(fault_with_it_off, {"name": "mix"}) == ("passed", "")

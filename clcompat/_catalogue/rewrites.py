@@ -69,6 +69,7 @@ PASSES = (
     "pass-scratch",
     "drop-kernel-inline",
     "drop-forced-inlining",
+    "inline-three-vectors",
     "pointer-parameters",
     "static-inline",
     "static-sampler-helpers",

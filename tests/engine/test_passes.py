@@ -101,6 +101,13 @@ CHANGED = {
             "void flatten() __attribute__((, unused)); __attribute__(()) void f();",
         )
     ],
+    "inline-three-vectors": [
+        (
+            "",
+            "struct s { int3 v; }; void f(struct s *p) __attribute__((noinline)); void f(struct s *p) {} void g(int4 v) { f(0); }",
+            "struct s { int3 v; }; void f(struct s *p) __attribute__(()); __attribute__((__always_inline__)) void f(struct s *p) {} void g(int4 v) { f(0); }",
+        )
+    ],
     "drop-kernel-inline": [
         (
             "",
@@ -147,7 +154,15 @@ CHANGED = {
             '#pragma clang diagnostic push #pragma clang diagnostic ignored "-Weverything"'
             "static __inline__ int2 clcompat_max_int2_int(int2 a, int b) { return max(a, (int2)b); }"
             "#pragma clang diagnostic pop int2 f(int2 v) { return clcompat_max_int2_int(v, 1) + max(v, v); }",
-        )
+        ),
+        (
+            "",
+            "int f(int4 v) { return max(v.xyz, 1).x; }",
+            '#pragma clang diagnostic push #pragma clang diagnostic ignored "-Weverything"'
+            "static __inline__ __attribute__((__always_inline__))"
+            "int3 clcompat_max_int3_int(int3 a, int b) { return max(a, (int3)b); }"
+            "#pragma clang diagnostic pop int f(int4 v) { return clcompat_max_int3_int(v.xyz, 1).x; }",
+        ),
     ],
     "drop-pragmas": [
         (

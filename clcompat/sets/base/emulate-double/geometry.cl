@@ -1,4 +1,5 @@
 // Geometric functions. Sums of products are wide, so only a result can overflow or underflow.
+// A routine takes 3-vectors in 4-vectors: see the workaround three-vector-call.
 
 //@ clcompat_f64_term
 // A sum of products has its wide value in x and y. Bit 0 of z says that a term was plus infinity,
@@ -39,8 +40,11 @@ CLCOMPAT_F64_INLINE ulong clcompat_f64_dot(ulong a, ulong b) { return clcompat_f
 CLCOMPAT_F64_ROUTINE ulong clcompat_f64_dot(ulong2 a, ulong2 b) {
     return clcompat_f64_total(clcompat_f64_terms(a, b));
 }
-CLCOMPAT_F64_ROUTINE ulong clcompat_f64_dot(ulong3 a, ulong3 b) {
-    return clcompat_f64_total(clcompat_f64_terms(a, b));
+CLCOMPAT_F64_ROUTINE ulong clcompat_f64_dot_of_three(ulong4 a, ulong4 b) {
+    return clcompat_f64_total(clcompat_f64_terms(a.xyz, b.xyz));
+}
+CLCOMPAT_F64_INLINE ulong clcompat_f64_dot(ulong3 a, ulong3 b) {
+    return clcompat_f64_dot_of_three(a.xyzz, b.xyzz);
 }
 CLCOMPAT_F64_ROUTINE ulong clcompat_f64_dot(ulong4 a, ulong4 b) {
     return clcompat_f64_total(clcompat_f64_terms(a, b));
@@ -74,8 +78,11 @@ CLCOMPAT_F64_INLINE ulong clcompat_f64_length(ulong a) { return clcompat_f64_fab
 CLCOMPAT_F64_ROUTINE ulong clcompat_f64_length(ulong2 a) {
     return clcompat_f64_root_of_total(clcompat_f64_terms(a, a));
 }
-CLCOMPAT_F64_ROUTINE ulong clcompat_f64_length(ulong3 a) {
-    return clcompat_f64_root_of_total(clcompat_f64_terms(a, a));
+CLCOMPAT_F64_ROUTINE ulong clcompat_f64_length_of_three(ulong4 a) {
+    return clcompat_f64_root_of_total(clcompat_f64_terms(a.xyz, a.xyz));
+}
+CLCOMPAT_F64_INLINE ulong clcompat_f64_length(ulong3 a) {
+    return clcompat_f64_length_of_three(a.xyzz);
 }
 CLCOMPAT_F64_ROUTINE ulong clcompat_f64_length(ulong4 a) {
     return clcompat_f64_root_of_total(clcompat_f64_terms(a, a));
@@ -88,9 +95,12 @@ CLCOMPAT_F64_INLINE ulong clcompat_f64_distance(ulong a, ulong b) {
 CLCOMPAT_F64_ROUTINE ulong clcompat_f64_distance(ulong2 a, ulong2 b) {
     return clcompat_f64_length((ulong2)(clcompat_f64_sub(a.x, b.x), clcompat_f64_sub(a.y, b.y)));
 }
-CLCOMPAT_F64_ROUTINE ulong clcompat_f64_distance(ulong3 a, ulong3 b) {
+CLCOMPAT_F64_ROUTINE ulong clcompat_f64_distance_of_three(ulong4 a, ulong4 b) {
     return clcompat_f64_length((ulong3)(
         clcompat_f64_sub(a.x, b.x), clcompat_f64_sub(a.y, b.y), clcompat_f64_sub(a.z, b.z)));
+}
+CLCOMPAT_F64_INLINE ulong clcompat_f64_distance(ulong3 a, ulong3 b) {
+    return clcompat_f64_distance_of_three(a.xyzz, b.xyzz);
 }
 CLCOMPAT_F64_ROUTINE ulong clcompat_f64_distance(ulong4 a, ulong4 b) {
     return clcompat_f64_length((ulong4)(
@@ -131,8 +141,11 @@ CLCOMPAT_F64_INLINE ulong clcompat_f64_normalize(ulong a) {
 CLCOMPAT_F64_ROUTINE ulong2 clcompat_f64_normalize(ulong2 a) {
     return clcompat_f64_unit_vector((ulong4)(a.x, a.y, 0, 0), 2).xy;
 }
-CLCOMPAT_F64_ROUTINE ulong3 clcompat_f64_normalize(ulong3 a) {
-    return clcompat_f64_unit_vector((ulong4)(a.x, a.y, a.z, 0), 3).xyz;
+CLCOMPAT_F64_ROUTINE ulong4 clcompat_f64_normalize_three(ulong4 a) {
+    return clcompat_f64_unit_vector((ulong4)(a.x, a.y, a.z, 0), 3);
+}
+CLCOMPAT_F64_INLINE ulong3 clcompat_f64_normalize(ulong3 a) {
+    return clcompat_f64_normalize_three(a.xyzz).xyz;
 }
 CLCOMPAT_F64_ROUTINE ulong4 clcompat_f64_normalize(ulong4 a) {
     return clcompat_f64_unit_vector(a, 4);
