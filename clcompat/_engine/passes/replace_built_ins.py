@@ -87,7 +87,7 @@ def _definition(
         f"{type_} {letter}" for type_, letter in zip(given, "abcd", strict=False)
     )
     linkage = "static __inline__" if target.has_static else "__attribute__((__internal_linkage__))"
-    # Intel's CPU runtime spoils a 3-vector in a call. rusticl hangs if a generic pointer is inlined.
+    # Intel's CPU runtime spoils a 3-vector in a call. rusticl hangs on an inlined generic pointer.
     if any(types.width_of(it) == 3 for it in (result, *given)) and not any(map(is_open, given)):
         linkage += " __attribute__((__always_inline__))"
     return f"{linkage} {result} {name}({parameters}) {{ {body} }}"
