@@ -1,8 +1,9 @@
-//@ convert_u?long\d*_sat(_rtz)?\(double
-// No lane that is converted is out of range. The limit is the power of two above the top.
-$RESULT top = ($RESULT)-1 > 0 ? ($RESULT)-1 : ($RESULT)LONG_MAX;
+//@ convert_u?(int|long)\d*_sat(_rtz)?\((float|double)
+// No lane that is converted is out of range. The limit is the top, or the power of two above it.
+$RESULT top = ($RESULT)-1 > 0 ? ($RESULT)-1 : ~(($RESULT)1 << 63);  // for an int, 63 means 31
 $G limit = convert_$G(top);
-return a >= limit ? top : convert_$RESULT(a < limit ? fmax(a, convert_$G(~top)) : ($G)0);
+$RESULT within = convert_$RESULT(a < limit ? fmax(a, convert_$G(~top)) : ($G)0);
+return select(within, top, convert_$RESULT(a >= limit));
 
 //@ convert_(float\d*_rtn\(u?(int|long)|double\d*_rtn\(u?long)
 // `lost` has the bits that the result has no room for. Without them, any conversion is exact.
