@@ -25,7 +25,8 @@ def page(text: str) -> str:
     heads = ["Driver and report", "Device", "Checks", "Wrong with pyopencl", "Wrong with clcompat"]
     parts = [table(heads, [_totals(name, device) for name, device in found])]
     for _, device in found:
-        parts.append(f"## {head(device)}\n\nDriver version {plain(device['driver_version'])}.\n")
+        parts.append(f"## {head(device)} on {plain(device['device_name'])}\n\n")
+        parts.append(f"Driver version {plain(device['driver_version'])}.\n")
         parts.append(table(["Call", "Others", "Fault", "Cure"], _faults(device)))
     return _SLOT.sub(lambda slot: slot[1] + "".join(parts) + slot[2], text)
 
