@@ -1,7 +1,8 @@
-"""Polyfills, forced on, against what one would write by hand. The device's clock times them."""
+"""Polyfills, forced on, against what one would write by hand, on the device's clock."""
 
 from __future__ import annotations
 
+import time
 import warnings
 from collections.abc import Iterator
 from functools import partial
@@ -36,9 +37,11 @@ _FILES = {
 
 def _times(queue: Any, kernel: Any, size: int, *buffers: Any) -> Sampler:
     while True:
+        started = time.perf_counter()
         event = kernel(queue, (size,), (_GROUP,), *buffers)
         event.wait()
-        yield {"run": (event.profile.end - event.profile.start) * 1e-9}
+        ticks = event.profile.end - event.profile.start  # rusticl 22 has no clock, and says 1
+        yield {"run": ticks * 1e-9 if ticks > 1 else time.perf_counter() - started}
 
 
 def _kernels(context: Any, source: str, ids: list[str], switch: str) -> dict[str, Any]:

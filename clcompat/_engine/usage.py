@@ -97,7 +97,8 @@ class Usage:
 
     def may_declare(self, name: str) -> bool:
         """Whether a macro may be given the name, to declare it or to paste it together."""
-        passed = bool(self.macros) and re.search(rf"\b{re.escape(name)}\s*+[,)]", self.code)
+        word = re.escape(name)  # a pattern that starts with \b takes ten times as long
+        passed = bool(self.macros) and re.search(rf"{word}(?<!\w{word})\s*+[,)]", self.code)
         return bool(passed) or name not in self.words
 
     def encloses(self, name: str) -> bool:
