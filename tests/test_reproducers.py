@@ -17,7 +17,12 @@ from .worker import Worker
 BASE = Path(clcompat.__file__).parent / "sets" / "base"
 IDS = sorted(path.parent.name for path in BASE.glob("*/workaround.toml"))
 # The faults that were seen only on processors with AVX-512, or only on those without.
-WITH_AVX512 = {"wide-doubles": True, "three-vector-call": False, "wide-shuffle": False}
+WITH_AVX512 = {
+    "wide-doubles": True,
+    "three-vector-call": False,
+    "wide-shuffle": False,
+    "odd-struct-call": False,
+}
 
 
 def case_of(name):

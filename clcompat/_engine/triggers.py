@@ -36,7 +36,8 @@ def fires(draft: Draft, trigger: Trigger, *, repairing: bool = False) -> frozens
         return None
     if trigger.patterns and not any(pattern.search(usage.text) for pattern in trigger.patterns):
         return None
-    own_patterns = () if repairing else trigger.own_patterns  # the compiler has shown the fault
+    # The compiler has shown the fault. Or a repair has let through what only the detector finds.
+    own_patterns = () if repairing or _follows_repair(draft, trigger) else trigger.own_patterns
     if own_patterns and not any(it.search(usage.own_text) for it in own_patterns):
         return None
     if any(pattern.search(usage.text) for pattern in trigger.without_patterns):
@@ -54,6 +55,10 @@ def fires(draft: Draft, trigger: Trigger, *, repairing: bool = False) -> frozens
     if trigger.detector and not _may_show(draft, trigger.detector, frozenset(names)):
         return None
     return frozenset(names)
+
+
+def _follows_repair(draft: Draft, trigger: Trigger) -> bool:
+    return bool(trigger.detector) and any("(repair: " in it.reason for it in draft.journal)
 
 
 def _may_show(draft: Draft, detector: str, names: frozenset[str]) -> bool:

@@ -101,11 +101,18 @@ CHANGED = {
             "void flatten() __attribute__((, unused)); __attribute__(()) void f();",
         )
     ],
-    "inline-three-vectors": [
+    "inline-odd-calls": [
         (
             "",
             "struct s { int3 v; }; void f(struct s *p) __attribute__((noinline)); void f(struct s *p) {} void g(int4 v) { f(0); }",
             "struct s { int3 v; }; void f(struct s *p) __attribute__(()); __attribute__((__always_inline__)) void f(struct s *p) {} void g(int4 v) { f(0); }",
+        )
+    ],
+    "offsets-from-null": [
+        (
+            "",
+            "struct s { int x, *p; }; int f() { return (int)&((struct s *)0)->p + (int)(struct s *)0; }",
+            "struct s { int x, *p; }; int f() { return (int)((size_t)(&((struct s *)4096)->p) - 4096) + (int)(struct s *)0; }",
         )
     ],
     "drop-kernel-inline": [

@@ -49,7 +49,10 @@ def _drops_address(unit: Unit, node: tree.Pair) -> bool:
     if node.mark == "&":
         return any(0 <= (unit.context.folder.integer(it) or -1) < _LOW_BITS for it in sides)
     if node.mark == "-":
-        return all(is_address(_without_parentheses(side)) for side in sides)
+        return all(
+            isinstance(it, _Conversion) and is_address(it) and not null_below(unit, it.operand)
+            for it in map(_without_parentheses, sides)
+        )
     return node.mark in ("%", "&&", "||", *COMPARISONS)
 
 
@@ -59,14 +62,47 @@ def _without_parentheses(node: Expression) -> Expression:
     return node
 
 
+def null_below(unit: Unit, pointer: Expression) -> tree.Cast | None:
+    """The null from which an offset is taken, as in `&((T *)0)->field`."""
+    node, is_offset = pointer, False
+    while True:
+        match node:
+            case tree.Cast(type=Pointer()) if unit.context.folder.value(node.operand) == 0:
+                return node if is_offset else None
+            case tree.Cast() | tree.Implicit() | tree.Parentheses() | tree.Unary(mark="&" | "*"):
+                node = node.operand
+            case tree.Member():
+                node, is_offset = node.operand, True
+            case tree.Subscript():
+                node, is_offset = node.left, True
+            case _:
+                return None
+
+
 def escapes(unit: Unit, address: Expression) -> bool:
     """Whether the integer may become a pointer again."""
+    if isinstance(address, _Conversion) and null_below(unit, address.operand):
+        return False
     for node in unit.above(address):
         if isinstance(node, tree.Binary) and _drops_address(unit, node):
             return False
         if not isinstance(node, tree.Parentheses | tree.Binary | _Conversion):
             break
     return True
+
+
+def seen_as_bytes(unit: Unit) -> list[Pointer]:
+    """The pointers that a union or a cast lets the program read as numbers."""
+    found: list[types.Type] = [
+        field.type
+        for tag in unit.symbols
+        if isinstance(tag.type, types.Record) and tag.type.keyword == "union"
+        for field in tag.type.fields or ()
+    ]
+    for cast in unit.every(tree.Cast):
+        if len(made := types.pointer_levels(cast.type)) == 1 and types.is_integer(made[0].target):
+            found += types.pointer_levels(cast.operand.type)[1:2]
+    return [it for it in found if isinstance(it, Pointer)]
 
 
 def followed_targets(unit: Unit) -> set[types.Type]:
@@ -102,7 +138,7 @@ def origins(unit: Unit, integer: Expression) -> Origins:
             continue
         match node:
             case tree.Cast() | tree.Implicit() if is_address(node):
-                found.pointers.append(node.operand)
+                found.pointers += [] if null_below(unit, node.operand) else [node.operand]
             case (
                 tree.Cast()
                 | tree.Implicit()

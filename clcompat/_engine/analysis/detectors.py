@@ -137,21 +137,27 @@ def redefined_built_in(unit: Unit, target: Target) -> Iterator[Node]:
 
 
 def address_in_integer(unit: Unit, target: Target) -> Iterator[Node]:
-    """A pointer without a space is made from an integer that may not be a private address."""
+    """A pointer without a space is made from an integer that is not a private address.
+
+    The language takes it for private. So where integers hold private addresses too, the program may
+    be right as it is, and only a pointer that plainly comes from another space counts.
+    """
+    private = {"private", ""} if _given_to_open(unit) <= {"private"} else {"private"}
     followed = addresses.followed_targets(unit)  # one that is only carried does no harm
-    casts = [
-        node
-        for node in unit.every(tree.Expression)
-        if isinstance(node.type, Pointer) and spaces.is_open(node.type)
-        if addresses.makes_pointer(unit, node)
-        if target.separate or node.type.target in followed
-    ]
-    held = _held_in_integers(unit)
-    is_private = held <= {"private"} or (
-        held <= {"private", ""} and _given_to_open(unit) <= {"private"}
-    )
-    if not held or not is_private:
-        yield from casts
+    may_be_right = _held_in_integers(unit) & private
+
+    def is_shared(pointer: tree.Expression) -> bool:
+        return isinstance(pointer.type, Pointer) and pointer.type.qualifiers.space not in private
+
+    for node in unit.nodes:
+        if not (isinstance(node, tree.Cast | tree.Implicit) and isinstance(node.type, Pointer)):
+            continue
+        if spaces.is_open(node.type) and addresses.makes_pointer(unit, node):
+            sources = addresses.origins(unit, node.operand).pointers
+            shared = [it for it in sources if is_shared(it)]
+            is_beside = any(node.start <= it.start < node.end for it in shared)
+            if not may_be_right or is_beside or (shared and shared == sources):
+                yield from [node] * (target.separate or node.type.target in followed)
 
 
 def local_address_in_integer(unit: Unit, target: Target) -> Iterator[Node]:
@@ -179,6 +185,7 @@ def _held_in_integers(unit: Unit) -> set[str]:
         if isinstance(node, tree.Cast | tree.Implicit)
         if addresses.is_address(node) and addresses.escapes(unit, node)
     ]
+    pointers += addresses.seen_as_bytes(unit)
     return {it.qualifiers.space for it in pointers if isinstance(it, Pointer)}
 
 

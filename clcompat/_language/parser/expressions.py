@@ -158,12 +158,22 @@ def _literal(cursor: Cursor, start: int, to: Declaration) -> Expression | None:
         return None
     if declarations.meaning_of(cursor, to.specifiers, to.declarators[0]) != "vector":
         return None
+    if to.specifiers.part(tree.TypeOf) and not _lists_lanes(cursor):
+        return None  # it may be any type, and a cast to a vector fills every lane too
     cursor.index += 1
     items = [expression(cursor, ASSIGNMENT)]
     while cursor.take(","):
         items.append(expression(cursor, ASSIGNMENT))
     cursor.expect(")")
     return tree.VectorLiteral(start, cursor.index, to, items)
+
+
+def _lists_lanes(cursor: Cursor) -> bool:
+    """Whether these parentheses hold several values, or a lane is taken from them."""
+    index, closing = cursor.index + 1, cursor.partner[cursor.index]
+    while index < closing and cursor.texts[index] != ",":
+        index = cursor.partner.get(index, index) + 1
+    return index < closing or cursor.peek(closing + 1 - cursor.index) == "."
 
 
 def _primary(cursor: Cursor) -> Expression:
