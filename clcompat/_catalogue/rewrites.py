@@ -118,6 +118,7 @@ DETECTORS = (
     "assembly",
     "gpu-assembly",
     "shared-struct-argument",
+    "uneven-fence",
     "wide-division",
     "wide-conversion",
 )

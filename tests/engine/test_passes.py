@@ -137,7 +137,7 @@ CHANGED = {
             "",
             "struct A { int n; }; void f() { struct A a = {1}, b = a, c = b; a.n = 2; }",
             "struct A { int n; }; void f() { struct A a = {1}, b = ((get_work_dim() ? (void)0 :"
-            "mem_fence(CLK_LOCAL_MEM_FENCE)), a), c = b; a.n = 2; }",
+            "(void)(*(volatile __global int *)0 = 0)), a), c = b; a.n = 2; }",
         )
     ],
     "complete-samplers": [

@@ -15,13 +15,17 @@ from ..passes import Target
 from . import addresses, long_long, spaces, struct_arguments
 from . import doubles as double_precision
 from . import halves as half_precision
-from .calls import CallGraph, built_in_name
+from .calls import CallGraph, built_in_name, callees_of
 from .reachability import is_dead
+from .uniformity import Uniformity
 from .uses import names_of, uses_of
 
 # A mnemonic of NVIDIA's or AMD's, or an execution mask of Intel's.
 _OF_A_GPU = re.compile(
     r"[a-z]\.(?:[usbf]\d\d|sync|gl|cta)\b|\b(?:v|s|ds|flat)_[a-z]|\(M\d(?:_NM)?,"
+)
+_FENCED = re.compile(
+    r"\w*(?:mem|item)_fence|atomic_(?:load|store|exchange|compare_exchange|fetch|flag)\w*"
 )
 
 
@@ -106,6 +110,26 @@ def gpu_assembly(unit: Unit, target: Target) -> Iterator[Node]:
 def shared_struct_argument(unit: Unit, target: Target) -> Iterator[Node]:
     found = struct_arguments.parameters(unit, target.separate)
     return (parameter.mentions[0] for parameter, is_shared in found if is_shared)
+
+
+def uneven_fence(unit: Unit, target: Target) -> Iterator[Node]:
+    """Work-items may differ in how often they pass a fence, or an atomic that is not relaxed."""
+    graph = CallGraph(unit)
+    uniformity = Uniformity(graph, graph.calls, lambda function, name: False)
+    jumps = any(it.keyword == "goto" for it in unit.every(tree.Simple))
+    repeated = [
+        call
+        for call in unit.every(tree.Call)
+        if any(isinstance(it, tree.Loop) and it in uniformity.forks for it in unit.above(call))
+        or (jumps and call in uniformity.divergent)
+    ]
+    outside = [it for it in graph.entries(target.separate) if not it.is_kernel]
+    for function in graph.reached_from([*outside, *(it for c in repeated for it in callees_of(c))]):
+        repeated += graph.calls.get(function, ())
+    for call in repeated:
+        if _FENCED.fullmatch(built_in_name(call)):
+            orders = {it.text for it in unit.tokens_of(call) if it.text.startswith("memory_order_")}
+            yield from [call] * (orders != {"memory_order_relaxed"})
 
 
 def float_atomic_arithmetic(unit: Unit, target: Target) -> Iterator[Node]:

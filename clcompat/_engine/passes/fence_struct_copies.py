@@ -17,8 +17,8 @@ from ..._language.unit import Unit
 from ..analysis.uses import names_of, use_of, uses_of
 from . import Target
 
-# It is never taken, and no optimiser can know that.
-_BRANCH = "(get_work_dim() ? (void)0 : mem_fence(CLK_LOCAL_MEM_FENCE))"
+# It is never taken, and no optimiser can know that. A fence in it would be a barrier on llvmpipe.
+_BRANCH = "(get_work_dim() ? (void)0 : (void)(*(volatile __global int *)0 = 0))"
 
 
 def fence_struct_copies(unit: Unit, target: Target) -> Unit:
