@@ -117,11 +117,12 @@ def uneven_fence(unit: Unit, target: Target) -> Iterator[Node]:
     graph = CallGraph(unit)
     uniformity = Uniformity(graph, graph.calls, lambda function, name: False)
     jumps = any(it.keyword == "goto" for it in unit.every(tree.Simple))
+    looped: set[Node] = {it for it in uniformity.forks if isinstance(it, tree.Loop)}
+    for node in unit.nodes:
+        if node in looped:
+            looped.update(node.children())
     repeated = [
-        call
-        for call in unit.every(tree.Call)
-        if any(isinstance(it, tree.Loop) and it in uniformity.forks for it in unit.above(call))
-        or (jumps and call in uniformity.divergent)
+        it for it in unit.every(tree.Call) if it in looped or (jumps and it in uniformity.divergent)
     ]
     outside = [it for it in graph.entries(target.separate) if not it.is_kernel]
     for function in graph.reached_from([*outside, *(it for c in repeated for it in callees_of(c))]):

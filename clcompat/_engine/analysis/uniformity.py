@@ -126,10 +126,7 @@ class Uniformity:
             case tree.Labelled():
                 jumps = self._statement(node.statement, is_divergent)
             case tree.If():
-                if self._varies(node.test, is_divergent) or is_divergent:
-                    self.forks.add(node)
-                for branch in (node.then, node.otherwise):
-                    jumps |= self._statement(branch, node in self.forks)
+                jumps = self._chain_of_ifs(node, is_divergent)
             case tree.Loop() | tree.Switch():
                 jumps = self._loop_or_switch(node, is_divergent)
             case tree.Declaration():
@@ -147,6 +144,23 @@ class Uniformity:
                 jumps = {node.keyword} if is_divergent and node.keyword in JUMPS else jumps
         if jumps:
             self.leaving.add(node)
+        return jumps
+
+    def _chain_of_ifs(self, node: Node | None, is_divergent: bool) -> set[str]:
+        chain = []
+        while isinstance(node, tree.If):  # `else if` may repeat more often than Python can recurse
+            if is_divergent:
+                self.divergent.add(node)
+            if self._varies(node.test, is_divergent) or is_divergent:
+                self.forks.add(node)
+            is_divergent = node in self.forks
+            chain.append((node, self._statement(node.then, is_divergent)))
+            node = node.otherwise
+        jumps = self._statement(node, is_divergent)
+        for link, own in reversed(chain):
+            jumps |= own
+            if jumps:
+                self.leaving.add(link)
         return jumps
 
     def _loop_or_switch(self, node: tree.Loop | tree.Switch, is_divergent: bool) -> set[str]:
