@@ -35,7 +35,7 @@ def judge(target, case, config=None):
     Call it through Compiler.call.
     """
     profile = offline.profile(target)
-    if "only_with" in case and not offers(profile, case["only_with"]):
+    if "link_with" in case or ("only_with" in case and not offers(profile, case["only_with"])):
         return None
     settings = project_settings().layered(config or {})
     settings = settings.layered({"disable": case.get("without", [])})
