@@ -124,13 +124,25 @@ def uneven_fence(unit: Unit, target: Target) -> Iterator[Node]:
     repeated = [
         it for it in unit.every(tree.Call) if it in looped or (jumps and it in uniformity.divergent)
     ]
-    outside = [it for it in graph.entries(target.separate) if not it.is_kernel]
+    outside = graph.entries(separate=True) if target.separate else []
     for function in graph.reached_from([*outside, *(it for c in repeated for it in callees_of(c))]):
         repeated += graph.calls.get(function, ())
-    for call in repeated:
-        if _FENCED.fullmatch(built_in_name(call)):
-            orders = {it.text for it in unit.tokens_of(call) if it.text.startswith("memory_order_")}
-            yield from [call] * (orders != {"memory_order_relaxed"})
+    return (it for it in repeated if _FENCED.fullmatch(built_in_name(it)) and not _is_relaxed(it))
+
+
+def _is_relaxed(call: tree.Call) -> bool:
+    """Whether it names that order, and no other."""
+    name = built_in_name(call)
+    if name.startswith("atomic_compare_exchange"):
+        orders = call.arguments[3:5]
+    elif name.startswith(("atomic_load", "atomic_flag", "atomic_work_item_fence")):
+        orders = call.arguments[1:2]
+    else:
+        orders = call.arguments[2:3]
+    return bool(orders) and all(
+        isinstance(it, tree.Name) and it.text == "memory_order_relaxed"
+        for it in (tree.bare(tree.as_written(order)) for order in orders)
+    )
 
 
 def float_atomic_arithmetic(unit: Unit, target: Target) -> Iterator[Node]:
