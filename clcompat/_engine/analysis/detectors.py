@@ -141,7 +141,7 @@ def _is_relaxed(call: tree.Call) -> bool:
         orders = call.arguments[2:3]
     return bool(orders) and all(
         isinstance(it, tree.Name) and it.text == "memory_order_relaxed"
-        for it in (tree.bare(tree.as_written(order)) for order in orders)
+        for it in map(tree.bare, orders)
     )
 
 
