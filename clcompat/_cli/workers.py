@@ -5,8 +5,10 @@ from __future__ import annotations
 import multiprocessing
 import os
 import re
+import shutil
 import signal
 import tempfile
+import threading
 from collections.abc import Callable
 from contextlib import suppress
 from multiprocessing.connection import Connection
@@ -124,7 +126,16 @@ class Worker:
         return answer
 
 
+def _end_with_parent(folder: str) -> None:
+    """A parent that is killed cannot stop a worker whose driver hangs."""
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        shutil.rmtree(folder, ignore_errors=True)
+        os._exit(1)
+
+
 def _serve(connection: Connection, folder: str, icd: Path | None) -> None:
+    threading.Thread(target=_end_with_parent, args=[folder], daemon=True).start()
     if icd:
         icds.show_only(icd, os.environ)
     tempfile.tempdir = folder  # so that what a crash leaves behind is removed

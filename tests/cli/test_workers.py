@@ -1,5 +1,7 @@
 import os
 import signal
+import subprocess
+import sys
 
 import pytest
 
@@ -17,3 +19,20 @@ def test_a_crash_is_reported_and_the_next_call_gets_a_new_process():
 def test_a_hang_is_reported():
     with Worker(0.2, None) as worker, pytest.raises(DriverFault, match="hung"):
         worker.call(signal.pause)
+
+
+def test_a_hung_worker_ends_with_its_parent(tmp_path):
+    script = """
+from clcompat._cli.workers import Worker
+worker = Worker(60, None)
+worker.call(exec, "import os, signal; os.kill(os.getppid(), signal.SIGTERM); signal.pause()")"""
+    # This returns once no process holds the pipe, which multiprocessing's tracker does as long
+    # as the worker lives.
+    ran = subprocess.run(
+        [sys.executable, "-c", script],
+        env={**os.environ, "TMPDIR": str(tmp_path)},
+        capture_output=True,
+        timeout=60,
+    )
+    assert ran.returncode == -signal.SIGTERM
+    assert not list(tmp_path.glob("clcompat-*"))
