@@ -2,6 +2,7 @@
 
 import warnings
 
+import numpy as np
 import pyopencl
 import pytest
 
@@ -9,6 +10,7 @@ import clcompat
 from clcompat._catalogue.recorded import recorded_profiles
 
 from ..load.builds import watch_the_driver
+from ..polyfills.kernels import Built
 from ..runtime.kernels import compute, kernel
 
 OVERLOAD = "__attribute__((overloadable))"
@@ -128,3 +130,25 @@ def test_on_nvidia_a_struct_is_copied_only_if_an_integer_has_its_address(passed,
     int f(box copy, size_t at) {{ ((private box *)at)->n = 0; return copy.n; }}
     kernel void k(global int *x) {{ box one = {{1}}, two = {{2}}; *x = f({passed}, (size_t)&one); }}"""
     assert clcompat.prepare(source, "", recorded_profiles()["nvidia-580"]).applied == ids
+
+
+@pytest.mark.drivers("rusticl")
+@pytest.mark.parametrize(
+    ("order", "then", "ids"),
+    [
+        ("memory_order_relaxed", "mem_fence(CLK_GLOBAL_MEM_FENCE);", {"barrier-fence"}),
+        ("(memory_order)0", "", set()),
+        ("memory_order_acq_rel", "", {"barrier-fence", "barrier-ordering", "c11-atomics"}),
+    ],
+)
+def test_only_an_uneven_atomic_that_is_not_relaxed_is_replaced(queue, order, then, ids):
+    source = f"""#define ATOMIC(name) atomic_fetch_##name##_explicit
+    kernel void k(global atomic_int *sum) {{
+        for (int n = get_global_id(0); n < 64; n++) {{
+            ATOMIC(add)(sum, 1, {order}, memory_scope_work_group); {then}
+        }}
+    }}"""
+    assert set(applied(queue, source, "-cl-std=CL3.0")) == ids
+    total = np.zeros(1, np.int32)
+    built = Built(clcompat, queue.context, source, ["-cl-std=CL3.0"])
+    assert built.run("k", (64,), (64,), total) == 2080

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from ..._language import builtins, overloads, tree, types
+from ..._language.constants import Folder
 from ..._language.symbols import BuiltIn, Symbol
 from ..._language.tree import Node
 from ..._language.types import Atomic, Function, Pointer
@@ -24,9 +25,8 @@ from .uses import names_of, uses_of
 _OF_A_GPU = re.compile(
     r"[a-z]\.(?:[usbf]\d\d|sync|gl|cta)\b|\b(?:v|s|ds|flat)_[a-z]|\(M\d(?:_NM)?,"
 )
-_FENCED = re.compile(
-    r"\w*(?:mem|item)_fence|atomic_(?:load|store|exchange|compare_exchange|fetch|flag)\w*"
-)
+_ORDERED = re.compile(r"atomic_(?:load|store|exchange|compare_exchange|fetch|flag)\w*")
+_FENCED = re.compile(rf"\w*(?:mem|item)_fence|{_ORDERED.pattern}")
 
 
 def doubles(unit: Unit, target: Target) -> Iterator[Node]:
@@ -127,11 +127,16 @@ def uneven_fence(unit: Unit, target: Target) -> Iterator[Node]:
     outside = graph.entries(separate=True) if target.separate else []
     for function in graph.reached_from([*outside, *(it for c in repeated for it in callees_of(c))]):
         repeated += graph.calls.get(function, ())
-    return (it for it in repeated if _FENCED.fullmatch(built_in_name(it)) and not _is_relaxed(it))
+    # By kind, since the trigger's names may lack one that a macro pastes together.
+    of_atomics = target.names and all(map(_ORDERED.fullmatch, target.names))
+    sought, folder = _ORDERED if of_atomics else _FENCED, Folder()
+    for call in repeated:
+        if sought.fullmatch(built_in_name(call)) and not _is_relaxed(call, folder):
+            yield call
 
 
-def _is_relaxed(call: tree.Call) -> bool:
-    """Whether it names that order, and no other."""
+def _is_relaxed(call: tree.Call, folder: Folder) -> bool:
+    """Whether it gives that order, and no other."""
     name = built_in_name(call)
     if name.startswith("atomic_compare_exchange"):
         orders = call.arguments[3:5]
@@ -140,7 +145,7 @@ def _is_relaxed(call: tree.Call) -> bool:
     else:
         orders = call.arguments[2:3]
     return bool(orders) and all(
-        isinstance(it, tree.Name) and it.text == "memory_order_relaxed"
+        folder.integer(it) == 0 or (isinstance(it, tree.Name) and it.text == "memory_order_relaxed")
         for it in map(tree.bare, orders)
     )
 
