@@ -15,7 +15,7 @@ from ._runtime.interface import prepare as prepare
 from ._runtime.interface import uninstall as uninstall
 from ._runtime.interface import using as using
 
-__version__ = "0.2.0"
+__version__ = "0.2.1"
 
 _hook.attach()
 

@@ -6,6 +6,7 @@ import pyopencl
 import pytest
 
 import clcompat
+from clcompat._catalogue.recorded import recorded_profiles
 
 from .kernels import NEEDS_REPAIR, compute, kernel, play, result, watch
 
@@ -184,6 +185,21 @@ def test_a_driver_whose_cache_overlooks_headers_gets_new_options(queue, tmp_path
     assert compiles[0][1] != compiles[1][1]
 
 
+@pytest.mark.parametrize("target", ["nvidia-470", "nvidia-580"])
+def test_the_options_tell_which_of_two_empty_headers_is_there(target, tmp_path):
+    source = '#if __has_include("a.h")\n#elif __has_include("b.h")\n#endif\n' + kernel("1")
+
+    def options():
+        return clcompat.prepare(source, ["-I", str(tmp_path)], recorded_profiles()[target]).options
+
+    neither = options()
+    (tmp_path / "a.h").touch()
+    first = options()
+    assert options() == first
+    (tmp_path / "a.h").rename(tmp_path / "b.h")
+    assert neither != first != options() != neither
+
+
 def test_a_repair_is_remembered(queue, monkeypatch, tmp_path):
     monkeypatch.setenv("CLCOMPAT_CACHE_DIR", str(tmp_path))
     compiles = watch(monkeypatch)
@@ -240,8 +256,10 @@ def test_the_logger_and_the_plan_say_what_was_applied_and_why(queue, monkeypatch
     program = pyopencl.Program(queue.context, NEEDS_REPAIR).build()
     logging.getLogger("clcompat").setLevel(logging.NOTSET)
     assert messages == str(clcompat.explain(program)).splitlines()
-    assert messages[0].startswith("access-qualifier: ")
-    assert "repair: access qualifier can only be used" in messages[0]
+    # On NVIDIA, an earlier test's -Werror adds a repair.
+    (message,) = [it for it in messages if not it.startswith("lingering-werror: ")]
+    assert message.startswith("access-qualifier: ")
+    assert "repair: access qualifier can only be used" in message
 
 
 def test_explain_wants_a_built_program(queue):

@@ -159,6 +159,8 @@ def header_digest(draft: Draft, job: Job) -> Draft:
         return draft
     contents = [file.text for file in headers.files]
     contents += [it for path, it in (read or {}).items() if it and path not in headers.seen]
+    if headers.is_queried:  # two headers may be alike, so it matters which of them is there
+        contents += headers.seen.values()
     digest = hashlib.sha256(ascii(contents).encode()).hexdigest()[:16]
     macro = f"CLCOMPAT_HEADERS_{os.urandom(8).hex() if read is None else digest}"
     return _changed(draft, job, (*draft.options, Option("-D", macro, joined=True)))
