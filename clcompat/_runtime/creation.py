@@ -91,21 +91,46 @@ def _creating(
         yield lambda context: contexts.track(context, settings if ours else None)
 
 
-class _Facade(type):
-    """A class that stands for pyopencl's Context, and notes each context that it makes."""
+class Facade(type):
+    """A class that stands for one of pyopencl's, whose own __init__ cannot be replaced."""
 
+    _real: Any
+
+    def __instancecheck__(cls, instance: object) -> bool:
+        return isinstance(instance, cls._real)
+
+    def __subclasscheck__(cls, subclass: type) -> bool:
+        return isinstance(subclass, type(cls)) or issubclass(subclass, cls._real)
+
+    def __getattr__(cls, name: str) -> Any:
+        return getattr(cls._real, name)
+
+    def __setattr__(cls, name: str, value: Any) -> None:
+        setattr(cls._real, name, value)
+
+    def __delattr__(cls, name: str) -> None:
+        delattr(cls._real, name)
+
+    def __dir__(cls) -> list[str]:
+        return dir(cls._real)
+
+
+class ContextFacade(Facade):
+    """Notes each context that it makes."""
+
+    _real = native.Context
     _ours: bool
-    _arguments: Callable[..., tuple[Any, ...]] | None = None  # run --device chooses the device
+    arguments: Callable[..., tuple[Any, ...]] | None = None  # run --device chooses the device
 
     def __new__(cls, name: str, bases: tuple[type, ...], namespace: dict[str, Any]) -> Any:
         if not bases:
             return super().__new__(cls, name, bases, namespace)
-        real = tuple(_subclass(base._ours) if isinstance(base, _Facade) else base for base in bases)
+        real = tuple(_subclass(base) if isinstance(base, cls) else base for base in bases)
         return type(native.Context)(name, real, namespace)
 
     def __call__(cls, *args: Any, **kwargs: Any) -> Any:
-        if cls._arguments:
-            args, kwargs = cls._arguments(*args, **kwargs), {}
+        if ContextFacade.arguments:
+            args, kwargs = ContextFacade.arguments(*args, **kwargs), {}
         with _creating(cls._ours, *args, **kwargs) as made:
             context = native.Context(*args, **kwargs)
             made(context)
@@ -117,34 +142,30 @@ class _Facade(type):
             contexts.track(context, contexts.own_settings(context))
         return context
 
-    def __instancecheck__(cls, instance: object) -> bool:
-        return isinstance(instance, native.Context)
 
-    def __subclasscheck__(cls, subclass: type) -> bool:
-        return isinstance(subclass, _Facade) or issubclass(subclass, native.Context)
-
-    def __getattr__(cls, name: str) -> Any:
-        return getattr(native.Context, name)
-
-    def __dir__(cls) -> list[str]:
-        return dir(native.Context)
-
-
-def _subclass(ours: bool) -> type:
-    """What a user's subclass of the facade really derives from."""
+def _initialiser(ours: bool) -> Callable[..., None]:
+    """That of a user's subclass of the facade."""
 
     def initialise(self: Any, *args: Any, **kwargs: Any) -> None:
+        if ContextFacade.arguments:
+            args, kwargs = ContextFacade.arguments(*args, **kwargs), {}
         with _creating(ours, *args, **kwargs) as made:
             native.Context.__init__(self, *args, **kwargs)
             made(self)
 
-    made: type = type(native.Context)("Context", (native.Context,), {"__init__": initialise})
+    initialise.__doc__ = native.Context.__init__.__doc__
+    return initialise
+
+
+def _subclass(facade: Any) -> type:
+    """What a user's subclass of the facade really derives from."""
+    made: type = type(native.Context)("Context", (native.Context,), {"__init__": facade.__init__})
     return made
 
 
 def _facade(module: str, ours: bool) -> Any:
-    doc = native.Context.__init__.__doc__
-    return _Facade("Context", (), {"__module__": module, "__doc__": doc, "_ours": ours})
+    members = {"__module__": module, "__init__": (initialise := _initialiser(ours)), "_ours": ours}
+    return ContextFacade("Context", (), {**members, "__doc__": initialise.__doc__})
 
 
 Context = _facade("clcompat", ours=True)

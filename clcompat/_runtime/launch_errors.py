@@ -73,7 +73,8 @@ def of_group(kernel: Any, device: Any, total: Sizes, group: Sizes | None) -> Ite
     elif any(size > it for size, it in zip(group, device.max_work_item_sizes, strict=False)):
         limits = _shape(device.max_work_item_sizes)
         yield Reason(f"the local size {_shape(group)} exceeds this device's {limits}", "group")
-    if all(group) and any(whole % size for whole, size in zip(total, group, strict=True)):
+    # Sizes that an iterator gave are used up.
+    if all(group) and any(whole % size for whole, size in zip(total, group, strict=False)):
         rounded = [-(-whole // size) * size for whole, size in zip(total, group, strict=True)]
         yield Reason(
             f"the local size {_shape(group)} does not divide the global size {_shape(total)}; "
@@ -111,6 +112,7 @@ def of_image(context: Any, flags: int, form: Any, kind: int) -> Iterator[Reason]
     listed = native.get_supported_image_formats(context, access, kind)
     order, channels = wanted = _format(form)
     if wanted not in (formats := sorted(set(map(_format, listed)))):
+        formats = [it for it in formats if not any(map(str.isdigit, it))]  # a vendor's own
         orders = ", ".join(it for it, other in formats if other == channels) or "no order"
         types = ", ".join(it for other, it in formats if other == order) or "no type"
         yield Reason(

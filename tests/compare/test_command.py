@@ -59,6 +59,29 @@ def test_every_kind_of_argument_is_replayed():
     assert left_out(ran) == {"binary": {"loaded": 1}}
 
 
+def test_rounding_hides_no_fault_and_makes_no_finding():
+    ran = compare("pocl7 oclgrind", "--json", "rounding.py")
+    assert set(findings(ran)) == {"flag", "half_flag", "count", "index"}
+    assert {it.split()[0] for it in ran.report["remarks"]} == {"lane", "widened", "bits"}
+
+
+def test_memory_that_nothing_wrote_is_found_in_pools_parts_and_tails():
+    found = findings(compare("pocl7 rusticl", "--json", "unwritten.py"))
+    names = "pooled", "part", "short_fill", "short_copy"
+    assert {name: it["kind"] for name, it in found.items()} == dict.fromkeys(names, "unwritten")
+
+
+@pytest.mark.drivers("oclgrind")
+def test_the_sanitizer_knows_pools_and_parts_too(driver):
+    ran = driver.run(["-m", "clcompat", "run", "--sanitize", "unwritten.py"])
+    assert re.findall(r"in kernel (\w+)", ran.stdout + ran.stderr) == ["pooled", "part"]
+
+
+def test_a_program_keeps_its_habits():
+    ran = compare("rusticl oclgrind", "--json", "habits.py")
+    assert (ran.returncode, ran.report["compared"]) == (0, {"k": 1})
+
+
 @slow
 def test_a_difference_is_named_by_the_type_of_its_argument():
     ran = compare("oclgrind pocl3", "--json", "variety.py", "wrong")
@@ -138,8 +161,12 @@ def test_a_lacking_image_format_is_a_finding_unless_the_program_is_ready_for_it(
 
 @slow
 def test_a_source_that_does_not_build_elsewhere_is_a_finding():
-    ran = compare("oclgrind rusticl", "sensitive.py", "build")
+    ran = compare("oclgrind rusticl", "--save", "saved", "sensitive.py", "build")
     assert ran.returncode == 1
+    last_error = (
+        DRIVERS["rusticl"].run(["saved/build-1/reproduce.py"]).stderr.split("Traceback")[-1]
+    )
+    assert "'absent'" in last_error and "TypeError" not in last_error
     assert f"{line_of('.build(', 'sensitive.py')}: this source does not build on" in ran.stdout
     assert "'absent'" in ran.stdout and "1 launch whose source does not build: k" in ran.stdout
 

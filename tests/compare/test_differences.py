@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from clcompat._runtime.replay import differences, signatures
+from clcompat._runtime.replay import differences, excuses, signatures
 from clcompat._runtime.replay.differences import Tolerance
 
 from ..language.reading import unit_of
@@ -71,7 +71,8 @@ def test_a_rare_jump_is_counted_and_excuses_no_nan(found, moved, excused):
     zero = np.zeros(1, int)
     values = np.float32([0]), np.float32([found]), np.zeros(1)
     mismatch = differences.Mismatch(None, "", (zero,), zero, *values, written=1000)
-    rest, _, count = differences.beyond_rounding(mismatch, np.array([moved]))
+    movement = excuses.Movement.none(mismatch).widened(np.array([moved]), np.zeros(1))
+    rest, _, count = excuses.beyond_rounding(mismatch, movement)
     assert (count, rest.offsets.size) == (excused, 1 - excused)
 
 

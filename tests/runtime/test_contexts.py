@@ -29,6 +29,18 @@ def test_contexts_are_instances_of_both_classes(queue):
     assert not isinstance(queue, clcompat.Context)
 
 
+def test_the_class_can_be_initialised_by_name_and_extended(queue, monkeypatch):
+    class Mine(clcompat.Context):
+        def __init__(self, device):
+            clcompat.Context.__init__(self, [device])
+
+    assert is_repaired(Mine(queue.device))
+    with monkeypatch.context() as patch:
+        patch.setattr(clcompat.Context, "first", property(lambda it: it.devices[0]), raising=False)
+        assert queue.context.first == queue.device
+    assert not hasattr(queue.context, "first")
+
+
 def test_every_way_to_make_or_find_a_context_gets_workarounds(queue):
     class Mine(clcompat.Context):
         def __init__(self, device):

@@ -25,6 +25,8 @@ def test_a_refused_group_is_explained_with_its_numbers(queue):
         kernel(queue, (32768,), (32768,), out)
     with pytest.raises(cl.Error, match=r"\(4\) does not divide the global size \(10\).* \(12\)"):
         cl.enqueue_nd_range_kernel(queue, kernel, (10,), (4,))
+    with pytest.raises(cl.Error, match="INVALID_WORK_GROUP_SIZE"):
+        kernel(queue, iter([10]), (4,), out)
     kernel, out = kernel_and_buffer(queue, "fours")
     with pytest.raises(cl.Error, match=r"\(8\) contradicts reqd_work_group_size\(4, 1, 1\)"):
         kernel(queue, (16,), (8,), out)

@@ -13,7 +13,7 @@ from typing import TypeVar
 
 from ..._runtime.launch_errors import Reason
 from ..._runtime.recording.archive import Archive, Build, Launch
-from ..._runtime.replay import differences
+from ..._runtime.replay import differences, excuses
 from ..._runtime.replay.building import FAST_MATH, Built, Variant
 from ..._runtime.replay.differences import Memory, Mismatch, Part, Tolerance
 from ..._runtime.replay.signatures import Parameter, Signature
@@ -139,7 +139,8 @@ class Bench:
         samplers = [it for it in self.launch.call["arguments"] if it["kind"] == "sampler"]
         is_rough = self.signature.is_approximate or bool(self.options & _ROUGH)
         is_rough |= any(it["modes"][2] == _LINEAR for it in samplers)
-        return Tolerance(self.wishes.rtol, self.wishes.atol, is_rough)
+        kinds = self.signature.computes_in_floats, self.signature.hidden_floats
+        return Tolerance(self.wishes.rtol, self.wishes.atol, is_rough, *kinds)
 
     def is_ignored(self, part: Part) -> bool:
         return any(
@@ -152,11 +153,18 @@ class Bench:
     def parts(self) -> list[Part]:
         return differences.parts(self.launch.call, self.signature.parameters)
 
-    def mismatches(self, expected: Memory, found: Memory) -> list[Mismatch]:
+    def differences(self, expected: Memory, found: Memory) -> list[Mismatch]:
+        """Those that have an excuse too."""
         if differences.are_identical(expected, found):  # then the source need not be parsed
             return []
         parts = [part for part in self.parts if not self.is_ignored(part)]
-        return differences.between(parts, self.before, expected, found, self.tolerance)
+        each = differences.between(parts, self.before, expected, found, self.tolerance)
+        return [
+            it for one in each for it in excuses.by_excuse(one, expected, found, self.tolerance)
+        ]
+
+    def mismatches(self, expected: Memory, found: Memory) -> list[Mismatch]:
+        return [it for it in self.differences(expected, found) if not it.excuse]
 
     def agree(self, one: Result, other: Result) -> bool:
         return not (one.fault or other.fault or self.mismatches(one.memory, other.memory))

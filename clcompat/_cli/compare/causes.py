@@ -102,6 +102,8 @@ def _cures(bench: Bench, device: Device, opposite: Result, tries: int) -> list[t
         results = (bench.run(device, variant) for _ in range(tries))
         return all(not it.fault if opposite.fault else bench.agree(opposite, it) for it in results)
 
+    if tries > 1 and cured_by(Variant()):  # then every trial would seem to help
+        return []
     found = []
     if cured_by(Variant(added=("-cl-opt-disable",))):
         found.append(("optimiser", "-cl-opt-disable"))

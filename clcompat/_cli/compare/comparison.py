@@ -95,21 +95,24 @@ class _Comparison:
     def launch(self, bench: Bench) -> None:
         results, recorded, kernel = self._replay(bench), bench.recorded, bench.launch.kernel
         memories = {it: result.memory for it, result in results.items() if not result.fault}
-        suspects = {
-            device: found
-            for device, memory in memories.items()
-            if not recorded.fault and (found := bench.mismatches(recorded.memory, memory))
-        }
+        suspects: dict[Device, list[Mismatch]] = {}
+        excused = []
+        for device, memory in memories.items() if not recorded.fault else ():
+            for it in bench.differences(recorded.memory, memory):
+                if it.excuse:
+                    excused.append(rounding.remark(bench, device, it, "values", it.excuse))
+                else:
+                    suspects.setdefault(device, []).append(it)
         if suspects and bench.signature.has_state:
             self.outcome.left_out["state", "", kernel] += 1
             return
         self.outcome.compared.update([kernel] * bool(results))
         mismatches, at_thresholds, remarks = rounding.sift(bench, suspects)
-        fused = rounding.by_contraction(bench, list(mismatches))
+        fused = rounding.by_contraction(bench, {it: results[it] for it in mismatches})
         for device in [it for it in fused if rounding.are_slight(bench, mismatches[it])]:
             del mismatches[device]
             remarks.append(f"{kernel} differs on {device.label} only by how a * b + c is rounded")
-        self.outcome.remarks[:] = dict.fromkeys([*self.outcome.remarks, *remarks])
+        self.outcome.remarks[:] = dict.fromkeys([*self.outcome.remarks, *excused, *remarks])
         known = []
         if mismatches and at_thresholds:
             text = f"on {bench.first.label} they change as much when the input's last digits do"

@@ -15,7 +15,6 @@ from ..._runtime.launch_errors import Reason
 from ..._runtime.recording.archive import Archive, Build, Bytes, Launch
 from ..._runtime.replay import building, launching
 from ..._runtime.replay.building import Built, Variant
-from ..._runtime.replay.elements import Dtype
 from ..._runtime.replay.signatures import Signature
 from .. import tasks
 from ..tasks import Address
@@ -29,7 +28,7 @@ class Inputs:
     """How they depart from the recorded ones."""
 
     filled: bool = False
-    shaken: tuple[Sequence[Dtype | None], int] | None = None  # each argument's type, and a seed
+    shaken: launching.Shake | None = None
 
 
 @dataclass(frozen=True)
@@ -83,7 +82,7 @@ def run(
     queue, call = _queue(address), launch.call
     contents = launching.inputs(archive, launch, filled=inputs.filled)
     if inputs.shaken:
-        call = launching.shake(call, contents, *inputs.shaken)
+        call = launching.shake(call, contents, inputs.shaken)
     try:
         return Result(launching.run(queue, program, call, contents))
     except pyopencl.Error as error:
@@ -110,6 +109,6 @@ def sanitize(
     if built.error:
         return False
     each = enumerate(archive.load(launch.before))
-    contents = [content.size if index in launch.unwritten else content for index, content in each]
+    contents = [it.size if launch.unwritten.get(index) == 0 else it for index, it in each]
     launching.run(_queue((0, 0)), program, launch.call, contents)
     return True

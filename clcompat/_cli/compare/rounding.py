@@ -5,15 +5,50 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
-from ..._runtime.replay import differences
+from ..._runtime.replay import excuses
 from ..._runtime.replay.building import Variant
-from ..._runtime.replay.differences import Mismatch
+from ..._runtime.replay.differences import Mismatch, gaps
+from ..._runtime.replay.excuses import Movement
+from ..._runtime.replay.launching import Shake
 from .bench import Bench, Device, at_once
-from .replays import Inputs
+from .replays import Inputs, Result
 
 _SHAKES = 4
 _UNFUSED = Variant(prefix="#pragma OPENCL FP_CONTRACT OFF\n#line 1\n")
+
+
+def remark(bench: Bench, device: Device, mismatch: Mismatch, values: str, excuse: str) -> str:
+    return (
+        f"{bench.launch.kernel} differs on {device.label} in {values} of {mismatch.part.name} "
+        f"that {excuse}; give --rtol to see them"
+    )
+
+
+def _movements(bench: Bench, every: Sequence[Mismatch]) -> list[Movement]:
+    dtypes = [it.dtype for it in bench.signature.parameters]
+
+    def furthest(is_slight: bool, spares_whole: bool) -> list[NDArray[np.float64]]:
+        moved = [np.zeros(len(it.offsets)) for it in every]
+        for seed in range(2 if is_slight else _SHAKES):
+            how = Shake(dtypes, seed, is_slight, spares_whole)
+            shaken = bench.run(bench.first, inputs=Inputs(shaken=how))
+            for mismatch, most in zip(every, moved, strict=True) if not shaken.fault else ():
+                np.maximum(most, gaps(mismatch.expected, mismatch.read(shaken.memory)), out=most)
+        return moved
+
+    found = [Movement.none(it) for it in every]
+    # What varies by itself on the first device would be taken for the effect of the shaking.
+    if every and bench.tolerance.is_default and bench.agree(bench.recorded, bench.run(bench.first)):
+        for spares_whole in (True, False):
+            runs = zip(
+                found, furthest(False, spares_whole), furthest(True, spares_whole), strict=True
+            )
+            found = [earlier.widened(far, near) for earlier, far, near in runs]
+            if all(it.explains(each).all() for it, each in zip(found, every, strict=True)):
+                break
+    return found
 
 
 def sift(
@@ -24,34 +59,25 @@ def sift(
     A wrong tie looks like a rare jump, so there is a remark on each that is let pass.
     """
     every = [(device, it) for device, each in suspects.items() for it in each]
-    moved = [np.zeros(len(it.offsets)) for _, it in every]
-    # What varies by itself on the first device would be taken for the effect of the shaking.
-    if every and bench.tolerance.is_default and bench.agree(bench.recorded, bench.run(bench.first)):
-        dtypes = [it.dtype for it in bench.signature.parameters]
-        for seed in range(_SHAKES):
-            shaken = bench.run(bench.first, inputs=Inputs(shaken=(dtypes, seed)))
-            for (_, mismatch), most in zip(every, moved, strict=True):
-                if not shaken.fault:
-                    np.maximum(most, differences.movement(mismatch, shaken.memory), out=most)
+    moved = _movements(bench, [it for _, it in every])
     remaining: dict[Device, list[Mismatch]] = {}
     all_jump, remarks = True, []
     for (device, mismatch), most in zip(every, moved, strict=True):
-        rest, jumps, excused = differences.beyond_rounding(mismatch, most)
+        rest, jumps, excused = excuses.beyond_rounding(mismatch, most)
         if excused:
-            remarks.append(
-                f"{bench.launch.kernel} differs on {device.label} in a few values of "
-                f"{mismatch.part.name} that are at a threshold; give --rtol to see them"
-            )
+            remarks.append(remark(bench, device, mismatch, "a few values", "are at a threshold"))
         if rest.offsets.size:
             remaining.setdefault(device, []).append(rest)
             all_jump &= jumps
     return remaining, all_jump and bool(remaining), remarks
 
 
-def by_contraction(bench: Bench, odd: Sequence[Device]) -> list[Device]:
-    """Those that agree with the first device when neither fuses a * b + c."""
+def by_contraction(bench: Bench, odd: Mapping[Device, Result]) -> list[Device]:
+    """Those that agree with the first device only when neither fuses a * b + c."""
     if not odd:
         return []
+    again = bench.run(bench.first)
+    odd = {device: result for device, result in odd.items() if not bench.agree(again, result)}
     results = at_once([bench.first, *odd], lambda it: bench.run(it, _UNFUSED))
     return [it for it in odd if bench.agree(results[bench.first], results[it])]
 
@@ -59,4 +85,4 @@ def by_contraction(bench: Bench, odd: Sequence[Device]) -> list[Device]:
 def are_slight(bench: Bench, mismatches: Sequence[Mismatch]) -> bool:
     """Any change to a source may also cure a compiler's fault, whose effect is seldom slight."""
     memories = bench.before, bench.recorded.memory
-    return bench.tolerance.is_default and differences.are_slight(mismatches, bench.parts, *memories)
+    return bench.tolerance.is_default and excuses.are_slight(mismatches, bench.parts, *memories)

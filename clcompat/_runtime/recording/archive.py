@@ -66,7 +66,7 @@ class Launch:
     time: int
     call: Mapping[str, Any]  # as replay/standalone.py reads it
     before: Sequence[str]  # the name of each memory's content
-    unwritten: Sequence[int]  # the memories that nothing had written
+    unwritten: Mapping[int, int]  # for some memories, from which byte nothing had written them
     after: Sequence[str] | None = None  # None if it never ended
     error: str = ""  # why not, if the driver said
 

@@ -120,7 +120,7 @@ class Recorder:
             time.time_ns(),
             {"kernel": kernel.name, **extent, "arguments": described},
             [],
-            [index for index, memory in enumerate(memories) if memory.is_unwritten],
+            {n: start for n, it in enumerate(memories) if (start := it.unwritten_from) is not None},
         )
         try:
             self.queues.finish()

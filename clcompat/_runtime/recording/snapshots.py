@@ -29,11 +29,16 @@ class Memory:
     start: int
     end: int
     region: Sequence[int] | None = None  # of an image
-    is_unwritten: bool = False
+    blank_from: int | None = None  # in the whole buffer
 
     @property
     def size(self) -> int:
         return self.end - self.start
+
+    @property
+    def unwritten_from(self) -> int | None:
+        is_written = self.blank_from is None or self.blank_from >= self.end
+        return None if is_written else max(0, (self.blank_from or 0) - self.start)
 
     def read(self, queue: Any) -> Bytes:
         content = np.empty(self.size, np.uint8)
@@ -77,8 +82,8 @@ def _memory(handle: Handle) -> tuple[dict[str, Any], Memory]:
         opened = opened.get_image_info(pyopencl.image_info.BUFFER)
     parent = opened.associated_memobject
     start = opened.offset if parent else 0
-    is_unwritten = handle.history is not None and handle.history.written_by == "nothing"
-    return described, Memory(parent or opened, start, start + size, None, is_unwritten)
+    blank_from = handle.history.blank_from if handle.history else None
+    return described, Memory(parent or opened, start, start + size, None, blank_from)
 
 
 def _plain(argument: Argument) -> dict[str, Any]:

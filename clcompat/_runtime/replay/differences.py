@@ -1,8 +1,8 @@
-"""Where two results of one launch differ by more than rounding."""
+"""Where two results of one launch differ by more than the tolerance."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
 from typing import Any
@@ -21,9 +21,7 @@ _RTOL = {2: 2.0**-7, 4: 2.0**-15, 8: 2.0**-43}
 # For fast math, native_ functions and linear filters. GPUs interpolate with 8 bits.
 _ROUGH_RTOL = {2: 2.0**-5, 4: 2.0**-7, 8: 2.0**-20}
 _NEAR_ZERO = 1 / 16  # of the relative tolerance, times the typical value
-_SMOOTH = 1 / 8  # of what launching.shake() moves a value by; that gives the usual tolerance
-_SLIGHT = 2.0**-8
-_RARE = 0.01  # of the written values
+LANE = ".s{:x}"  # ends the path of a vector
 
 
 @dataclass(frozen=True)
@@ -31,10 +29,15 @@ class Tolerance:
     rtol: float | None = None
     atol: float | None = None
     is_rough: bool = False
+    computes_in_floats: bool = False  # so its doubles may have no more digits than those
+    hidden_floats: Collection[int] = ()  # the sizes of those that it may keep among integers
 
     @property
     def is_default(self) -> bool:
         return self.rtol is None and self.atol is None
+
+    def usual(self, size: int) -> float:
+        return (_ROUGH_RTOL if self.is_rough else _RTOL)[size]
 
 
 @dataclass(frozen=True)
@@ -71,13 +74,15 @@ class Mismatch:
     found: NDArray[Any]
     allowed: NDArray[Any]
     written: int  # how many values of this field the launch changed
+    across_lanes: float = 0  # the absolute tolerance, if all lanes of a vector had one
+    excuse: str = ""  # why they may be no more than rounding, though we cannot be sure
 
     @property
     def is_float(self) -> bool:
         return self.expected.dtype.kind == "f"
 
     def read(self, memory: Memory) -> NDArray[Any]:
-        return _gather(memory[self.part.memory], self.offsets, self.expected.dtype)
+        return gather(memory[self.part.memory], self.offsets, self.expected.dtype)
 
     def only(self, kept: NDArray[Any]) -> Mismatch:
         each = {it: getattr(self, it)[kept] for it in ("offsets", "expected", "found", "allowed")}
@@ -113,7 +118,7 @@ def parts(call: Mapping[str, Any], parameters: Sequence[Parameter]) -> list[Part
     return sorted(found.values(), key=lambda part: part.position)
 
 
-def _gather(content: Bytes, offsets: NDArray[Any], dtype: Dtype) -> NDArray[Any]:
+def gather(content: Bytes, offsets: NDArray[Any], dtype: Dtype) -> NDArray[Any]:
     places = offsets[:, None] + np.arange(dtype.itemsize)
     values: NDArray[Any] = content.take(places, mode="clip").view(dtype).ravel()
     return values
@@ -130,31 +135,38 @@ def gaps(one: NDArray[Any], other: NDArray[Any]) -> NDArray[np.float64]:
     return np.where(same, 0, np.where(np.isnan(apart), np.inf, apart))
 
 
-def _size(values: NDArray[Any]) -> NDArray[np.float64]:
+def magnitudes(values: NDArray[Any]) -> NDArray[np.float64]:
     with np.errstate(all="ignore"):
         return np.where(np.isfinite(values), abs(values.astype(np.float64)), 0)
 
 
-def _allowed(expected: NDArray[Any], written: NDArray[Any], given: Tolerance) -> NDArray[Any]:
-    usual = (_ROUGH_RTOL if given.is_rough else _RTOL)[expected.itemsize]
-    rtol, atol = usual if given.rtol is None else given.rtol, given.atol
-    if atol is None:
-        sizes = _size(written)
-        typical = float(np.median(sizes[sizes > 0])) if sizes.any() else 0
-        flushed = float(np.finfo(expected.dtype).tiny) if rtol else 0  # a device may lack denormals
-        atol = max(min(rtol, usual) * typical * (1 if given.is_rough else _NEAR_ZERO), flushed)
-    return atol + rtol * _size(expected)
+def _rtol(size: int, given: Tolerance) -> float:
+    return given.usual(size) if given.rtol is None else given.rtol
 
 
-def _are_low_words(mismatch: Mismatch, expected: Memory) -> NDArray[Any]:
-    """A compensated sum keeps its rounding error in the lane that follows its value."""
-    dtype = mismatch.expected.dtype
-    high = _gather(expected[mismatch.part.memory], mismatch.offsets - dtype.itemsize, dtype)
-    largest = 4 * float(np.finfo(dtype).eps) * _size(high)
-    is_odd_lane = mismatch.path.endswith(".s{:x}") and mismatch.where[-1] % 2 == 1
-    with np.errstate(all="ignore"):
-        small = np.maximum(abs(mismatch.expected), abs(mismatch.found)) <= largest
-    return np.asarray(small & is_odd_lane)
+def _atol(written: NDArray[Any], given: Tolerance) -> float:
+    if given.atol is not None:
+        return given.atol
+    sizes, rtol = (
+        magnitudes(written),
+        min(_rtol(written.itemsize, given), given.usual(written.itemsize)),
+    )
+    typical = float(np.median(sizes[sizes > 0])) if sizes.any() else 0
+    flushed = float(np.finfo(written.dtype).tiny) if rtol else 0  # a device may lack denormals
+    return max(rtol * typical * (1 if given.is_rough else _NEAR_ZERO), flushed)
+
+
+def _allowed(
+    leaf: Leaf, where: tuple[NDArray[Any], ...], is_written: NDArray[Any], given: Tolerance
+) -> NDArray[Any]:
+    """Each lane of a vector has its own scale, since w may be a mass beside a position."""
+    values = leaf.values
+    if leaf.path.endswith(LANE):
+        lanes = [values[..., n][is_written[..., n]] for n in range(values.shape[-1])]
+        atol = np.array([_atol(it, given) for it in lanes])[where[-1]]
+    else:
+        atol = np.array(_atol(values[is_written], given))
+    return np.asarray(atol + _rtol(values.itemsize, given) * magnitudes(values[where]))
 
 
 def _hold_integers(expected: NDArray[Any], found: NDArray[Any], is_written: NDArray[Any]) -> Any:
@@ -176,17 +188,15 @@ def _of_part(
         was, wanted, got = (it.values.view(f"u{it.values.itemsize}") for it in (old, ours, theirs))
         where, written = np.nonzero(wanted != got), ours.values[wanted != was]
         values = ours.values[where], theirs.values[where]
-        allowed = np.full(len(where[0]), float(part.is_rounded))
-        if is_float := ours.values.dtype.kind == "f":
-            allowed = _allowed(values[0], written, tolerance)
-            if tolerance.atol is None and allowed.size:
+        allowed, shared = np.full(len(where[0]), float(part.is_rounded)), 0.0
+        if ours.values.dtype.kind == "f" and allowed.size:
+            allowed = _allowed(ours, where, wanted != was, tolerance)
+            shared = _atol(written, tolerance) if ours.path.endswith(LANE) else 0
+            if tolerance.atol is None:
                 allowed *= ~_hold_integers(ours.values, theirs.values, wanted != was)[where[1:]]
         offsets = ours.offsets(where) + part.offset
-        mismatch = Mismatch(part, ours.path, where, offsets, *values, allowed, written.size)
-        mismatch = mismatch.only(gaps(*values) > allowed)
-        if is_float and tolerance.is_default:
-            mismatch = mismatch.only(~_are_low_words(mismatch, expected) | (mismatch.allowed == 0))
-        yield ours, mismatch
+        mismatch = Mismatch(part, ours.path, where, offsets, *values, allowed, written.size, shared)
+        yield ours, mismatch.only(gaps(*values) > allowed)
 
 
 def _in_every_member(each: Sequence[tuple[Leaf, Mismatch]]) -> Iterator[Mismatch]:
@@ -216,35 +226,3 @@ def between(
         for mismatch in _in_every_member(list(_of_part(part, before, expected, found, tolerance)))
         if mismatch.offsets.size
     ]
-
-
-def are_slight(mismatches: Sequence[Mismatch], compared: Sequence[Part], *memories: Memory) -> bool:
-    """Whether they are all of floats, and small beside the largest float that the launch has."""
-    each = (leaf.values for part in compared for it in memories for leaf in part.leaves(it))
-    largest = max((_size(it).max(initial=0) for it in each if it.dtype.kind == "f"), default=0)
-    return all(
-        it.is_float and gaps(it.expected, it.found).max() <= _SLIGHT * largest for it in mismatches
-    )
-
-
-def movement(mismatch: Mismatch, shaken: Memory) -> NDArray[np.float64]:
-    return gaps(mismatch.expected, mismatch.read(shaken))
-
-
-def beyond_rounding(mismatch: Mismatch, moved: NDArray[Any]) -> tuple[Mismatch, bool, int]:
-    """What remains, given how far each value moves when the input's last digits change.
-
-    A value that comes of cancellation moves much further than it differs. One at a threshold jumps
-    as far as it differs, and that passes while it is rare. The flag says if all that remain jump,
-    and the count is of the jumps that passed. No jump excuses a NaN or an infinity.
-    """
-    apart = gaps(mismatch.expected, mismatch.found)
-    kept = np.ones(len(apart), bool)
-    jumps = apart <= 2 * moved
-    excused = np.zeros(len(apart), bool)
-    if mismatch.is_float:
-        kept = ~(np.isfinite(moved) & (apart <= _SMOOTH * moved))
-        if np.count_nonzero(kept) <= _RARE * mismatch.written:
-            excused = kept & jumps & np.isfinite(apart)
-            kept &= ~excused
-    return mismatch.only(kept), bool(jumps[kept].all()), int(excused.sum())

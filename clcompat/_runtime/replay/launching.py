@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pyopencl
+from numpy.typing import NDArray
 
 from .. import launch_errors
 from ..launch_errors import Reason
@@ -22,22 +24,46 @@ _SHAKES = {2: 2.0**-4, 4: 2.0**-12, 8: 2.0**-40}
 
 
 def inputs(archive: Archive, launch: Launch, *, filled: bool) -> list[Bytes]:
-    """With `filled`, a buffer that nothing had written has other bytes, as it may elsewhere."""
+    """With `filled`, memory that nothing had written has other bytes, as it may elsewhere."""
     contents = archive.load(launch.before)
-    for index in launch.unwritten if filled else ():
-        contents[index][:] = FILLER
+    for index, start in launch.unwritten.items() if filled else ():
+        contents[index][start:] = FILLER
     return contents
 
 
-def shake(
-    call: Mapping[str, Any], contents: Sequence[Bytes], dtypes: Sequence[Dtype | None], seed: int
-) -> dict[str, Any]:
-    """Change the last digits of each float: in the contents, and in a copy of the call.
+@dataclass(frozen=True)
+class Shake:
+    """A change to the last digits of each float."""
 
-    An even seed makes them smaller and an odd one larger, to meet a threshold from each side.
-    """
-    random, arguments, done = np.random.default_rng(seed), [], set()
-    for argument, dtype in zip(call["arguments"], dtypes, strict=True):
+    dtypes: Sequence[Dtype | None]  # of the arguments
+    seed: int  # an even one makes them smaller and an odd one larger, for each side of a threshold
+    is_slight: bool  # by a few units in the last place
+    spares_whole: bool  # whole numbers, which may be flags or counts
+
+
+def _floats(content: Bytes, dtype: Dtype) -> list[NDArray[Any]]:
+    """A union counts only if it is of floats alone, as a complex number is."""
+    each = leaves(content[: content.size - content.size % dtype.itemsize], dtype)
+    of_unions = {it.values.dtype for it in each if it.rivals}
+    by_start = {it.start: it.values for it in each if not it.rivals or len(of_unions) == 1}
+    return [it for it in by_start.values() if it.dtype.kind == "f"]
+
+
+def _shake_floats(values: NDArray[Any], how: Shake, random: np.random.Generator) -> None:
+    limits, amounts = np.finfo(values.dtype), random.random(values.shape)
+    steps = (1 + 3 * amounts) * limits.eps if how.is_slight else _SHAKES[values.itemsize] * amounts
+    with np.errstate(all="ignore"):
+        # The bits of an integer that is kept among floats make no normal number.
+        chosen = (abs(values) >= limits.tiny) & (abs(values) < limits.max / 2)
+        if how.spares_whole:
+            chosen &= values != np.rint(values)
+        np.copyto(values, values * (1 - (-1) ** how.seed * steps), "same_kind", chosen)
+
+
+def shake(call: Mapping[str, Any], contents: Sequence[Bytes], how: Shake) -> dict[str, Any]:
+    """Changes the contents, and returns a changed copy of the call."""
+    random, arguments, done = np.random.default_rng(how.seed), [], set()
+    for argument, dtype in zip(call["arguments"], how.dtypes, strict=True):
         arguments.append(argument := dict(argument))
         content = None
         if argument["kind"] == "value":
@@ -51,15 +77,8 @@ def shake(
             dtype = pixel_of(argument)[0]
         if content is None or dtype is None:
             continue
-        for leaf in leaves(content[: content.size - content.size % dtype.itemsize], dtype):
-            if leaf.values.dtype.kind == "f" and not leaf.rivals:
-                values, step = leaf.values, (-1) ** seed * _SHAKES[leaf.values.itemsize]
-                with np.errstate(all="ignore"):
-                    changed = values * (1 - step * random.random(values.shape))
-                    # The bits of an integer that is kept among floats make no normal number.
-                    limits = np.finfo(values.dtype)
-                    is_normal = (abs(values) >= limits.tiny) & (abs(values) < limits.max / 2)
-                    np.copyto(values, changed, "same_kind", is_normal)
+        for values in _floats(content, dtype):
+            _shake_floats(values, how, random)
         if argument["kind"] == "value":
             argument["bytes"] = content.tobytes().hex()
     return {**call, "arguments": arguments}

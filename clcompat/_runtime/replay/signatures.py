@@ -8,8 +8,9 @@ from dataclasses import dataclass
 from ..._engine.analysis.calls import CallGraph, built_in_name
 from ..._engine.analysis.uses import names_of, uses_of
 from ..._language import tree, types
+from ..._language.constants import Folder
 from ..._language.symbols import Symbol
-from ..._language.types import Pointer, Type
+from ..._language.types import Pointer, Scalar, Type
 from ..._language.unit import Unit
 from .elements import Dtype, dtype_of
 
@@ -30,6 +31,26 @@ class Signature:
     is_approximate: bool = False  # it calls native_ or half_ functions, or has a linear sampler
     knows_its_group: bool = False
     has_sub_groups: bool = False
+    computes_in_floats: bool = False
+    hidden_floats: frozenset[int] = frozenset()  # the sizes of floats that it reinterprets
+
+
+def _variables(unit: Unit, function: Symbol) -> list[Symbol]:
+    declared = unit.definitions[function].declarators[0].parameters
+    each = [it.declarators[0].symbol for it in declared.items] if declared else []
+    return [it for it in each if it and it.type != types.VOID]
+
+
+def _given_to(unit: Unit, call: tree.Call, argument: tree.Node) -> Symbol | None:
+    """The parameter that takes the argument, in a function of the program's own."""
+    if not isinstance(call.function, Symbol) or call.function not in unit.definitions:
+        return None
+    pairs = zip(call.arguments, _variables(unit, call.function), strict=False)
+    return next((variable for given, variable in pairs if given is argument), None)
+
+
+def _is_addressed(unit: Unit, node: tree.Node) -> bool:
+    return isinstance(above := unit.parents[node], tree.Unary) and above.mark == "&"
 
 
 def _cast_targets(unit: Unit, variable: Symbol, seen: set[Symbol]) -> Iterator[Type | None]:
@@ -44,6 +65,13 @@ def _cast_targets(unit: Unit, variable: Symbol, seen: set[Symbol]) -> Iterator[T
                     target = to.target
                 case tree.Parentheses() | tree.Binary(mark="+" | "-", type=Pointer()):
                     pass
+                case tree.Subscript(left=left) if left is node and _is_addressed(unit, parent):
+                    pass
+                case tree.Unary(mark="&") if isinstance(node, tree.Subscript):
+                    pass
+                case tree.Call() if (copy := _given_to(unit, parent, node)) and copy not in seen:
+                    yield from (it or target for it in _cast_targets(unit, copy, seen))
+                    break
                 case tree.Declarator(symbol=Symbol(type=Pointer()) as copy) if copy not in seen:
                     yield from (it or target for it in _cast_targets(unit, copy, seen))
                     break
@@ -85,12 +113,30 @@ def _is_state(unit: Unit, symbol: Symbol) -> bool:
     return not symbol.qualifiers.const and bool(uses_of(unit, symbol) & {"write", "address"})
 
 
+def _rounds_a_float(node: tree.Node, folder: Folder) -> bool:
+    match node:
+        case tree.Binary(mark="*" | "/") | tree.Call() if (
+            types.element_of(node.type) is types.FLOAT
+        ):
+            is_load = isinstance(node, tree.Call) and built_in_name(node).startswith("vload")
+            return not is_load and folder.value(node) is None
+    return False
+
+
+def _reinterpreted(node: tree.Node) -> Scalar | None:
+    """The type whose bits it may put among integers."""
+    match node:
+        case tree.Call(arguments=[given]) if built_in_name(node).startswith("as_"):
+            return types.element_of(given.type)
+        case tree.Cast(type=Pointer(target=target)):
+            return types.element_of(target)
+    return None
+
+
 def read(unit: Unit, name: str) -> Signature | None:
     kernel = next((it for it in unit.definitions if it.is_kernel and it.name == name), None)
     if kernel is None:
         return None
-    declared = unit.definitions[kernel].declarators[0].parameters
-    variables = [it.declarators[0].symbol for it in declared.items] if declared else []
     graph = CallGraph(unit)
     reached = [it for it in graph.reached_from([kernel]) if it in unit.definitions]
     called = {built_in_name(call) for function in reached for call in graph.calls[function]}
@@ -99,10 +145,15 @@ def read(unit: Unit, name: str) -> Signature | None:
     interpolates = any(it.startswith("read_image") for it in called) and any(
         token.text == "CLK_FILTER_LINEAR" for token in unit.tokens
     )
+    folder = Folder()
     return Signature(
-        [_parameter(unit, it) for it in variables if it and it.type != types.VOID],
+        [_parameter(unit, it) for it in _variables(unit, kernel)],
         any(_is_state(unit, symbol) for symbol in used),
         interpolates or any(it.startswith(("native_", "half_", "fast_")) for it in called),
         any(it.startswith(_OF_GROUPS) for it in called),
         any("sub_group" in it for it in called),
+        any(_rounds_a_float(node, folder) for node in nodes),
+        frozenset(
+            it.bits // 8 for it in map(_reinterpreted, nodes) if it and it.kind == "floating"
+        ),
     )

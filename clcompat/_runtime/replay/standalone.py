@@ -127,7 +127,9 @@ def main() -> int:
     mine = [device.platform.name.strip(), device.driver_version.strip()]
     recipe = next((it for it in case["builds"] if it["driver"] == mine), case["builds"][0])
     os.environ.update(recipe["environment"])
-    sources = [(Path(name).read_bytes(), *rest) for name, *rest in recipe["sources"]]
+    sources = [
+        (Path(name).read_text("utf-8", "replace"), *rest) for name, *rest in recipe["sources"]
+    ]
     program = build(context, sources, recipe["link_options"])
     print("It builds.", flush=True)
     if case["call"] is None:

@@ -71,7 +71,7 @@ class Shadows:
         if why := self._beyond[key] or "images" * (len(buffers) < len(memory)):
             for handle, _ in buffers:
                 if handle.history:
-                    handle.history.written_by = "host"
+                    handle.history.given_to_the_host(None)
             if (name, why) not in self._told:
                 self._told.add((name, why))
                 self._folder.tell(unchecked=name, why=why)

@@ -9,18 +9,25 @@ from ..errors import native
 from . import publish
 
 
+class _Only(list[Any]):
+    """A program may choose by an index, which counted what it no longer sees."""
+
+    def __getitem__(self, index: Any) -> Any:
+        return super().__getitem__(index if isinstance(index, slice) else 0)
+
+
 def confine(platform_index: int, device_index: int) -> None:
     """No driver is loaded until the program asks, since it may first set variables or fork."""
     all_platforms, all_devices = creation.get_platforms, native.Platform.get_devices
     plain_choice = creation.choose_devices
 
     def get_platforms() -> list[Any]:
-        return list(all_platforms()[platform_index : platform_index + 1])
+        return _Only(all_platforms()[platform_index : platform_index + 1])
 
     def get_devices(platform: Any, device_type: Any = None) -> list[Any]:
         """Of any type, so that a program that is written for a GPU runs too."""
         mine = platform in get_platforms()
-        return list(all_devices(platform)[device_index : device_index + 1]) if mine else []
+        return _Only(all_devices(platform)[device_index : device_index + 1]) if mine else []
 
     def choose(*_: Any, **__: Any) -> Any:
         """The program's own choice is of a device that it no longer sees."""
@@ -36,4 +43,4 @@ def confine(platform_index: int, device_index: int) -> None:
     publish("get_platforms", get_platforms)
     native.Platform.get_devices = get_devices
     publish("choose_devices", choose)
-    creation.Context._arguments = creation.InstalledContext._arguments = context_arguments
+    creation.ContextFacade.arguments = context_arguments

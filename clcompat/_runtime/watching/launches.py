@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import weakref
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -108,7 +108,8 @@ def _value(given: Any) -> bytes:
 
 
 def _packed(code: bytes, number: Any) -> bytes:
-    return np.array(number).astype(_PACKED.get(code, code.decode())).tobytes()
+    with np.errstate(all="ignore"):
+        return np.array(number).astype(_PACKED.get(code, code.decode())).tobytes()
 
 
 def _watch(kernel: Any) -> Watch:
@@ -129,8 +130,8 @@ def _follow_arguments() -> None:
             return
         for given in flat[1::2]:
             history = getattr(given, HISTORY, None)
-            if history is not None and history.written_by == "nothing":
-                history.written_by = "kernels"
+            if history is not None and history.blank_from is not None:
+                history.given_to_a_kernel()
 
     def one(kernel: Any, arg_index: int, arg: Any) -> None:
         set_one(kernel, arg_index, arg)
@@ -206,11 +207,12 @@ def attach(observe: Callable[[Call], Any], on_queue: Callable[[Any], None]) -> N
                 g_times_l,
                 allow_empty_ndrange,
             )
-        extent = global_work_size, local_work_size, global_work_offset
+        shapes = global_work_size, local_work_size, global_work_offset
+        extent: Any = [tuple(it) if isinstance(it, Iterator) else it for it in shapes]
         events = list(() if wait_for is None else wait_for)
         enqueue = partial(plain, queue, kernel, *extent, events, g_times_l, allow_empty_ndrange)
         try:
-            total, group, offset = sizes(*extent, g_times_l)
+            total, group, offset = sizes(extent[0], extent[1], extent[2], g_times_l)
         except (TypeError, ValueError):  # pyopencl says what is wrong
             return enqueue()
         if not all([*total, *(group or ())]):
@@ -220,8 +222,7 @@ def attach(observe: Callable[[Call], Any], on_queue: Callable[[Any], None]) -> N
         finally:
             for given in watch.arguments.values():
                 if isinstance(given, Handle) and given.history:
-                    if given.history.written_by == "nothing":
-                        given.history.written_by = "kernels"
+                    given.history.given_to_a_kernel()
 
     native.enqueue_nd_range_kernel = enqueue_nd_range_kernel
     publish("enqueue_nd_range_kernel", enqueue_nd_range_kernel)

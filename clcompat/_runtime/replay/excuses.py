@@ -1,0 +1,112 @@
+"""Which of the values that are out of tolerance may still differ by rounding alone."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .differences import LANE, Memory, Mismatch, Part, Tolerance, gaps, gather, magnitudes
+
+_SMOOTH = 1 / 8  # of what launching.shake() moves a value by; that gives the usual tolerance
+_SLIGHT = 2.0**-8
+_RARE = 0.01  # of the written values
+
+
+def _are_low_words(mismatch: Mismatch, expected: Memory) -> NDArray[Any]:
+    """A compensated sum keeps its rounding error in the lane that follows its value."""
+    dtype = mismatch.expected.dtype
+    high = gather(expected[mismatch.part.memory], mismatch.offsets - dtype.itemsize, dtype)
+    largest = 4 * float(np.finfo(dtype).eps) * magnitudes(high)
+    is_odd_lane = mismatch.path.endswith(LANE) and mismatch.where[-1] % 2 == 1
+    with np.errstate(all="ignore"):
+        small = np.maximum(abs(mismatch.expected), abs(mismatch.found)) <= largest
+    return np.asarray(small & is_odd_lane)
+
+
+def _agree_as_floats(mismatch: Mismatch, size: int, rtol: float, *memories: Memory) -> NDArray[Any]:
+    """Whether the bytes around each integer make a normal float, and much the same one."""
+    part, dtype = mismatch.part, np.dtype(f"f{size}")
+    starts = mismatch.offsets - (mismatch.offsets - part.offset) % size
+    ours, theirs = (gather(it[part.memory], starts, dtype) for it in memories)
+    is_normal = magnitudes(ours) >= np.finfo(dtype).tiny
+    return np.asarray(is_normal & (gaps(ours, theirs) <= rtol * magnitudes(ours)))
+
+
+def _excuses(
+    mismatch: Mismatch, expected: Memory, found: Memory, tolerance: Tolerance
+) -> Iterator[tuple[str, NDArray[Any]]]:
+    size, apart = mismatch.expected.itemsize, gaps(mismatch.expected, mismatch.found)
+    if mismatch.is_float:
+        is_small = apart <= mismatch.allowed + mismatch.across_lanes
+        is_small |= _are_low_words(mismatch, expected)
+        yield "are tiny beside the other lanes", is_small & (mismatch.allowed > 0)
+    if mismatch.is_float and size == 8 and tolerance.computes_in_floats:
+        allowed = mismatch.allowed * (tolerance.usual(4) / tolerance.usual(8))
+        yield "agree as far as a float would", apart <= allowed
+    for hidden in () if mismatch.is_float or mismatch.part.region else tolerance.hidden_floats:
+        if hidden >= size:
+            agree = _agree_as_floats(mismatch, hidden, tolerance.usual(hidden), expected, found)
+            yield "agree if they are the bits of floats", agree
+
+
+def by_excuse(
+    mismatch: Mismatch, expected: Memory, found: Memory, tolerance: Tolerance
+) -> Iterator[Mismatch]:
+    left = np.ones(len(mismatch.offsets), bool)
+    excuses = _excuses(mismatch, expected, found, tolerance) if tolerance.is_default else ()
+    for text, holds in excuses:
+        if (left & holds).any():
+            yield replace(mismatch.only(left & holds), excuse=text)
+        left &= ~holds
+    if left.any():
+        yield mismatch.only(left)
+
+
+def are_slight(mismatches: Sequence[Mismatch], compared: Sequence[Part], *memories: Memory) -> bool:
+    """Whether they are all of floats, and small beside the largest float that the launch has."""
+    each = (leaf.values for part in compared for it in memories for leaf in part.leaves(it))
+    largest = max((magnitudes(it).max(initial=0) for it in each if it.dtype.kind == "f"), default=0)
+    return all(
+        it.is_float and gaps(it.expected, it.found).max() <= _SLIGHT * largest for it in mismatches
+    )
+
+
+@dataclass(frozen=True)
+class Movement:
+    """How far each value of a mismatch moves when the input's last digits change."""
+
+    furthest: NDArray[np.float64]
+    smoothly: NDArray[np.float64]
+
+    @staticmethod
+    def none(mismatch: Mismatch) -> Movement:
+        return Movement(still := np.zeros(len(mismatch.offsets)), still)
+
+    def widened(self, far: NDArray[np.float64], near: NDArray[np.float64]) -> Movement:
+        """What a slight change moves as far as a larger one has jumped, as at `x == 1`."""
+        smoothly = np.where(np.isfinite(far) & (near < far / 2), far, 0)
+        furthest = np.maximum.reduce([self.furthest, far, near])
+        return Movement(furthest, np.maximum(self.smoothly, smoothly))
+
+    def explains(self, mismatch: Mismatch) -> NDArray[np.bool_]:
+        """A value that comes of cancellation moves much further than it differs."""
+        apart = gaps(mismatch.expected, mismatch.found)
+        return (apart <= _SMOOTH * self.smoothly) & mismatch.is_float
+
+
+def beyond_rounding(mismatch: Mismatch, moved: Movement) -> tuple[Mismatch, bool, int]:
+    """What remains, whether all of that jumps, and how many jumps passed.
+
+    A value at a threshold jumps as far as it differs, and that passes while it is rare. No jump
+    excuses a NaN or an infinity.
+    """
+    apart = gaps(mismatch.expected, mismatch.found)
+    kept, jumps = ~moved.explains(mismatch), apart <= 2 * moved.furthest
+    is_rare = mismatch.is_float and np.count_nonzero(kept) <= _RARE * mismatch.written
+    excused = kept & jumps & np.isfinite(apart) & is_rare
+    kept &= ~excused
+    return mismatch.only(kept), bool(jumps[kept].all()), int(excused.sum())
