@@ -132,7 +132,7 @@ def pytest_pyfunc_call(pyfuncitem):
         _workers[driver.name] = Worker(driver)
     arguments = {name: pyfuncitem.funcargs[name] for name in names}
     outcome, text = _workers[driver.name].call(pyfuncitem.obj, arguments)
-    if outcome == "crashed":
+    if _workers[driver.name].is_spoiled:
         _workers.pop(driver.name).stop()
     if outcome == "skipped":
         pytest.skip(text)

@@ -1,6 +1,7 @@
 """Every workaround's reproducer shows the fault with it off, and the right values with it on."""
 
 import contextlib
+import uuid
 from pathlib import Path
 
 import pytest
@@ -41,7 +42,8 @@ def test_is_right_with_the_workaround_on(queue, name):
 
 
 def fault_with_it_off(queue, name):
-    case = case_of(name)
+    case = dict(case_of(name))
+    case["source"] += f"\n// {uuid.uuid4()}\n"  # NVIDIA logs nothing for a source in its cache
     return reproducer.judge(queue.device, case, {"disable": [name, *case.get("hidden_by", [])]})
 
 

@@ -37,6 +37,7 @@ class Worker:
     def __init__(self, driver):
         self._output = tempfile.TemporaryFile()  # noqa: SIM115 (closed in stop)
         self._shown = 0
+        self.is_spoiled = False
         self._process = subprocess.Popen(
             [sys.executable, "-m", __name__, _stack_printer()],
             cwd=Path(__file__).parent.parent,
@@ -51,8 +52,9 @@ class Worker:
         try:
             pickle.dump((function.__module__, function.__name__, arguments), self._process.stdin)
             self._process.stdin.flush()
-            outcome, text = pickle.load(self._process.stdout)
+            outcome, text, self.is_spoiled = pickle.load(self._process.stdout)
         except (EOFError, BrokenPipeError):
+            self.is_spoiled = True
             outcome, text = "crashed", f"the process died with status {self._process.wait()}"
         # All that is new, since a driver's own thread may crash between two tests.
         size = os.fstat(self._output.fileno()).st_size
@@ -83,6 +85,21 @@ def _run(module, name, arguments):
         return function(**{name: arguments[name] for name in wanted})
 
 
+def _watch_for_lingering_options():
+    """NVIDIA keeps -w and -Werror for the rest of the process."""
+    from clcompat._runtime import compilers
+
+    attempt, seen = compilers._attempt, set()
+
+    def watched(call, options, *rest):
+        seen.update({b"-w", b"-Werror"}.intersection(options.split()))
+        return attempt(call, options, *rest)
+
+    if os.environ.get("PYOPENCL_CTX") == "nvidia":
+        compilers._attempt = watched
+    return seen
+
+
 def _serve():
     from _pytest.assertion.rewrite import AssertionRewritingHook
     from _pytest.config import _prepareconfig
@@ -93,6 +110,7 @@ def _serve():
     if sys.argv[1]:
         ctypes.CDLL(sys.argv[1])
     faulthandler.enable()  # which prints Python's stack, and then hands the signal on
+    lingering = _watch_for_lingering_options()
     while sys.stdin.buffer.peek(1):
         request = pickle.load(sys.stdin.buffer)
         faulthandler.dump_traceback_later(_SECONDS_PER_TEST, exit=True)
@@ -104,7 +122,7 @@ def _serve():
             answer = "failed", traceback.format_exc()
         faulthandler.cancel_dump_traceback_later()
         sys.stdout.flush()
-        pickle.dump(answer, answers)
+        pickle.dump((*answer, bool(lingering)), answers)
         answers.flush()
 
 

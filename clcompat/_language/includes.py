@@ -114,6 +114,8 @@ class Headers:
         tests = " ".join(it.rest for it in file.directives if it.name in ("if", "elif"))
         targets, self.is_queried = _ASKED_FOR.findall(tests), True
         self.incomplete |= len(targets) != len(_QUERY.findall(file.bare))
+        bodies = (it.rest[1:] for it in file.directives if it.name == "define")
+        self.incomplete |= any("__has_include" in it for it in bodies)  # another name for it
         for target in targets:
             self.find(target, file)  # only to record the paths
 

@@ -186,11 +186,13 @@ def test_a_driver_whose_cache_overlooks_headers_gets_new_options(queue, tmp_path
 
 
 @pytest.mark.parametrize("target", ["nvidia-470", "nvidia-580"])
-def test_the_options_tell_which_of_two_empty_headers_is_there(target, tmp_path):
-    source = '#if __has_include("a.h")\n#elif __has_include("b.h")\n#endif\n' + kernel("1")
+@pytest.mark.parametrize("query", ["__has_include", "HAS"])
+def test_the_options_tell_which_of_two_empty_headers_is_there(target, query, tmp_path):
+    source = f'#if {query}("a.h")\n#elif {query}("b.h")\n#endif\n' + kernel("1")
+    given = ["-I", str(tmp_path), *["-DHAS=__has_include"] * (query == "HAS")]
 
     def options():
-        return clcompat.prepare(source, ["-I", str(tmp_path)], recorded_profiles()[target]).options
+        return clcompat.prepare(source, given, recorded_profiles()[target]).options
 
     neither = options()
     (tmp_path / "a.h").touch()
@@ -256,10 +258,8 @@ def test_the_logger_and_the_plan_say_what_was_applied_and_why(queue, monkeypatch
     program = pyopencl.Program(queue.context, NEEDS_REPAIR).build()
     logging.getLogger("clcompat").setLevel(logging.NOTSET)
     assert messages == str(clcompat.explain(program)).splitlines()
-    # On NVIDIA, an earlier test's -Werror adds a repair.
-    (message,) = [it for it in messages if not it.startswith("lingering-werror: ")]
-    assert message.startswith("access-qualifier: ")
-    assert "repair: access qualifier can only be used" in message
+    assert messages[0].startswith("access-qualifier: ")
+    assert "repair: access qualifier can only be used" in messages[0]
 
 
 def test_explain_wants_a_built_program(queue):
