@@ -91,6 +91,9 @@ def _creating(
         yield lambda context: contexts.track(context, settings if ours else None)
 
 
+_added: set[tuple[type, str]] = set()
+
+
 class Facade(type):
     """A class that stands for one of pyopencl's, whose own __init__ cannot be replaced."""
 
@@ -106,10 +109,17 @@ class Facade(type):
         return getattr(cls._real, name)
 
     def __setattr__(cls, name: str, value: Any) -> None:
-        setattr(cls._real, name, value)
+        """A new member reaches the instances. The real class's own are never touched."""
+        if (cls, name) in _added or not hasattr(cls, name):
+            _added.add((cls, name))
+            setattr(cls._real, name, value)
+        super().__setattr__(name, value)
 
     def __delattr__(cls, name: str) -> None:
-        delattr(cls._real, name)
+        super().__delattr__(name)
+        if (cls, name) in _added:
+            _added.remove((cls, name))
+            delattr(cls._real, name)
 
     def __dir__(cls) -> list[str]:
         return dir(cls._real)

@@ -61,14 +61,16 @@ def test_every_kind_of_argument_is_replayed():
 
 def test_rounding_hides_no_fault_and_makes_no_finding():
     ran = compare("pocl7 oclgrind", "--json", "rounding.py")
-    assert set(findings(ran)) == {"flag", "half_flag", "count", "index"}
-    assert {it.split()[0] for it in ran.report["remarks"]} == {"lane", "widened", "bits"}
+    assert set(findings(ran)) == {"flag", "half_flag", "count", "index", "colour"}
+    assert {it.split()[0] for it in ran.report["remarks"]} == {"lane", "widened", "bits", "pairs"}
 
 
 def test_memory_that_nothing_wrote_is_found_in_pools_parts_and_tails():
-    found = findings(compare("pocl7 rusticl", "--json", "unwritten.py"))
-    names = "pooled", "part", "short_fill", "short_copy"
-    assert {name: it["kind"] for name, it in found.items()} == dict.fromkeys(names, "unwritten")
+    ran = compare("pocl7 rusticl", "--json", "unwritten.py")
+    kinds = {name: it["kind"] for name, it in findings(ran).items()}
+    assert kinds == dict.fromkeys(["pooled", "part", "short_copy"], "unwritten")
+    (remark,) = ran.report["remarks"]
+    assert remark.startswith("short_fill uses x past the 256 bytes")
 
 
 @pytest.mark.drivers("oclgrind")

@@ -16,7 +16,8 @@ def differing(type_, expected, found, tolerance=DEFAULT, declarations=""):
     call = {"arguments": [{"kind": "buffer", "memory": 0, "offset": 0, "size": found[0].size}]}
     parts = differences.parts(call, signatures.read(unit, "k").parameters)
     each = differences.between(parts, [np.zeros_like(found[0])], expected, found, tolerance)
-    return [it.name(number) for it in each for number in range(len(it.offsets))]
+    each = [it for one in each for it in excuses.by_excuse(one, expected, found, tolerance)]
+    return [it.name(number) for it in each if not it.excuse for number in range(len(it.offsets))]
 
 
 def test_integers_must_be_equal_however_large():
@@ -74,6 +75,10 @@ def test_a_rare_jump_is_counted_and_excuses_no_nan(found, moved, excused):
     movement = excuses.Movement.none(mismatch).widened(np.array([moved]), np.zeros(1))
     rest, _, count = excuses.beyond_rounding(mismatch, movement)
     assert (count, rest.offsets.size) == (excused, 1 - excused)
+
+
+def test_the_largest_doubles_are_compared_too():
+    assert differing("double", np.full(2, 1.5e308), np.array([1.5e308, 1e308])) == ["out[1]"]
 
 
 def test_a_double_is_held_to_its_own_precision():

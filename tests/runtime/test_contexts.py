@@ -41,6 +41,15 @@ def test_the_class_can_be_initialised_by_name_and_extended(queue, monkeypatch):
     assert not hasattr(queue.context, "first")
 
 
+@pytest.mark.parametrize("name", ["__init__", "devices", "from_int_ptr"])
+def test_a_patch_of_the_class_leaves_pyopencls_as_it_was(queue, monkeypatch, name):
+    before = dict(vars(type(queue.context)))
+    with monkeypatch.context() as patch:
+        patch.setattr(clcompat.Context, name, lambda *_: None)
+    assert dict(vars(type(queue.context))) == before
+    assert clcompat.Context([queue.device]).devices == [queue.device]
+
+
 def test_every_way_to_make_or_find_a_context_gets_workarounds(queue):
     class Mine(clcompat.Context):
         def __init__(self, device):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import ExitStack, closing
 from fnmatch import fnmatchcase
 
@@ -112,7 +112,7 @@ class _Comparison:
         for device in [it for it in fused if rounding.are_slight(bench, mismatches[it])]:
             del mismatches[device]
             remarks.append(f"{kernel} differs on {device.label} only by how a * b + c is rounded")
-        self.outcome.remarks[:] = dict.fromkeys([*self.outcome.remarks, *excused, *remarks])
+        self._remark([*excused, *remarks])
         known = []
         if mismatches and at_thresholds:
             text = f"on {bench.first.label} they change as much when the input's last digits do"
@@ -125,6 +125,9 @@ class _Comparison:
             self._at_odds(bench, results, odd, mismatches, known)
         elif bench.launch.unwritten and memories:
             self._with_other_bytes(bench, *next(iter(memories.items())))
+
+    def _remark(self, texts: Iterable[str]) -> None:
+        self.outcome.remarks[:] = dict.fromkeys([*self.outcome.remarks, *texts])
 
     def _new(self, bench: Bench, kind: str, devices: Sequence[Device]) -> Finding | None:
         """None if an earlier launch from the same line stands for this one."""
@@ -174,7 +177,15 @@ class _Comparison:
         mismatches = bench.mismatches(usual, found)
         if not (mismatches or filled.fault) or not bench.agree(Result(usual), bench.run(device)):
             return
-        if finding := self._new(bench, "unwritten", [device]):
+        starts = [bench.launch.unwritten.get(it.part.memory) for it in mismatches]
+        pairs = zip(starts, mismatches, strict=True)
+        if not filled.fault and all(start and it.offsets.min() >= start for start, it in pairs):
+            self._remark(
+                f"{bench.launch.kernel} uses {it.part.name} past the {start - it.part.offset:,} "
+                "bytes that the host wrote, which does no harm if the rest is padding"
+                for start, it in zip(filter(None, starts), mismatches, strict=True)
+            )
+        elif finding := self._new(bench, "unwritten", [device]):
             label = "with other bytes"
             finding.errors = {f"{device.label} {label}": filled.message} if filled.fault else {}
             memories = {device.label: usual, label: filled.memory}

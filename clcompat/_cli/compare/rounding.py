@@ -16,6 +16,7 @@ from .bench import Bench, Device, at_once
 from .replays import Inputs, Result
 
 _SHAKES = 4
+_SPARED = (("scalars", "whole numbers"), ("scalars",), ())  # a jump would hide what is smooth
 _UNFUSED = Variant(prefix="#pragma OPENCL FP_CONTRACT OFF\n#line 1\n")
 
 
@@ -29,10 +30,10 @@ def remark(bench: Bench, device: Device, mismatch: Mismatch, values: str, excuse
 def _movements(bench: Bench, every: Sequence[Mismatch]) -> list[Movement]:
     dtypes = [it.dtype for it in bench.signature.parameters]
 
-    def furthest(is_slight: bool, spares_whole: bool) -> list[NDArray[np.float64]]:
+    def furthest(is_slight: bool, spared: Sequence[str]) -> list[NDArray[np.float64]]:
         moved = [np.zeros(len(it.offsets)) for it in every]
         for seed in range(2 if is_slight else _SHAKES):
-            how = Shake(dtypes, seed, is_slight, spares_whole)
+            how = Shake(dtypes, seed, is_slight, spared)
             shaken = bench.run(bench.first, inputs=Inputs(shaken=how))
             for mismatch, most in zip(every, moved, strict=True) if not shaken.fault else ():
                 np.maximum(most, gaps(mismatch.expected, mismatch.read(shaken.memory)), out=most)
@@ -41,10 +42,8 @@ def _movements(bench: Bench, every: Sequence[Mismatch]) -> list[Movement]:
     found = [Movement.none(it) for it in every]
     # What varies by itself on the first device would be taken for the effect of the shaking.
     if every and bench.tolerance.is_default and bench.agree(bench.recorded, bench.run(bench.first)):
-        for spares_whole in (True, False):
-            runs = zip(
-                found, furthest(False, spares_whole), furthest(True, spares_whole), strict=True
-            )
+        for spared in _SPARED:
+            runs = zip(found, furthest(False, spared), furthest(True, spared), strict=True)
             found = [earlier.widened(far, near) for earlier, far, near in runs]
             if all(it.explains(each).all() for it, each in zip(found, every, strict=True)):
                 break

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
@@ -53,6 +54,7 @@ class Part:
     is_typed: bool = True
     is_rounded: bool = False  # its integers are a normalised image's fractions
     region: Sequence[int] = ()  # of an image
+    cast_to_floats: Collection[int] = ()  # their sizes
 
     @property
     def length(self) -> int:
@@ -114,6 +116,7 @@ def parts(call: Mapping[str, Any], parameters: Sequence[Parameter]) -> list[Part
             part = replace(part, region=argument["region"])
         elif parameter.dtype is not None:
             part = replace(part, dtype=parameter.dtype, is_typed=True)
+            part = replace(part, cast_to_floats=parameter.cast_to_floats)
         found.setdefault(place, part)
     return sorted(found.values(), key=lambda part: part.position)
 
@@ -151,7 +154,7 @@ def _atol(written: NDArray[Any], given: Tolerance) -> float:
         magnitudes(written),
         min(_rtol(written.itemsize, given), given.usual(written.itemsize)),
     )
-    typical = float(np.median(sizes[sizes > 0])) if sizes.any() else 0
+    typical = float(np.quantile(sizes[sizes > 0], 0.5, method="lower")) if sizes.any() else 0
     flushed = float(np.finfo(written.dtype).tiny) if rtol else 0  # a device may lack denormals
     return max(rtol * typical * (1 if given.is_rough else _NEAR_ZERO), flushed)
 
@@ -167,6 +170,13 @@ def _allowed(
     else:
         atol = np.array(_atol(values[is_written], given))
     return np.asarray(atol + _rtol(values.itemsize, given) * magnitudes(values[where]))
+
+
+def are_denormal(one: NDArray[Any], other: NDArray[Any]) -> NDArray[Any]:
+    sizes = np.stack([magnitudes(one), magnitudes(other)])
+    return np.asarray(
+        ((sizes > 0) & (sizes < np.finfo(one.dtype).tiny)).all(0) & (one.itemsize == 4)
+    )
 
 
 def _hold_integers(expected: NDArray[Any], found: NDArray[Any], is_written: NDArray[Any]) -> Any:
@@ -193,6 +203,8 @@ def _of_part(
             allowed = _allowed(ours, where, wanted != was, tolerance)
             shared = _atol(written, tolerance) if ours.path.endswith(LANE) else 0
             if tolerance.atol is None:
+                least = (tolerance.rtol or 0) * magnitudes(values[0]) + math.ulp(0)
+                allowed = np.where(are_denormal(*values), least, allowed)  # they get a remark
                 allowed *= ~_hold_integers(ours.values, theirs.values, wanted != was)[where[1:]]
         offsets = ours.offsets(where) + part.offset
         mismatch = Mismatch(part, ours.path, where, offsets, *values, allowed, written.size, shared)

@@ -9,7 +9,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .differences import LANE, Memory, Mismatch, Part, Tolerance, gaps, gather, magnitudes
+from .differences import (
+    LANE,
+    Memory,
+    Mismatch,
+    Part,
+    Tolerance,
+    are_denormal,
+    gaps,
+    gather,
+    magnitudes,
+)
 
 _SMOOTH = 1 / 8  # of what launching.shake() moves a value by; that gives the usual tolerance
 _SLIGHT = 2.0**-8
@@ -41,13 +51,16 @@ def _excuses(
 ) -> Iterator[tuple[str, NDArray[Any]]]:
     size, apart = mismatch.expected.itemsize, gaps(mismatch.expected, mismatch.found)
     if mismatch.is_float:
+        are_bits = are_denormal(mismatch.expected, mismatch.found) & (mismatch.allowed > 0)
+        yield "are denormal, and may be the bits of integers", are_bits
         is_small = apart <= mismatch.allowed + mismatch.across_lanes
         is_small |= _are_low_words(mismatch, expected)
         yield "are tiny beside the other lanes", is_small & (mismatch.allowed > 0)
     if mismatch.is_float and size == 8 and tolerance.computes_in_floats:
-        allowed = mismatch.allowed * (tolerance.usual(4) / tolerance.usual(8))
-        yield "agree as far as a float would", apart <= allowed
-    for hidden in () if mismatch.is_float or mismatch.part.region else tolerance.hidden_floats:
+        ratio = tolerance.usual(8) / tolerance.usual(4)
+        yield "agree as far as a float would", apart * ratio <= mismatch.allowed
+    sizes = {*mismatch.part.cast_to_floats, *{size}.intersection(tolerance.hidden_floats)}
+    for hidden in () if mismatch.is_float else sorted(sizes):
         if hidden >= size:
             agree = _agree_as_floats(mismatch, hidden, tolerance.usual(hidden), expected, found)
             yield "agree if they are the bits of floats", agree

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -38,7 +38,7 @@ class Shake:
     dtypes: Sequence[Dtype | None]  # of the arguments
     seed: int  # an even one makes them smaller and an odd one larger, for each side of a threshold
     is_slight: bool  # by a few units in the last place
-    spares_whole: bool  # whole numbers, which may be flags or counts
+    spared: Collection[str]  # "scalars" and "whole numbers", which may be flags or counts
 
 
 def _floats(content: Bytes, dtype: Dtype) -> list[NDArray[Any]]:
@@ -55,7 +55,7 @@ def _shake_floats(values: NDArray[Any], how: Shake, random: np.random.Generator)
     with np.errstate(all="ignore"):
         # The bits of an integer that is kept among floats make no normal number.
         chosen = (abs(values) >= limits.tiny) & (abs(values) < limits.max / 2)
-        if how.spares_whole:
+        if "whole numbers" in how.spared:
             chosen &= values != np.rint(values)
         np.copyto(values, values * (1 - (-1) ** how.seed * steps), "same_kind", chosen)
 
@@ -66,7 +66,7 @@ def shake(call: Mapping[str, Any], contents: Sequence[Bytes], how: Shake) -> dic
     for argument, dtype in zip(call["arguments"], how.dtypes, strict=True):
         arguments.append(argument := dict(argument))
         content = None
-        if argument["kind"] == "value":
+        if argument["kind"] == "value" and "scalars" not in how.spared:
             content = np.frombuffer(bytearray.fromhex(argument["bytes"]), np.uint8)
         elif (
             "memory" in argument and (place := (argument["memory"], argument["offset"])) not in done

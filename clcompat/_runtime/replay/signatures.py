@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from ..._engine.analysis.calls import CallGraph, built_in_name
@@ -10,7 +10,7 @@ from ..._engine.analysis.uses import names_of, uses_of
 from ..._language import tree, types
 from ..._language.constants import Folder
 from ..._language.symbols import Symbol
-from ..._language.types import Pointer, Scalar, Type
+from ..._language.types import Pointer, Type
 from ..._language.unit import Unit
 from .elements import Dtype, dtype_of
 
@@ -22,6 +22,7 @@ class Parameter:
     name: str
     dtype: Dtype | None  # of what it points to, or of its value
     is_const: bool = False
+    cast_to_floats: frozenset[int] = frozenset()  # their sizes
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,9 @@ class Signature:
     knows_its_group: bool = False
     has_sub_groups: bool = False
     computes_in_floats: bool = False
-    hidden_floats: frozenset[int] = frozenset()  # the sizes of floats that it reinterprets
+    hidden_floats: frozenset[int] = (
+        frozenset()
+    )  # the sizes of those that it gives to as_int and its like
 
 
 def _variables(unit: Unit, function: Symbol) -> list[Symbol]:
@@ -97,6 +100,11 @@ def _content(unit: Unit, variable: Symbol, declared: Type) -> Type:
     return types.UCHAR if declared == types.VOID else declared
 
 
+def _float_sizes(each: Iterable[Type | None]) -> frozenset[int]:
+    elements = [types.element_of(it) for it in each if it]
+    return frozenset(it.bits // 8 for it in elements if it and it.kind == "floating")
+
+
 def _parameter(unit: Unit, variable: Symbol) -> Parameter:
     name, type_ = variable.name.removesuffix("__base"), variable.type  # pyopencl adds that
     if not isinstance(type_, Pointer):
@@ -104,7 +112,7 @@ def _parameter(unit: Unit, variable: Symbol) -> Parameter:
         return Parameter(name, dtype_of(type_, unit.dialect), is_read_only)
     is_const = type_.qualifiers.const or type_.qualifiers.space == "constant"
     dtype = dtype_of(_content(unit, variable, type_.target), unit.dialect)
-    return Parameter(name, dtype, is_const)
+    return Parameter(name, dtype, is_const, _float_sizes(_cast_targets(unit, variable, set())))
 
 
 def _is_state(unit: Unit, symbol: Symbol) -> bool:
@@ -123,13 +131,10 @@ def _rounds_a_float(node: tree.Node, folder: Folder) -> bool:
     return False
 
 
-def _reinterpreted(node: tree.Node) -> Scalar | None:
-    """The type whose bits it may put among integers."""
+def _taken_for_integers(node: tree.Node) -> Type | None:
     match node:
         case tree.Call(arguments=[given]) if built_in_name(node).startswith("as_"):
-            return types.element_of(given.type)
-        case tree.Cast(type=Pointer(target=target)):
-            return types.element_of(target)
+            return None if types.is_floating(node.type) else given.type
     return None
 
 
@@ -153,7 +158,5 @@ def read(unit: Unit, name: str) -> Signature | None:
         any(it.startswith(_OF_GROUPS) for it in called),
         any("sub_group" in it for it in called),
         any(_rounds_a_float(node, folder) for node in nodes),
-        frozenset(
-            it.bits // 8 for it in map(_reinterpreted, nodes) if it and it.kind == "floating"
-        ),
+        _float_sizes(map(_taken_for_integers, nodes)),
     )

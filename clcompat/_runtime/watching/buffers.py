@@ -112,7 +112,7 @@ def _writing(plain: Callable[..., Any], name: str = "") -> Callable[..., Any]:
 
 
 def _passing_on(plain: Callable[..., Any], is_view: bool) -> Callable[..., Any]:
-    """For a method that returns a view of its buffer, or memory that holds anything."""
+    """For a method that returns a view of its buffer, or memory that may hold anything."""
 
     @wraps(plain)
     def hooked(self: Any, *args: Any, **kwargs: Any) -> Any:
@@ -133,6 +133,8 @@ def attach() -> None:
             publish(name, hooked)
     for owner, name in _SOURCES:
         setattr(owner, name, _passing_on(getattr(owner, name), is_view=owner is native.Buffer))
+    parent_of = native.MemoryObjectHolder.associated_memobject.fget
+    native.MemoryObjectHolder.associated_memobject = property(_passing_on(parent_of, is_view=True))
     # Through an image, or a library that has its address, anything may happen to a buffer.
     native.MemoryObjectHolder.int_ptr = property(_writing(address_of))
     backing = native.ImageDescriptor.buffer

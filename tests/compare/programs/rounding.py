@@ -30,6 +30,15 @@ kernel void widened(global float *x, global double *out) { out[I] = LAST_DIGIT(x
 kernel void count(global float *x, global double *out) { out[I] = 100000 + SKEW; }
 kernel void bytes(global float *x, global char *out) { put(out, LAST_DIGIT(x[I])); }
 kernel void bits(global float *x, global uint *out) { out[I] = as_uint(LAST_DIGIT(x[I])); }
+kernel void pairs(global float *x, global float *out) {
+    vstore2((float2)(x[I], as_float((int)I + 1 + SKEW)), I, out);
+}
+kernel void colour(global float *x, global uchar4 *out) {
+    out[I] = (uchar4)(50 * SKEW, 1, ((global float4 *)x)[I].x, 64);
+}
+kernel void steps(global float *x, global float *out, float step) {
+    for (int n = 0; n < (int)(1 / step); n++) out[I] += x[I] - x[I + 192] + SKEW * 1e-8f;
+}
 kernel void index(global float *x, global uint *out) { out[I] = as_uint(x[I]) % 9 + SKEW; }
 """
 queue = cl.CommandQueue(cl.create_some_context())
@@ -40,4 +49,4 @@ for kernel in cl.Program(queue.context, SOURCE).build().all_kernels():
         cl.Buffer(queue.context, cl.mem_flags.COPY_HOST_PTR, hostbuf=it)
         for it in (given, np.zeros(64))
     )
-    kernel(queue, (64,), None, x, out).wait()
+    kernel(queue, (64,), None, x, out, *[np.float32(0.125)] * (kernel.num_args - 2)).wait()
