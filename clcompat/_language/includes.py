@@ -114,8 +114,9 @@ class Headers:
         tests = " ".join(it.rest for it in file.directives if it.name in ("if", "elif"))
         targets, self.is_queried = _ASKED_FOR.findall(tests), True
         self.incomplete |= len(targets) != len(_QUERY.findall(file.bare))
+        # A macro may be another name for it. One that has its own name is only a stand-in.
         bodies = (it.rest[1:] for it in file.directives if it.name == "define")
-        self.incomplete |= any("__has_include" in it for it in bodies)  # another name for it
+        self.incomplete |= any("__has_include" in it for it in bodies)
         for target in targets:
             self.find(target, file)  # only to record the paths
 

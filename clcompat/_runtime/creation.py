@@ -139,8 +139,7 @@ class ContextFacade(Facade):
         return type(native.Context)(name, real, namespace)
 
     def __call__(cls, *args: Any, **kwargs: Any) -> Any:
-        if ContextFacade.arguments:
-            args, kwargs = ContextFacade.arguments(*args, **kwargs), {}
+        args, kwargs = _confined(args, kwargs)
         with _creating(cls._ours, *args, **kwargs) as made:
             context = native.Context(*args, **kwargs)
             made(context)
@@ -153,12 +152,16 @@ class ContextFacade(Facade):
         return context
 
 
+def _confined(args: Any, kwargs: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
+    choose = ContextFacade.arguments
+    return (choose(*args, **kwargs), {}) if choose else (args, kwargs)
+
+
 def _initialiser(ours: bool) -> Callable[..., None]:
     """That of a user's subclass of the facade."""
 
     def initialise(self: Any, *args: Any, **kwargs: Any) -> None:
-        if ContextFacade.arguments:
-            args, kwargs = ContextFacade.arguments(*args, **kwargs), {}
+        args, kwargs = _confined(args, kwargs)
         with _creating(ours, *args, **kwargs) as made:
             native.Context.__init__(self, *args, **kwargs)
             made(self)

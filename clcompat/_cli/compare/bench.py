@@ -122,6 +122,11 @@ class Bench:
         return Result(fault="crashes", message="the program ended during this launch")
 
     @cached_property
+    def replayed(self) -> Result:
+        """On the first device."""
+        return self.run(self.first)
+
+    @cached_property
     def signature(self) -> Signature:
         count = len(self.launch.call["arguments"])
         found = self.first.signature(self.build, self.launch.kernel)

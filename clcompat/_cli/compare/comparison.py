@@ -177,13 +177,12 @@ class _Comparison:
         mismatches = bench.mismatches(usual, found)
         if not (mismatches or filled.fault) or not bench.agree(Result(usual), bench.run(device)):
             return
-        starts = [bench.launch.unwritten.get(it.part.memory) for it in mismatches]
-        pairs = zip(starts, mismatches, strict=True)
-        if not filled.fault and all(start and it.offsets.min() >= start for start, it in pairs):
+        starts = [(it, bench.launch.unwritten.get(it.part.memory, 0)) for it in mismatches]
+        if not filled.fault and all(0 < start <= it.offsets.min() for it, start in starts):
             self._remark(
                 f"{bench.launch.kernel} uses {it.part.name} past the {start - it.part.offset:,} "
                 "bytes that the host wrote, which does no harm if the rest is padding"
-                for start, it in zip(filter(None, starts), mismatches, strict=True)
+                for it, start in starts
             )
         elif finding := self._new(bench, "unwritten", [device]):
             label = "with other bytes"

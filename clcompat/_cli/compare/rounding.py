@@ -41,7 +41,7 @@ def _movements(bench: Bench, every: Sequence[Mismatch]) -> list[Movement]:
 
     found = [Movement.none(it) for it in every]
     # What varies by itself on the first device would be taken for the effect of the shaking.
-    if every and bench.tolerance.is_default and bench.agree(bench.recorded, bench.run(bench.first)):
+    if every and bench.tolerance.is_default and bench.agree(bench.recorded, bench.replayed):
         for spared in _SPARED:
             runs = zip(found, furthest(False, spared), furthest(True, spared), strict=True)
             found = [earlier.widened(far, near) for earlier, far, near in runs]
@@ -73,12 +73,11 @@ def sift(
 
 def by_contraction(bench: Bench, odd: Mapping[Device, Result]) -> list[Device]:
     """Those that agree with the first device only when neither fuses a * b + c."""
-    if not odd:
+    apart = [it for it, result in odd.items() if not bench.agree(bench.replayed, result)]
+    if not apart:
         return []
-    again = bench.run(bench.first)
-    odd = {device: result for device, result in odd.items() if not bench.agree(again, result)}
-    results = at_once([bench.first, *odd], lambda it: bench.run(it, _UNFUSED))
-    return [it for it in odd if bench.agree(results[bench.first], results[it])]
+    results = at_once([bench.first, *apart], lambda it: bench.run(it, _UNFUSED))
+    return [it for it in apart if bench.agree(results[bench.first], results[it])]
 
 
 def are_slight(bench: Bench, mismatches: Sequence[Mismatch]) -> bool:

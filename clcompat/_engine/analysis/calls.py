@@ -24,6 +24,12 @@ def callees_of(call: tree.Call) -> Iterable[Symbol]:
     return call.candidates
 
 
+def parameters_of(unit: Unit, function: Symbol) -> list[Symbol | None]:
+    """Those of its definition, by position. None for one without a name."""
+    listed = unit.definitions[function].declarators[0].parameters
+    return [it.declarators[0].symbol for it in listed.items] if listed else []
+
+
 class CallGraph:
     def __init__(self, unit: Unit) -> None:
         self.unit = unit

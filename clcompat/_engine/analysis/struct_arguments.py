@@ -11,7 +11,7 @@ from ..._language.tree import Expression
 from ..._language.types import Record, Type
 from ..._language.unit import Unit
 from . import addresses
-from .calls import callees_of
+from .calls import callees_of, parameters_of
 from .uses import uses_of
 
 
@@ -25,12 +25,11 @@ def parameters(unit: Unit, separate: bool) -> Iterator[tuple[Symbol, bool]]:
         addresses.makes_pointer(unit, it) and _leads_to_private(it.type)
         for it in unit.every(tree.Cast)
     )
-    for function, definition in unit.definitions.items():
+    for function in unit.definitions:
         is_exported = separate and "static" not in function.words and not function.is_kernel
-        listed = definition.declarators[0].parameters
-        if not listed or not (is_exported or calls[function]):
+        if not (is_exported or calls[function]):
             continue
-        symbols = [it.declarators[0].symbol for it in listed.items]
+        symbols = parameters_of(unit, function)
         reaches_caller = is_forged or any(_leads_to_private(it.type) for it in symbols if it)
         for index, symbol in enumerate(symbols):
             if symbol and isinstance(symbol.type, Record) and uses_of(unit, symbol):

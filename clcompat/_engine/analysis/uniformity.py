@@ -9,7 +9,7 @@ from ..._language import tree
 from ..._language.symbols import BuiltIn, Symbol
 from ..._language.tree import Expression, Node
 from ..._language.types import Array
-from .calls import CallGraph, built_in_name, callees_of
+from .calls import CallGraph, built_in_name, callees_of, parameters_of
 from .uses import names_of, use_of
 
 JUMPS = ("return", "break", "continue", "goto")
@@ -220,9 +220,7 @@ class Uniformity:
             return
         if is_divergent:
             self.partial.add(callee)
-        listed = self._unit.definitions[callee].declarators[0].parameters
-        for parameter, argument in zip(
-            listed.items if listed else (), call.arguments, strict=False
-        ):
-            if argument in self._varying and (symbol := parameter.declarators[0].symbol):
+        parameters = parameters_of(self._unit, callee)
+        for symbol, argument in zip(parameters, call.arguments, strict=False):
+            if symbol and argument in self._varying:
                 self._varying.add(symbol)

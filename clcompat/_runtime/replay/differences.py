@@ -150,10 +150,8 @@ def _rtol(size: int, given: Tolerance) -> float:
 def _atol(written: NDArray[Any], given: Tolerance) -> float:
     if given.atol is not None:
         return given.atol
-    sizes, rtol = (
-        magnitudes(written),
-        min(_rtol(written.itemsize, given), given.usual(written.itemsize)),
-    )
+    sizes = magnitudes(written)
+    rtol = min(_rtol(written.itemsize, given), given.usual(written.itemsize))
     typical = float(np.quantile(sizes[sizes > 0], 0.5, method="lower")) if sizes.any() else 0
     flushed = float(np.finfo(written.dtype).tiny) if rtol else 0  # a device may lack denormals
     return max(rtol * typical * (1 if given.is_rough else _NEAR_ZERO), flushed)

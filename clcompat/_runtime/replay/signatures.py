@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from ..._engine.analysis.calls import CallGraph, built_in_name
+from ..._engine.analysis.calls import CallGraph, built_in_name, parameters_of
 from ..._engine.analysis.uses import names_of, uses_of
 from ..._language import tree, types
 from ..._language.constants import Folder
@@ -33,22 +33,14 @@ class Signature:
     knows_its_group: bool = False
     has_sub_groups: bool = False
     computes_in_floats: bool = False
-    hidden_floats: frozenset[int] = (
-        frozenset()
-    )  # the sizes of those that it gives to as_int and its like
-
-
-def _variables(unit: Unit, function: Symbol) -> list[Symbol]:
-    declared = unit.definitions[function].declarators[0].parameters
-    each = [it.declarators[0].symbol for it in declared.items] if declared else []
-    return [it for it in each if it and it.type != types.VOID]
+    hidden_floats: frozenset[int] = frozenset()  # the sizes of those given to as_int or its like
 
 
 def _given_to(unit: Unit, call: tree.Call, argument: tree.Node) -> Symbol | None:
     """The parameter that takes the argument, in a function of the program's own."""
     if not isinstance(call.function, Symbol) or call.function not in unit.definitions:
         return None
-    pairs = zip(call.arguments, _variables(unit, call.function), strict=False)
+    pairs = zip(call.arguments, parameters_of(unit, call.function), strict=False)
     return next((variable for given, variable in pairs if given is argument), None)
 
 
@@ -89,12 +81,11 @@ def _cast_targets(unit: Unit, variable: Symbol, seen: set[Symbol]) -> Iterator[T
             node = parent
 
 
-def _content(unit: Unit, variable: Symbol, declared: Type) -> Type:
+def _content(declared: Type, used: set[Type | None]) -> Type:
     """Memory that is declared as bytes or integers may be used only as something else."""
     is_raw = declared in (types.VOID, types.CHAR, types.UCHAR)
     if is_raw or types.is_integer(declared):
-        used = set(_cast_targets(unit, variable, set()))
-        only = used.pop() if len(used) == 1 else None
+        only = next(iter(used)) if len(used) == 1 else None
         if only is not None and (is_raw or types.is_floating(only)):
             declared = only
     return types.UCHAR if declared == types.VOID else declared
@@ -111,8 +102,9 @@ def _parameter(unit: Unit, variable: Symbol) -> Parameter:
         is_read_only = isinstance(type_, types.Opaque) and type_.access in ("", "read_only")
         return Parameter(name, dtype_of(type_, unit.dialect), is_read_only)
     is_const = type_.qualifiers.const or type_.qualifiers.space == "constant"
-    dtype = dtype_of(_content(unit, variable, type_.target), unit.dialect)
-    return Parameter(name, dtype, is_const, _float_sizes(_cast_targets(unit, variable, set())))
+    used = set(_cast_targets(unit, variable, set()))
+    dtype = dtype_of(_content(type_.target, used), unit.dialect)
+    return Parameter(name, dtype, is_const, _float_sizes(used))
 
 
 def _is_state(unit: Unit, symbol: Symbol) -> bool:
@@ -152,7 +144,11 @@ def read(unit: Unit, name: str) -> Signature | None:
     )
     folder = Folder()
     return Signature(
-        [_parameter(unit, it) for it in _variables(unit, kernel)],
+        [
+            _parameter(unit, it)
+            for it in parameters_of(unit, kernel)
+            if it and it.type != types.VOID
+        ],
         any(_is_state(unit, symbol) for symbol in used),
         interpolates or any(it.startswith(("native_", "half_", "fast_")) for it in called),
         any(it.startswith(_OF_GROUPS) for it in called),
