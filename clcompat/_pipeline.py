@@ -40,6 +40,8 @@ from ._features.reals.demote_double import demote_double
 from ._features.sub_groups import deciding as sub_groups
 from ._features.sub_groups.emulate_sub_groups import emulate_sub_groups
 from ._features.sub_groups.start_every_work_item import start_every_work_item
+from ._features.warps import deciding as warps
+from ._features.warps.gather_at_barriers import gather_at_barriers
 from ._passes.address_first_fields import address_first_fields
 from ._passes.choose_by_table import choose_by_table
 from ._passes.compare_unsigned import compare_unsigned
@@ -142,6 +144,9 @@ PASSES: tuple[Pass[Decision], ...] = (
         "emulate-64-bit-atomics", emulate_64_bit_atomics, decide=atomics.decide, takes_library=True
     ),
     Pass("hide-zeros", hide_zeros),
+    Pass(
+        "gather-at-barriers", gather_at_barriers, decide=warps.decide_barriers, takes_library=True
+    ),
     Pass("start-every-work-item", start_every_work_item),
     Pass("emulate-sub-groups", emulate_sub_groups, decide=sub_groups.decide, takes_library=True),
     Pass("pass-scratch", pass_scratch, provides=SCRATCH.name),

@@ -48,6 +48,15 @@ def _run_children(node: Node) -> Sequence[Node]:
     return node.children()
 
 
+def is_evaluated(unit: Unit, expression: Node) -> bool:
+    """Whether it lies outside the operands of sizeof, typeof and their like."""
+    return not any(
+        isinstance(node, tree.TypeOf)
+        or (isinstance(node, tree.Intrinsic) and node.number is not None)
+        for node in unit.above(expression)
+    )
+
+
 def consumer(unit: Unit, node: Node) -> tuple[Node, Node]:
     """What takes an expression's value, and the expression with its parentheses."""
     while isinstance(parent := unit.parents[node], tree.Parentheses):

@@ -50,7 +50,11 @@ def _unevenly_repeated(unit: Unit, target: Target) -> list[tree.Call]:
     """The calls that work-items may make different numbers of times, in a loop or by a goto."""
     graph = CallGraph(unit)
     uniformity = Uniformity(graph, graph.calls, lambda function, name: False)
-    uneven: set[Node] = {node for node in uniformity.forks if isinstance(node, tree.Loop)}
+    uneven: set[Node] = {
+        loop
+        for loop in unit.every(tree.Loop)
+        if loop in uniformity.forks or loop.body in uniformity.leaving
+    }
     for node in unit.nodes:
         if node in uneven:
             uneven.update(node.children())

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import pairwise
@@ -66,7 +67,8 @@ class Labels:
             if isinstance(node, tree.Compound) and node.start < label.start < node.end
         )
         first, last = sorted((goto.start, label.start))
-        return [item for item in block.items if item.end > first and item.start <= last]
+        start = bisect_right(block.items, first, key=lambda item: item.end)
+        return block.items[start : bisect_right(block.items, last, key=lambda item: item.start)]
 
     def jumps_out_of(self, *statements: Node) -> Iterator[tree.Jump]:
         """The jumps in some adjacent statements whose targets lie outside them."""

@@ -151,19 +151,25 @@ def detected(
     aim = target(draft, names)
     if isinstance(detector, Condition):
         return draft.given.request.name if detector.holds(aim) else ""
+    places = (_place_in(draft, unit, detector, aim) for unit in units(draft))
+    return next(filter(None, places), "")
 
+
+def detected_as_written(draft: Draft, detector: Detector) -> str:
+    """The same for the program before any pass. Raises as written() does."""
+    return _place_in(draft, written(draft), detector, target(draft))
+
+
+def _place_in(draft: Draft, unit: Unit, detector: Detector, aim: Target) -> str:
     def first_place(unit: Unit, aim: Target) -> str:
         return next((str(unit.token(node).place) for node in detector.find(unit, aim)), "")
 
-    def place_in(unit: Unit) -> str:
-        if detector.may_find and not detector.may_find(unit.words, aim):
-            return ""
-        draft.given.memo.has_parsed = True
-        run = partial(_on_tree, unit, first_place, aim)
-        run_once = partial(recurring.place, unit, (detector, aim), run)
-        return draft.given.memo.get((detector, unit, aim), run_once)
-
-    return next(filter(None, map(place_in, units(draft))), "")
+    if detector.may_find and not detector.may_find(unit.words, aim):
+        return ""
+    draft.given.memo.has_parsed = True
+    run = partial(_on_tree, unit, first_place, aim)
+    run_once = partial(recurring.place, unit, (detector, aim), run)
+    return draft.given.memo.get((detector, unit, aim), run_once)
 
 
 def with_pass(draft: Draft, job: Job, transform: Transform, names: Collection[str] = ()) -> Draft:

@@ -8,6 +8,7 @@ from collections.abc import Collection
 from functools import cached_property
 
 from ..._analysis.calls import CallGraph, built_in_name, callees_of
+from ..._analysis.evaluation import is_evaluated
 from ..._analysis.uniformity import Uniformity
 from ..._analysis.uses import values_of
 from ..._language import builtins, tree, types
@@ -208,19 +209,12 @@ class SubGroupCalls:
         found = {
             call: owner
             for call, owner in self.owners.items()
-            if exchanges(call) and self._is_evaluated(call)
+            if exchanges(call) and is_evaluated(self.unit, call)
         }
         reaching = set(self.graph.reaching(found.values()))
         for function, calls in self.graph.calls.items():
             found |= {call: function for call in calls if reaching.intersection(callees_of(call))}
         return found
-
-    def _is_evaluated(self, call: tree.Call) -> bool:
-        return not any(
-            isinstance(node, tree.TypeOf)
-            or (isinstance(node, tree.Intrinsic) and node.number is not None)
-            for node in self.unit.above(call)
-        )
 
     @cached_property
     def uniformity(self) -> Uniformity:

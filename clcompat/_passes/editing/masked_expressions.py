@@ -1,4 +1,4 @@
-"""Expressions that every work-item goes through, and that have effects only where `ON` is 1."""
+"""Expressions that every work-item goes through, and that have effects only in those who are on."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from ..._language.tree import Expression, Node
 from ..._language.types import UNKNOWN, VOID, Array, Pointer, Vector
 from ..._language.unit import Unit
 from .lifting import literal
-from .regions import ON, Region, Team
+from .regions import Region, Team
 from .statements import (
     Code,
     Part,
@@ -60,14 +60,14 @@ class MaskedExpressions:
         self, changes: Changes, convergent_calls: Collection[Node], flow: Uniformity, team: Team
     ) -> None:
         self.changes, self.unit = changes, changes.unit
-        self.flow, self.team = flow, team
+        self.flow, self.team, self.on = flow, team, team.on
         self.calls = flow.divergent.intersection(convergent_calls)  # those that some may not reach
         self.needs_mask = holders(self.unit, self.calls)
         self.opened = set(self.needs_mask)  # what those who are off go through, and not past
 
     def fresh(self, word: str) -> str:
         """A name for a new variable or label."""
-        return f"clcompat_{word}{next(self.team.numbers)}"
+        return f"{self.team.prefix}{word}{next(self.team.numbers)}"
 
     @contextmanager
     def new_region(self, at: Node) -> Iterator[None]:
@@ -120,12 +120,12 @@ class MaskedExpressions:
         return joined(*statements)
 
     def effect(self, node: Expression, variable: str = "") -> Code:
-        """Statements that evaluate the expression where ON is 1, and assign it if asked to."""
+        """Statements that evaluate the expression in those who are on, and may assign it."""
         if variable:
             statement = assign(variable, enclosed(node))
         else:
             statement = evaluate(joined("(void)", enclosed(node)))
-        return joined(self.hoist(node), if_(ON, statement))
+        return joined(self.hoist(node), if_(self.on, statement))
 
     def unless(self, test: Expression, point: int) -> Code:
         """Statements that send the work-items for which the test is false to a point."""
@@ -135,7 +135,7 @@ class MaskedExpressions:
     def skipped(self, statement: Code) -> Code:
         """A statement that those who are off pass over. What it declares stays in scope."""
         after = self.fresh("after")
-        return joined(if_(f"!{ON}", goto(after)), statement, label(after))
+        return joined(if_(f"!{self.on}", goto(after)), statement, label(after))
 
     def settle_constant(self, node: Expression) -> bool:
         """Tell whether it is a constant integer, and have it read no variable if it is.
@@ -154,7 +154,7 @@ class MaskedExpressions:
         """A condition on a test, which is false and not evaluated in those who are off."""
         if test not in self.flow.divergent:
             return joined(*condition)
-        return joined(f"{ON} ?", *condition, ": 0")
+        return joined(f"{self.on} ?", *condition, ": 0")
 
     def _evaluated_parts(self, node: Node) -> list[Node]:
         match node:
@@ -195,8 +195,8 @@ class MaskedExpressions:
     def _call(self, call: tree.Call) -> Code:
         statements: list[Code] = []
         arguments: list[Part] = []
-        for argument in map(tree.as_written, call.arguments):
-            first, value = self._guarded(argument)
+        for position in range(len(call.arguments)):
+            first, value = self.argument(call, position)
             statements.append(first)
             arguments += [",", value]
         made = joined(call.callee, enclosed(joined(*arguments[1:])))
@@ -207,15 +207,17 @@ class MaskedExpressions:
         self.changes.replace(call, result)
         return joined(*statements, declare(self._type(call), result, made))
 
-    def _guarded(self, argument: Expression) -> tuple[Code, Part]:
+    def argument(self, call: tree.Call, position: int) -> tuple[Code, Part]:
         """Statements to run first, and a form of an argument that is safe for all to evaluate."""
+        argument = tree.as_written(call.arguments[position])
         if isinstance(argument, tree.String) or self.settle_constant(argument):
             return (), argument
         hoisted = self.hoist(argument)
         if type_name := spelled(argument.type):
-            return hoisted, joined(f"(({type_name})({ON} ? (", argument, f") : ({type_name})0))")
+            opening = f"(({type_name})({self.on} ? ("
+            return hoisted, joined(opening, argument, f") : ({type_name})0))")
         if isinstance(argument.type, Pointer | Array) or argument.type is UNKNOWN:
-            return hoisted, joined(f"({ON} ? (", argument, ") : 0)")
+            return hoisted, joined(f"({self.on} ? (", argument, ") : 0)")
         if isinstance(tree.bare(argument), tree.Name) or isinstance(argument.type, types.Block):
             return hoisted, argument
         value = self.fresh("value")
@@ -228,7 +230,7 @@ class MaskedExpressions:
         return joined(
             self.hoist(node.left),
             declare("int", left, self._where_on(node.left, "!!", enclosed(node.left))),
-            self.region.branch(f"{ON} && {is_decided}", end),
+            self.region.branch(f"{self.on} && {is_decided}", end),
             self.hoist(node.right),
             self.region.place(end),
         )
@@ -244,7 +246,7 @@ class MaskedExpressions:
         return joined(
             hoisted,
             declared,
-            self.region.branch(f"{ON} && !{test}", other),
+            self.region.branch(f"{self.on} && !{test}", other),
             self.hoist(node.chosen) if node.chosen else None,
             self.region.jump(end),
             self.region.place(other),

@@ -22,7 +22,7 @@ from ..._language.symbols import Symbol
 from ..._language.tree import Expression, Node
 from .declarations import Declarations
 from .masked_expressions import MaskedExpressions, holders, spelled, type_of_value
-from .regions import ON, RETURNED, TARGET, Team
+from .regions import RETURNED, Team
 from .statements import (
     Code,
     Part,
@@ -40,8 +40,7 @@ from .statements import (
     switch,
 )
 
-ENTERED = "clcompat_entered"  # the caller's ON, which another step makes a parameter
-_RESULT = "clcompat_result"
+ENTERED = "clcompat_entered"  # Team.entered, unless a team has a prefix of its own
 
 
 class Masking(MaskedExpressions):
@@ -54,6 +53,7 @@ class Masking(MaskedExpressions):
         self._labels = flow.labels
         self._points: dict[Node, int] = defaultdict(lambda: self.region.point())  # of labels
         self._exits: dict[str, int] = {}  # the points of `break` and `continue`
+        self._result = f"{team.prefix}result"
         self._returns_value = False
         self._open_for_jumps()
 
@@ -67,13 +67,13 @@ class Masking(MaskedExpressions):
         body = definition.body
         assert body
         self._returns_value = False
-        start = declare("int", ON, ENTERED if is_entered else "1")
+        start = declare("int", self.on, self.team.entered if is_entered else "1")
         if self.is_needed(function):
             self.uniform_statement(body)
-            start = joined(start, declare("int", TARGET, str(RETURNED)))
+            start = joined(start, declare("int", self.team.target, str(RETURNED)))
         if self._returns_value:
-            start = joined(start, _result_variable(function, definition))
-            self.changes.after(body.items[-1], *return_(_RESULT))
+            start = joined(start, _result_variable(self._result, function, definition))
+            self.changes.after(body.items[-1], *return_(self._result))
         self.changes.lead(body.items[0], *start)
 
     def _open_for_jumps(self) -> None:
@@ -90,13 +90,13 @@ class Masking(MaskedExpressions):
             wanted += [
                 target
                 for jump, target in labels.of_goto.items()
-                if not all(map(self._is_passed_over, labels.span(jump)))
+                if not all(map(self.is_passed_over, labels.span(jump)))
             ]
             wanted = [node for node in wanted if node in divergent and node not in self.opened]
             if not wanted:
                 return
 
-    def _is_passed_over(self, statement: Node) -> bool:
+    def is_passed_over(self, statement: Node) -> bool:
         """Whether those who are off skip a statement of a region."""
         match statement:
             case _ if statement in self.opened:
@@ -123,8 +123,18 @@ class Masking(MaskedExpressions):
             for child in node.children():
                 if isinstance(child, Expression):
                     self.uniform_expression(child)
+                elif isinstance(node, tree.Loop) and child in self.flow.leaving:
+                    self._body_with_continue(child)
                 else:
                     self.uniform_statement(child)
+
+    def _body_with_continue(self, body: Node) -> None:
+        """Mask the body of a loop whose turns all begin together, and some may end early."""
+        if body not in self.needs_mask:
+            return
+        with self._catching({"continue": RETURNED}):
+            self.uniform_statement(body)
+        self.changes.surround(body, *block(body, assign(self.on, "1")))
 
     def _uniform_block(self, items: list[Node]) -> None:
         stretch: list[Node] = []
@@ -147,8 +157,8 @@ class Masking(MaskedExpressions):
             self.changes.after(statements[-1], *self.region.finish(end))
 
     def divergent_statements(self, statements: list[Node]) -> None:
-        for is_passed_over, adjacent in groupby(statements, self._is_passed_over):
-            if is_passed_over:
+        for is_skipped, adjacent in groupby(statements, self.is_passed_over):
+            if is_skipped:
                 self._pass_over(list(adjacent))
                 continue
             for statement in adjacent:
@@ -169,7 +179,7 @@ class Masking(MaskedExpressions):
         for jump in jumps:
             self.changes.replace(jump, *block(self._jump(jump), goto(after)))
         if statements[0] in self.flow.divergent:
-            self.changes.before(statements[0], *if_(f"!{ON}", goto(after)))
+            self.changes.before(statements[0], *if_(f"!{self.on}", goto(after)))
         if not self._labels.may_complete(statements[-1]):
             self.region.end_block()
         self.changes.after(statements[-1], *label(after), *(self.region.place() if jumps else ()))
@@ -187,7 +197,7 @@ class Masking(MaskedExpressions):
             if value.type == types.VOID:
                 result = evaluate(value)
             else:
-                result = assign(_RESULT, enclosed(value))
+                result = assign(self._result, enclosed(value))
                 self._returns_value = True
         return joined(result, self.region.leave(RETURNED))
 
@@ -207,8 +217,8 @@ class Masking(MaskedExpressions):
                 self.changes.replace(node, *joined(arrival, self._masked(node.statement)))
             case tree.If():
                 self._if(node)
-            case tree.Loop() if self._is_counted(node):
-                self._counted_loop(node)
+            case tree.Loop() if self.is_counted(node):
+                self.counted_loop(node)
             case tree.Loop():
                 self._loop(node)
             case tree.Switch():
@@ -281,7 +291,7 @@ class Masking(MaskedExpressions):
         declares = any(isinstance(part, tree.StatementExpression | tree.Tagged) for part in parts)
         return test not in self.opened and not declares
 
-    def _is_counted(self, node: tree.Loop) -> bool:
+    def is_counted(self, node: tree.Loop) -> bool:
         """Whether it counts from one constant to another, as those who are off can too."""
         first = node.first
         if not isinstance(first, tree.Declaration) or len(first.declarators) != 1:
@@ -296,7 +306,7 @@ class Masking(MaskedExpressions):
             return False
         return is_short_count(self.unit, counter, start, node.test, node.step)
 
-    def _counted_loop(self, node: tree.Loop) -> None:
+    def counted_loop(self, node: tree.Loop) -> None:
         """Keep a loop that needs no vote. Its body is a region of its own."""
         pending = [part for part in node.children() if part is not node.body]
         while pending:
@@ -318,7 +328,7 @@ class Masking(MaskedExpressions):
         self._drop_fallthroughs(node)
         choice = switch(node.test, *cases)
         if node.test in self.flow.divergent:
-            choice = if_(ON, choice)
+            choice = if_(self.on, choice)
         start = joined(hoisted, choice, region.jump(end), region.place())
         with self._catching({"break": end}):
             self._masked(node.body)
@@ -334,22 +344,25 @@ class Masking(MaskedExpressions):
 
 def _is_plain_barrier(call: tree.Call) -> bool:
     """Whether it is a work-group's barrier whose arguments read no variable and call nothing."""
-    if built_in_name(call) not in ("barrier", "work_group_barrier"):
-        return False
-    parts = [part for argument in call.arguments for part in tree.walk(argument)]
+    is_barrier = built_in_name(call) in ("barrier", "work_group_barrier")
+    return is_barrier and all(map(is_fixed_text, call.arguments))
+
+
+def is_fixed_text(argument: Expression) -> bool:
+    """Whether an expression reads no variable of its function, and calls nothing."""
     return not any(
         isinstance(part, tree.Call | tree.StatementExpression)
         or (isinstance(part, tree.Name) and part.symbol and part.symbol.owner)
-        for part in parts
+        for part in tree.walk(argument)
     )
 
 
-def _result_variable(function: Symbol, definition: tree.Declaration) -> Code:
+def _result_variable(name: str, function: Symbol, definition: tree.Declaration) -> Code:
     """The declaration of a variable that can hold the function's result."""
     assert isinstance(function.type, types.Function)
     result = function.type.result
     if type_name := spelled(result):
-        return declare(type_name, _RESULT, "0")
+        return declare(type_name, name, "0")
     stars = definition.declarators[0].derivations[1:]
     specifiers = [
         part
@@ -358,4 +371,4 @@ def _result_variable(function: Symbol, definition: tree.Declaration) -> Code:
         if not (isinstance(part, tree.Word) and part.text in keywords.STORAGE)
     ]
     type_ = type_of_value(joined("*(", *specifiers, *reversed(stars), "*)0"))
-    return declare(type_, _RESULT, "0" if isinstance(result, types.Pointer) else None)
+    return declare(type_, name, "0" if isinstance(result, types.Pointer) else None)

@@ -2,7 +2,7 @@
 
 The stretch is cut into blocks, each of which starts at a numbered *point*. The team visits every
 block. A work-item is on in those that it would run in the program as written. Elsewhere it is off,
-and `TARGET` holds the point at which it waits, or 0 if it has returned.
+and its *target* is the point at which it waits, or 0 if it has returned.
 """
 
 from __future__ import annotations
@@ -17,8 +17,7 @@ from ..._analysis.schedule import Cycle, schedule
 from ..._language.tokens import Token, written
 from .statements import Code, Part, assign, block, if_, joined
 
-ON = "clcompat_on"
-TARGET = "clcompat_target"
+ON = "clcompat_on"  # Team.on, unless a team has a prefix of its own
 RETURNED = 0
 
 
@@ -30,6 +29,22 @@ class Team:
     is_work_group: bool = False  # then those who are off may pass its barriers too
     has_few_turns: bool = False  # the driver limits the turns of all of a kernel's loops together
     numbers: Iterator[int] = field(default_factory=lambda: count(1))  # for points and new names
+    prefix: str = "clcompat_"  # of those names, so that another pass may mask the result again
+
+    @property
+    def on(self) -> str:
+        """The variable that is 1 in the work-items that would run the present block."""
+        return f"{self.prefix}on"
+
+    @property
+    def target(self) -> str:
+        """The variable that holds the point at which a work-item waits."""
+        return f"{self.prefix}target"
+
+    @property
+    def entered(self) -> str:
+        """The caller's `on`, which a later step makes a parameter."""
+        return f"{self.prefix}entered"
 
 
 @dataclass
@@ -76,20 +91,20 @@ class Region:
         """Send a work-item that is on to a point. The block must end before the next effect."""
         if point != RETURNED:
             self._blocks[-1].jumps.add(point)
-        return joined(assign(TARGET, str(point)), assign(ON, "0"))
+        return joined(assign(self._team.target, str(point)), assign(self._team.on, "0"))
 
     def end_block(self) -> None:
         """Note that every work-item has left the present block by now."""
         self._blocks[-1].may_complete = False
 
     def branch(self, condition: Part, point: int) -> Code:
-        """Send those to a point for whom the condition holds. It must be false where ON is 0."""
+        """Send those to a point for whom the condition holds. It must be false in the off."""
         return joined(if_(condition, block(self.leave(point))), self.place())
 
     def jump(self, point: int) -> Code:
         """Send all who are on to a point. Another must be placed next."""
         self.end_block()
-        return if_(ON, block(self.leave(point)))
+        return if_(self._team.on, block(self.leave(point)))
 
     def finish(self, end: int = 0) -> Code:
         """End the stretch at this point, and write the code between its blocks."""
@@ -140,7 +155,8 @@ class Region:
         for step in order:
             if isinstance(step, Cycle):
                 visits += self._route([*step.heads, *step.body])
-                waits = " || ".join(f"{TARGET} == {self._blocks[at].point}" for at in step.heads)
+                points = [self._blocks[at].point for at in step.heads]
+                waits = " || ".join(f"{self._team.target} == {point}" for point in points)
                 vote = f"if ({self._team.anyone}({waits})) {self._goto(step.heads[0])}"
                 self._blocks[visits[-1]].route += vote
             else:
@@ -149,15 +165,16 @@ class Region:
 
     def _goto(self, index: int) -> str:
         self._labelled.add(index)
-        return f"goto clcompat_point{self._blocks[index].point};"
+        return f"goto {self._team.prefix}point{self._blocks[index].point};"
 
     def _write(self) -> None:
         """Fill in the code between the blocks."""
+        on, target = self._team.on, self._team.target
         for index, (previous, each) in enumerate(pairwise(self._blocks), 1):
             is_entered = self._sources[index] - {index - 1} or each.point in previous.jumps
             if not (is_entered or previous.route or index in self._labelled):
                 continue  # the same work-items stay on
-            go_on = f"if ({ON}) {TARGET} = {each.point};" if previous.may_complete else ""
-            label = f"clcompat_point{each.point}:" if index in self._labelled else ""
+            go_on = f"if ({on}) {target} = {each.point};" if previous.may_complete else ""
+            label = f"{self._team.prefix}point{each.point}:" if index in self._labelled else ""
             previous.closing += written(f"{go_on} {previous.route}", self._at)
-            each.opening += written(f"{label} {ON} = {TARGET} == {each.point};", self._at)
+            each.opening += written(f"{label} {on} = {target} == {each.point};", self._at)

@@ -1,0 +1,35 @@
+"""Decides whether a program leans on the habits of warps, and says where."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+
+from ..._adjustments.supplying import supplied
+from ..._analysis.target import Target
+from ..._engine import parsing
+from ..._engine.actions import recorded
+from ..._engine.draft import Draft, Job
+from ..._engine.pipeline import Detector, Transform
+from ..._language.tree import Node
+from ..._language.unit import Unit
+from .gather_at_barriers import gather_at_barriers
+from .work_groups import GroupCalls
+
+
+def decide_barriers(draft: Draft, job: Job) -> Draft:
+    return _where_found(draft, job, _divergent_calls, gather_at_barriers)
+
+
+def _divergent_calls(unit: Unit, target: Target) -> Iterable[Node]:
+    return GroupCalls(unit).divergent(target.separate)
+
+
+def _where_found(
+    draft: Draft, job: Job, find: Callable[[Unit, Target], Iterable[Node]], transform: Transform
+) -> Draft:
+    """Run the pass if the program as it was written shows the habit. Our own routines have none."""
+    place = parsing.detected_as_written(draft, Detector(job.id, find))
+    if not place:
+        return draft
+    changed = supplied(draft, job, transform)
+    return draft if changed is draft else recorded(changed, job, f"at {place}", is_done=False)

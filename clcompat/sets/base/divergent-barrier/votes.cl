@@ -1,0 +1,20 @@
+// The whole work-group makes each call. A routine ends with a barrier, so the next may write at
+// once. The box is volatile, as PoCL 7.1 repeats a plain read after a later barrier.
+
+// The value of those who are on, who all give the same. It is 0 if nobody is.
+//@ clcompat_group_agreed
+CLCOMPAT_FUNCTION uint $NAME(__local uint *box, int on, uint value) {
+    volatile __local uint *slot = box;
+    if (CLCOMPAT_LOCAL_ID == 0) *slot = 0;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    if (on) *slot = value;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    uint agreed = *slot;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    return agreed;
+}
+
+//@ clcompat_group_any
+CLCOMPAT_FUNCTION int $NAME(__local uint *box, int on) {
+    return clcompat_group_agreed(box, on, 1);
+}
