@@ -42,6 +42,11 @@ def add_device(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--device", metavar="ID", help=text)
 
 
+def add_like(parser: argparse.ArgumentParser, text: str) -> None:
+    text += ": a name from `devices --recorded`, or a file from `devices --json`"
+    parser.add_argument("--like", metavar="RECORD", help=text)
+
+
 def add_timeout(parser: argparse.ArgumentParser) -> None:
     text = "how long a driver may take over one step before it counts as hung (default: 120)"
     parser.add_argument("--timeout", type=seconds, default=120, metavar="SECONDS", help=text)

@@ -19,6 +19,8 @@ from . import arguments
 
 if TYPE_CHECKING:
     from .._tools.check import Verdict
+    from .._tools.check.fits import Fit
+    from .._tools.kernel_files import KernelFile
     from . import Subparsers
 
     _Column = Mapping[str, Verdict]  # of one device, by the file's name
@@ -35,6 +37,10 @@ Lints print as `file:line:col: rule message`:
 To silence a line, end it with `// clcompat: ignore[rule]`, or `// clcompat: ignore` for any rule.
 With no driver installed and no --compiler, only the lints run.
 
+--like builds as `run --like` does, and names each kernel that would be fitted on the recorded
+device for its reqd_work_group_size, its local memory, or its constant tables and arguments.
+
+  clcompat check kernels/ --like apple-m1
   clcompat check kernels/ --options "-DTILE=8 -cl-std=CL1.2"
   python generate.py | clcompat check -
   clcompat check kernels/ --compiler amd:gfx1030 --compiler intel:tgllp
@@ -52,6 +58,7 @@ def register(subparsers: Subparsers) -> None:
     either.add_argument("--lint-only", action="store_true", help="do not build")
     arguments.add_compiler(either, "also build with this GPU's compiler")
     arguments.add_device(parser)
+    arguments.add_like(parser, "check for a device as limited as this one")
     arguments.add_timeout(parser)
     arguments.add_json(parser)
     parser.set_defaults(run=run)
@@ -63,12 +70,13 @@ def run(args: argparse.Namespace) -> int:
     project_settings()  # a fault in the configuration is reported once, and first
     kernels = kernel_files.read_all(args.files, args.options)
     compiled = targets.of_compilers(args.compiler, args.timeout)
+    like, fits, unexamined = _like(args.like, kernels) if args.like is not None else ("", [], {})
     lints, unread = check.lint_all(kernels)
     for name, reason in unread.items():
         print(f"clcompat: {name} was not linted: {reason}", file=sys.stderr)
     if not args.json:
-        for lint in lints:
-            print(lint, flush=True)
+        for line in (*lints, *fits):
+            print(line, flush=True)
     chosen: list[Target] = []
     faults: list[str] = []
     if not args.lint_only:
@@ -76,7 +84,7 @@ def run(args: argparse.Namespace) -> int:
         if not found and not compiled:
             print(f"clcompat: only the lints ran. {NO_DRIVER}", file=sys.stderr)
         chosen = targets.choose(found, args.device) + compiled
-    columns = check.build_all(kernels, chosen, args.timeout)
+    columns = check.build_all(kernels, chosen, args.timeout, like)
     failures = sum(verdict.status == "fails" for column in columns for verdict in column.values())
     if args.json:
         report = {
@@ -90,18 +98,37 @@ def run(args: argparse.Namespace) -> int:
             "devices": [target.record() for target in chosen],
             "driver_faults": faults,
         }
+        if like:
+            report |= {"fits": [fit.record() for fit in fits], "not_examined": unexamined}
         print(layout.as_json(report))
     else:
         counts = [layout.counted(len(lints), "lint finding")]
-        if lints:
+        if lints or fits:
             print()
         if chosen:
             counts.append(layout.counted(failures, "failed build"))
             print(*_builds(chosen, columns), sep="\n\n", end="\n\n")
+        if like:
+            over = {(fit.place.name, fit.kernel) for fit in fits}
+            counts.append(f"{layout.counted(len(over), 'kernel')} over the limits of {args.like}")
+        if unexamined:
+            counts.append(f"{len(unexamined)} not examined for them")
         if unread:
             counts.append(f"{len(unread)} not linted")
         print(f"{layout.counted(len(kernels), 'file')}: {', '.join(counts)}")
-    return 1 if lints or failures or faults else 0
+    return 1 if lints or failures or faults or not all(fit.is_on for fit in fits) else 0
+
+
+def _like(name: str, kernels: Mapping[str, KernelFile]) -> tuple[str, list[Fit], dict[str, str]]:
+    """The record as text, what would be fitted there, and why files could not be examined."""
+    from .._tools.check import fits
+    from .._tools.like import records
+
+    record = records.read(name)
+    found, unexamined = fits.of_all(kernels, record)
+    for file, reason in unexamined.items():
+        print(f"clcompat: {file} was not examined for limits: {reason}", file=sys.stderr)
+    return records.as_text(record), found, unexamined
 
 
 def _builds(chosen: Sequence[Target], columns: Sequence[_Column]) -> Iterator[str]:

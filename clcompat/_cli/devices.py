@@ -8,7 +8,7 @@ from dataclasses import asdict
 from typing import TYPE_CHECKING
 
 from .._config.settings import project_settings
-from .._devices.profile import languages, offers
+from .._devices.profile import DeviceProfile, languages, offers
 from .._runtime.creation import NO_DRIVER
 from .._tools import layout
 from .._tools.devices import targets
@@ -26,6 +26,7 @@ verdicts of its self-tests so far follow.
 
   clcompat devices --json > lab.json        on one machine, and on another:
   clcompat show kernel.cl --target lab.json
+  clcompat run --like lab.json app.py
 
 Exit status: 0, or 1 if there is no device or a driver crashed or hung."""
 _FEATURES = {"fp64": "cl_khr_fp64", "fp16": "cl_khr_fp16", "images": "__opencl_c_images"}
@@ -34,7 +35,7 @@ _FEATURES = {"fp64": "cl_khr_fp64", "fp16": "cl_khr_fp16", "images": "__opencl_c
 def register(subparsers: Subparsers) -> None:
     summary = "list devices, with their profiles and the workarounds whose rules match"
     parser = arguments.add_command(subparsers, "devices", summary, _DETAILS)
-    text = "list the bundled records of other devices, which --target takes by name"
+    text = "list the bundled records of other devices, which --target and --like take"
     either = parser.add_mutually_exclusive_group()
     either.add_argument("--recorded", action="store_true", help=text)
     text = "list AMD's and Intel's GPU compilers, with the targets that --compiler takes"
@@ -98,6 +99,16 @@ def _verdicts(target: Target) -> dict[str, str]:
     return self_tests.stored_verdicts(target.profile) if is_installed else {}
 
 
+def _limits(profile: DeviceProfile) -> str:
+    limits = {
+        "groups of {}": profile.max_work_group_size,
+        "{} bytes of local memory": profile.local_mem_size,
+        "{} constant arguments": profile.max_constant_args,
+        "{} bytes in a constant buffer": profile.max_constant_buffer_size,
+    }
+    return ", ".join(text.format(limit) for text, limit in limits.items() if limit is not None)
+
+
 def _described(target: Target) -> str:
     profile = target.profile
     answers = {True: "yes", False: "no", None: "unknown"}
@@ -108,6 +119,7 @@ def _described(target: Target) -> str:
         "driver": profile.driver_version,
         "OpenCL C": ", ".join(languages(profile)),
         "features": ", ".join(has),
+        "limits": _limits(profile),
         "workarounds": ", ".join(_matching(target)) or "none",
     }
     lines = [layout.paragraph(text or "unknown", f"  {name:13}") for name, text in rows.items()]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from .profile import DeviceProfile, languages
 
@@ -26,6 +26,12 @@ def _ours(profile: DeviceProfile) -> dict[str, int]:
     if capability := re.fullmatch(r"(\d+)\.(\d)", profile.compute_capability or ""):
         macros["CLCOMPAT_COMPUTE_CAPABILITY"] = int(capability[1] + capability[2])
     return macros | {f"CLCOMPAT_HAS_{name}": 1 for name in sorted(profile.extensions or ())}
+
+
+def hiding(profiles: Sequence[DeviceProfile], kept: Collection[str]) -> str:
+    """Text that undefines the macros of what the devices are made to lack, but for those kept."""
+    hidden = {name for profile in profiles for name in profile._hidden}
+    return "".join(f"#undef {name}\n" for name in sorted(hidden) if name not in kept)
 
 
 def guessed(profiles: Sequence[DeviceProfile], std: str) -> dict[str, str]:

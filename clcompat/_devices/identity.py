@@ -34,6 +34,10 @@ def record_of(device: Any) -> dict[str, Any]:
     with suppress(Exception):
         record["image_support"] = device.image_support
         record["max_work_group_size"] = device.max_work_group_size
+        record["max_work_item_sizes"] = device.max_work_item_sizes
+        record["local_mem_size"] = device.local_mem_size
+        record["max_constant_buffer_size"] = device.max_constant_buffer_size
+        record["max_constant_args"] = device.max_constant_args
         record["address_bits"] = device.address_bits
         record["opencl_c_version"] = device.opencl_c_version
         # Oclgrind is a 1.2 device that answers these with a 3.0 which it cannot compile.
@@ -43,6 +47,8 @@ def record_of(device: Any) -> dict[str, Any]:
                 f"{item.version >> 22}.{item.version >> 12 & 0x3FF}"
                 for item in device.opencl_c_all_versions
             ]
+    with suppress(Exception):
+        record["non_uniform_work_group_support"] = device.non_uniform_work_group_support
     if "cl_nv_device_attribute_query" in record["extensions"]:
         with suppress(Exception):
             major, minor = device.compute_capability_major_nv, device.compute_capability_minor_nv

@@ -17,7 +17,11 @@ if TYPE_CHECKING:
     from .drivers import Driver
 
 _LISTS = ("extensions", "opencl_c_features", "opencl_c_all_versions")
-_NUMBERS = ("image_support", "max_work_group_size", "address_bits")
+_NUMBERS = (
+    *("image_support", "address_bits", "max_work_group_size", "local_mem_size"),
+    *("max_constant_buffer_size", "max_constant_args", "non_uniform_work_group_support"),
+)
+_SHAPE = "max_work_item_sizes"
 LANGUAGES = ("1.0", "1.1", "1.2", "2.0", "3.0", "3.1")
 
 
@@ -40,10 +44,18 @@ class DeviceProfile:
     opencl_c_all_versions: frozenset[str] | None = None
     image_support: int | None = None
     max_work_group_size: int | None = None
+    max_work_item_sizes: tuple[int, ...] | None = None
+    non_uniform_work_group_support: int | None = None
+    local_mem_size: int | None = None
+    max_constant_buffer_size: int | None = None
+    max_constant_args: int | None = None
     address_bits: int | None = None
     compute_capability: str | None = None  # of an NVIDIA card, such as "8.6"
     _taken_for: str = field(default="", repr=False)  # a driver's name, which overrides recognition
     _known: tuple[Driver, ...] = field(default=(), compare=False, repr=False)
+    # Under --like: the device as it really is, and the macros that its compiler is to lose.
+    _real: DeviceProfile | None = field(default=None, repr=False)
+    _hidden: frozenset[str] = field(default=frozenset(), repr=False)
 
     @classmethod
     def from_dict(cls, record: Mapping[str, Any]) -> DeviceProfile:
@@ -53,13 +65,18 @@ class DeviceProfile:
             value = record.get(key)
             if value is None:
                 continue
+            items = value.split() if isinstance(value, str) else value
             try:
                 if key in _LISTS:
-                    known[key] = frozenset(value.split() if isinstance(value, str) else value)
+                    known[key] = frozenset(items)
+                elif key == _SHAPE:
+                    known[key] = tuple(map(int, items))
                 else:
                     known[key] = int(value) if key in _NUMBERS else str(value)
-            except (TypeError, ValueError):
+            except (TypeError, ValueError, OverflowError):
                 kind = "a list of names" if key in _LISTS else "a number"
+                if key == _SHAPE:
+                    kind = "a list of numbers"
                 raise ConfigError(f"{key}: must be {kind} or null, not {value!r}.") from None
         return cls(**known)
 
@@ -71,6 +88,8 @@ class DeviceProfile:
     def to_dict(self) -> dict[str, Any]:
         """A record for JSON that from_dict() reads back."""
         values = {key: getattr(self, key) for key in _public_fields()}
+        if self.max_work_item_sizes is not None:
+            values[_SHAPE] = list(self.max_work_item_sizes)
         return {
             key: " ".join(sorted(value)) if isinstance(value, frozenset) else value
             for key, value in values.items()
@@ -120,6 +139,20 @@ def _public_fields() -> list[str]:
 def recognised(profile: DeviceProfile, drivers: tuple[Driver, ...]) -> DeviceProfile:
     """The profile, with its driver to be found among these, whichever sets are active."""
     return replace(profile, _known=drivers)
+
+
+def undisguised(profile: DeviceProfile) -> DeviceProfile:
+    """The profile of the real device, if this one is made like another."""
+    return replace(profile._real, _known=profile._known) if profile._real else profile
+
+
+def takes_uneven_groups(profile: DeviceProfile) -> bool | None:
+    """Whether a launch's last work-group may be smaller than the others; None if unknown."""
+    if profile.non_uniform_work_group_support is not None:
+        return bool(profile.non_uniform_work_group_support)
+    version = _language(profile.device_version)
+    # OpenCL 2 demands it, and OpenCL 3 made it a choice.
+    return version >= "2.0" if version and version < "3.0" else None
 
 
 def _language(text: str | None) -> str:

@@ -34,8 +34,11 @@ class Rule:
     lacks: tuple[str, ...] = ()
     clues: drivers.Clues = ()
     compute_capability: SpecifierSet | None = None
+    is_about_a_driver: bool = False  # as it was written, whatever for_any_driver leaves of it
 
     def matches(self, profile: DeviceProfile, std: str = "") -> bool:
+        # A driver's fault may come with an extension, and stays when --like hides that.
+        having = (self.is_about_a_driver and profile._real) or profile
         return (
             (not self.driver or profile.driver in self.driver)
             and (self.version is None or _within(str(profile.version or ""), self.version))
@@ -45,7 +48,7 @@ class Rule:
                 self.compute_capability is None
                 or _within(profile.compute_capability or "", self.compute_capability)
             )
-            and all(offers(profile, name) is True for name in self.has)
+            and all(offers(having, name) is True for name in self.has)
             and all(offers(profile, name) is False for name in self.lacks)
             and drivers.shows(profile._strings, self.clues)
         )
@@ -101,6 +104,7 @@ def _read_rule(table: Table, known_drivers: Collection[str]) -> Rule:
         table.strings("lacks"),
         drivers.read_clues(table),
         compute_capability,
+        is_about_a_driver="driver" in table.data,
     )
 
 

@@ -20,6 +20,7 @@ WATCHING = "follow a program's buffers and arguments"
 RECORDING = "record a program"
 SANITIZING = "check the types of a program's arguments"
 CONFINING = "show a program one device alone"
+IMITATING = "make a device like another"
 IMAGES = "read back an image"
 
 
@@ -72,6 +73,8 @@ TABLE = (
     Row(KERNELS, "pyopencl._cl:Kernel.get_sub_group_info", may_be_absent=True),  # not on macOS
     Row(LAUNCHES, "pyopencl._cl:enqueue_nd_range_kernel"),
     Row(LAUNCHES, "pyopencl._cl:Image.__init__", takes=("context", "flags", "format")),
+    Row(LAUNCHES, "pyopencl._cl:Buffer.get_sub_region"),
+    Row(LAUNCHES, "pyopencl._cl:Buffer.__getitem__"),
     Row(LAUNCHES, "pyopencl._cl:Kernel.get_work_group_info", uses=("_wg_info_cache",)),
     Row(HIDING, "pyopencl._cl:Kernel.num_args", property),
     Row(HIDING, "pyopencl._cl:Kernel.get_info"),
@@ -177,5 +180,26 @@ TABLE = (
     Row(CONFINING, "pyopencl:get_platforms"),
     Row(CONFINING, "pyopencl:choose_devices", takes=("interactive", "answers")),
     Row(CONFINING, "pyopencl._cl:Platform.get_devices"),
+    Row(IMITATING, "pyopencl._cl:Device.get_info"),
+    Row(IMITATING, "pyopencl._cl:Device.max_work_group_size", property),
+    Row(IMITATING, "pyopencl._cl:Device.max_work_item_sizes", property),
+    Row(IMITATING, "pyopencl._cl:Device.local_mem_size", property),
+    Row(IMITATING, "pyopencl._cl:Device.max_constant_buffer_size", property),
+    Row(IMITATING, "pyopencl._cl:Device.max_constant_args", property),
+    Row(IMITATING, "pyopencl._cl:Device.image_support", property),
+    Row(IMITATING, "pyopencl._cl:Device.non_uniform_work_group_support", may_be_absent=True),
+    Row(IMITATING, "pyopencl._cl:Device.max_num_sub_groups", may_be_absent=True),
+    Row(
+        IMITATING, "pyopencl._cl:Device.sub_group_independent_forward_progress", may_be_absent=True
+    ),
+    Row(IMITATING, "pyopencl._cl:Device.max_read_image_args", may_be_absent=True),
+    Row(IMITATING, "pyopencl._cl:Device.max_write_image_args", may_be_absent=True),
+    Row(IMITATING, "pyopencl._cl:Device.image2d_max_width", may_be_absent=True),
+    Row(IMITATING, "pyopencl._cl:Device.image2d_max_height", may_be_absent=True),
+    Row(IMITATING, "pyopencl._cl:Device.image3d_max_width", may_be_absent=True),
+    Row(IMITATING, "pyopencl._cl:Device.image3d_max_height", may_be_absent=True),
+    Row(IMITATING, "pyopencl._cl:Device.image3d_max_depth", may_be_absent=True),
+    Row(IMITATING, "pyopencl._cl:Device.max_samplers", may_be_absent=True),
+    Row(IMITATING, "pyopencl:get_supported_image_formats"),
     Row(IMAGES, "pyopencl._cl:_enqueue_read_image"),
 )

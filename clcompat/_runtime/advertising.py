@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import inspect
-from functools import cache, lru_cache, partial
+from functools import cache, lru_cache
 from typing import Any
 
 import pyopencl
@@ -12,12 +12,12 @@ import pyopencl.characterize
 from .._config import nesting
 from .._config.settings import Settings, latest_project_settings
 from .._pyopencl import checks
+from .._pyopencl.device_queries import change_answers
 from .._pyopencl.errors import native
-from .._pyopencl.patching import Function, exists, original, replace, wrap
+from .._pyopencl.patching import Function, original, replace
 from .._pyopencl.table import ADVERTISING
 from . import contexts
 
-_DEVICE = "pyopencl._cl:Device"
 _FP = pyopencl.device_fp_config
 _HALVES = _FP.DENORM | _FP.INF_NAN | _FP.ROUND_TO_NEAREST | _FP.FMA
 _DOUBLES = _HALVES | _FP.ROUND_TO_ZERO | _FP.ROUND_TO_INF
@@ -80,18 +80,6 @@ def _answer(query: str, plain: Function, device: pyopencl.Device) -> Any:
     return plain(device) + [native.NameVersion(major << 22, name) for name in added]
 
 
-class _PlainDevice:
-    """A device as its driver describes it."""
-
-    def __init__(self, device: pyopencl.Device) -> None:
-        self._device = device
-
-    def __getattr__(self, name: str) -> Any:
-        if name in _NUMBERS or name in _LISTS:
-            return original(f"{_DEVICE}.{name}").__get__(self._device)
-        return getattr(self._device, name)
-
-
 class _Forgetful(dict[object, object]):
     def __setitem__(self, key: object, value: object) -> None:
         pass
@@ -101,26 +89,8 @@ class _Forgetful(dict[object, object]):
 def attach() -> None:
     """Change the devices' answers. Only a program that advertises something pays for that."""
     checks.require(ADVERTISING)
-    answers = {}  # by the query's code
-    for query in (*_NUMBERS, *_LISTS):
-        path = f"{_DEVICE}.{query}"
-        if exists(path):
-            wrap(path, partial(_answering, query))
-            code = getattr(pyopencl.device_info, query.upper())
-            answers[code] = _answering(query, original(path).fget)
-
-    def with_answers(plain: Function) -> Function:
-        def get_info(device: pyopencl.Device, param: int) -> Any:
-            return answers[param](device) if param in answers else plain(device, param)
-
-        return get_info
-
-    wrap(f"{_DEVICE}.get_info", with_answers)
-    replace(f"{_DEVICE}._clcompat_plain", property(_PlainDevice))
+    beneath = change_answers((*_NUMBERS, *_LISTS), _answer)
+    replace("pyopencl._cl:Device._clcompat_plain", property(beneath))
     # pyopencl would keep its first answer, whatever the configuration becomes.
     has_double_support = inspect.unwrap(original("pyopencl.characterize:has_double_support"))
     vars(has_double_support)["_memoize_dic"] = _Forgetful()
-
-
-def _answering(query: str, plain: Function) -> Function:
-    return partial(_answer, query, plain)

@@ -41,6 +41,18 @@ class Entry:
         self.before = ""  # see simulate()
         self.unless = ""
         self.disguise: tuple[str, ...] = ()  # keeps a simulation's builds apart from any other's
+        if state.imitate:
+            self.take_for({device.int_ptr: state.imitate(device) for device in self.devices})
+
+    def take_for(self, profiles: dict[int, DeviceProfile]) -> None:
+        """Have builds go by these profiles. They share no cache entry with the real devices'."""
+        self.profiles = profiles
+        self.identities = {
+            address: fingerprint_of(
+                "disguised", profile.to_dict(), sorted(profile._hidden), driver_override()
+            )
+            for address, profile in profiles.items()
+        }
 
     def profile(self, device: pyopencl.Device) -> DeviceProfile:
         if device.int_ptr not in self.profiles:
@@ -84,6 +96,8 @@ class _State:
         self.tester: Tester | None = None
         # For --device: gives the arguments of a new context, in place of the program's.
         self.confine: Callable[..., tuple[Any, ...]] | None = None
+        # For --like: gives the profile that a device is taken to have.
+        self.imitate: Callable[[pyopencl.Device], DeviceProfile] | None = None
 
     def renew_lock(self) -> None:
         self.lock = threading.RLock()
@@ -165,8 +179,7 @@ def simulate(
 ) -> None:
     """Take the devices for another driver's. Put `before` ahead of each source without `unless`."""
     entry = track(context)
-    entry.profiles = {device.int_ptr: profile for device in entry.devices}
-    entry.identities = dict.fromkeys(entry.profiles, fingerprint_of(profile.to_dict()))
+    entry.take_for({device.int_ptr: profile for device in entry.devices})
     entry.before, entry.unless = before, unless
     real = [device.platform.version + device.name for device in entry.devices]
     entry.disguise = (before, unless, *real)

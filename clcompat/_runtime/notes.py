@@ -23,6 +23,8 @@ def attach() -> None:
     if not checks.obstacle(LAUNCHES):
         launches.on_refused_launch(_explain_launch)
         wrap("pyopencl._cl:Image.__init__", _with_explanation)
+        wrap("pyopencl._cl:Buffer.get_sub_region", _explaining_region)
+        wrap("pyopencl._cl:Buffer.__getitem__", _explaining_region)
 
 
 class _Notes:
@@ -37,6 +39,8 @@ class _Notes:
 
 
 def _advice(error: pyopencl.Error) -> list[str]:
+    from . import memory_errors
+
     # An exception does not tell which context it came from.
     entries = list(contexts.state.entries.values())
     in_use = [contexts.state.installed, *(entry.settings for entry in entries)]
@@ -44,7 +48,10 @@ def _advice(error: pyopencl.Error) -> list[str]:
     if settings is None or not has_code(error) or error.routine in _BUILDING:
         return []
     headline = str(error).partition(" - ")[0]
-    notes = [
+    ours = (entry for entry in entries if contexts.is_governed(entry.handle))
+    devices = list(dict.fromkeys(device for entry in ours for device in entry.devices))
+    notes = [f"clcompat: {fact}" for fact in memory_errors.of_devices(error, devices)]
+    notes += [
         f"clcompat: {advice.text}"
         for advice in settings.catalogue.advice
         if not advice.workarounds and advice.explains(headline)
@@ -86,3 +93,18 @@ def _with_explanation(plain: Function) -> Function:
             raise
 
     return initialise
+
+
+def _explaining_region(plain: Function) -> Function:
+    def make(buffer: Any, origin: Any, *args: Any, **kwargs: Any) -> Any:
+        try:
+            return plain(buffer, origin, *args, **kwargs)
+        except pyopencl.Error as error:
+            from . import memory_errors
+
+            reason = memory_errors.of_sub_buffer(buffer, origin, error)
+            if reason and contexts.is_governed(buffer.context):
+                raise _explained(error, reason) or error from None
+            raise
+
+    return make

@@ -75,6 +75,7 @@ USES = {
     table.RECORDING: record,
     table.IMAGES: record,
     table.SANITIZING: lambda cl: tool("sanitize.in_program").attach(tempfile.gettempdir()),
+    table.IMITATING: lambda cl: tool("like.in_program").attach("{}"),
     table.CONFINING: lambda cl: tool("run.confinement").confine(0, 0),
 }
 

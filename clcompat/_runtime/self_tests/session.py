@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..._config.settings import Settings
-from ..._devices.profile import DeviceProfile, describe
+from ..._devices.profile import DeviceProfile, describe, undisguised
 from ..._engine.trials import SILENT, Outcome, Trial
 from ..._language.files import read_header
 from ..._system import store
@@ -74,6 +74,7 @@ class Session:
         return {path: fingerprint(read_header(path)) for path in self._consulted}
 
     def stored(self, profile: DeviceProfile, trial: Trial) -> Outcome | None:
+        profile = undisguised(profile)
         known = self._known.setdefault(profile, {})
         if trial not in known:
             if (found := storage.read(self._path(profile, trial))) is None:
@@ -82,6 +83,7 @@ class Session:
         return known[trial]
 
     def outcomes(self, profile: DeviceProfile, trials: Sequence[Trial]) -> list[Outcome]:
+        profile = undisguised(profile)  # the faults are those of the real driver
         self._consulted.update(self._path(profile, trial) for trial in trials)
         if self._missing(profile, trials):
             self._test(profile, trials)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal
 
 from ..._language import options
@@ -39,15 +40,25 @@ def lint_all(kernels: Mapping[str, KernelFile]) -> tuple[list[Lint], dict[str, s
 
 
 def build_all(
-    kernels: Mapping[str, KernelFile], targets: Sequence[Target], seconds: float
+    kernels: Mapping[str, KernelFile], targets: Sequence[Target], seconds: float, like: str = ""
 ) -> list[dict[str, Verdict]]:
-    """For each target, the verdict on each file."""
-    return progress.on_each(targets, kernels, _build, seconds)
+    """For each target, the verdict on each file. `like` is a record for the installed devices."""
+    return progress.on_each(targets, kernels, partial(_build, like), seconds)
 
 
-def _build(worker: Worker, target: Target, kernel: KernelFile) -> Verdict:
+def _make_like(record: str) -> None:
+    """In a worker. It may be a new one, after a crash, so each step asks again."""
+    from ..like import in_program
+
+    in_program.attach(record)
+
+
+def _build(like: str, worker: Worker, target: Target, kernel: KernelFile) -> Verdict:
     address, source = target.address, kernel.source
+    is_imitating = bool(like) and not target.is_compiler
     try:
+        if is_imitating:
+            worker.call(_make_like, like)
         built = worker.call(tasks.build, address, kernel.file.name, source, kernel.words)
     except DriverFault as fault:
         return Verdict("fails", message=str(fault))
@@ -55,6 +66,8 @@ def _build(worker: Worker, target: Target, kernel: KernelFile) -> Verdict:
         return Verdict("fails", message=built.error)
     if not built.plan.applied:
         return Verdict("as-is", builds_without=True, message=built.log)
+    if is_imitating:  # the real compiler may build what the recorded device's would not
+        return Verdict("workarounds", built.plan.applied, message=built.log)
     words = [*kernel.words, *host_options(target.profile.platform_name)]
     try:
         plain = worker.call(tasks.build_as_given, address, source, words)

@@ -133,7 +133,7 @@ def recorded() -> list[Target]:
     return [Target(name, profile) for name, profile in recorded_profiles().items()]
 
 
-def named(name: str) -> list[Target]:
+def named(name: str, flag: str = "--target") -> list[Target]:
     """A recorded device, or those in a file that `devices --json` or `doctor` wrote."""
     if name in recorded_profiles():
         return [Target(name, recorded_profiles()[name])]
@@ -142,7 +142,7 @@ def named(name: str) -> list[Target]:
         content = json.loads(Path(name).read_bytes())
     except OSError:
         raise ConfigError(
-            f"--target: {name!r} is neither a recorded device nor a file that can be read. "
+            f"{flag}: {name!r} is neither a recorded device nor a file that can be read. "
             f"{suggest(name, recorded_profiles())} `clcompat devices --recorded` lists them."
         ) from None
     except (ValueError, RecursionError) as error:
@@ -163,7 +163,7 @@ def named(name: str) -> list[Target]:
     return found
 
 
-def choose(targets: Sequence[Target], wanted: str | None) -> list[Target]:
+def choose(targets: Sequence[Target], wanted: str | None, flag: str = "--device") -> list[Target]:
     """The targets with this id, or else with this text in one of their names."""
     if wanted is None:
         return list(targets)
@@ -174,7 +174,7 @@ def choose(targets: Sequence[Target], wanted: str | None) -> list[Target]:
     ]
     if not chosen:
         choices = ", ".join(f"{target.id} {target}" for target in targets) or "none"
-        raise ConfigError(f"--device: no device matches {wanted!r}. There are: {choices}.")
+        raise ConfigError(f"{flag}: no device matches {wanted!r}. There are: {choices}.")
     return chosen
 
 

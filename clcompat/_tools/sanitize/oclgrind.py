@@ -264,10 +264,9 @@ def watching(environment: dict[str, str]) -> Iterator[Log]:
 
 
 def sanitize(
-    command: Sequence[str], seconds: float | None, quiet: bool
+    command: Sequence[str], environment: dict[str, str], seconds: float | None, quiet: bool
 ) -> tuple[programs.Ran, Log]:
     """Run a program on Oclgrind. Returns how it ended, and what was found."""
-    environment = programs.environment()
     if project_settings().plain:  # nothing is instrumented then, which this check needs
         environment.setdefault("OCLGRIND_UNINITIALIZED", "0")
     with watching(environment) as log:

@@ -31,7 +31,10 @@ def _start() -> None:
     if _has_started or (clcompat and "install" not in vars(clcompat)):
         return  # clcompat is importing pyopencl, and we are called again when it is done
     _has_started = True
-    import_module("clcompat").install()
+    clcompat = import_module("clcompat")
+    if record := os.environ.get("CLCOMPAT_RUN_LIKE"):
+        import_module("clcompat._tools.like.in_program").attach(record)
+    clcompat.install()
     if address := os.environ.get("CLCOMPAT_RUN_DEVICE"):
         import_module("clcompat._tools.run.confinement").confine(*map(int, address.split(":")))
     if folder := os.environ.get("CLCOMPAT_SANITIZE_FOLDER"):

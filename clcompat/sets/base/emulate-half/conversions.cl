@@ -10,6 +10,12 @@ CLCOMPAT_F16_INLINE float clcompat_f16_to_float(ushort a) {
     float x;
     __asm__("cvt.f32.f16 %0, %1;" : "=f"(x) : "h"(a));
     return x;
+#elif defined(CLCOMPAT_DRIVER_RUSTICL) && CLCOMPAT_DRIVER_VERSION >= 25001
+    // Its vload_half may undo the rounding, and stored-half-rounding cures that only with halves.
+    uint size = a & 0x7fff;
+    uint bits = (size << 13) + (size < 0x7c00 ? 0x38000000 : 0x70000000);
+    if (size < 0x400) bits = as_uint((float)size * 0x1p-24f);
+    return as_float(bits | (uint)(a & 0x8000) << 16);
 #else
     clcompat_f16_cell cell = a;
     return vload_half(0, (const __private half *)&cell);

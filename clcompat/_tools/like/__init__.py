@@ -1,0 +1,1 @@
+"""`--like`: makes the installed devices as limited as a recorded one."""
