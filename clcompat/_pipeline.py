@@ -33,6 +33,12 @@ from ._features.built_ins import deciding as built_ins
 from ._features.built_ins.replace_built_ins import replace_built_ins
 from ._features.dot_products import deciding as dot_products
 from ._features.dot_products.emulate_dot_product import emulate_dot_product
+from ._features.fitting import deciding as fitting
+from ._features.fitting.defer_kernels import defer_kernels
+from ._features.fitting.fit_groups import fit_groups
+from ._features.fitting.isolate_kernel import isolate_kernel
+from ._features.fitting.spill_constant_memory import spill_constant_memory
+from ._features.fitting.spill_local_memory import spill_local_memory
 from ._features.loop_turns import deciding as loop_turns
 from ._features.loop_turns.check_loop_turns import check_loop_turns
 from ._features.reals import deciding as reals
@@ -112,6 +118,7 @@ PASSES: tuple[Pass[Decision], ...] = (
     Pass("drop-pragmas", drop_pragmas, decide=pragmas.decide),
     Pass("complete-labels", complete_labels),
     Pass("declare-functions", declare_functions),
+    Pass("isolate-kernel", isolate_kernel),
     Pass("drop-access-qualifiers", drop_access_qualifiers),
     Pass("plain-size-arguments", plain_size_arguments),
     # Its rule acts with those that supply doubles, since it leaves them nothing to emulate.
@@ -154,6 +161,10 @@ PASSES: tuple[Pass[Decision], ...] = (
     Pass("pointer-parameters", pointer_parameters),
     Pass("static-inline", static_inline),
     Pass("static-sampler-helpers", static_sampler_helpers),
+    Pass("defer-kernels", defer_kernels),
+    Pass("spill-constant-memory", spill_constant_memory, needs_preludes=True),
+    Pass("spill-local-memory", spill_local_memory, needs_preludes=True),
+    Pass("fit-groups", fit_groups, needs_preludes=True),
     # Our routines have joined the unit by now, and so get the cures that follow.
     Pass("replace-built-ins", replace_built_ins, decide=built_ins.decide, cures_routines=True),
     Pass("copy-struct-arguments", copy_struct_arguments, cures_routines=True),
@@ -203,6 +214,10 @@ ADJUSTMENTS: tuple[Adjustment[Decision], ...] = (
     Adjustment("avoid-generic-pointers", pointers.avoid_generic_pointers),
     Adjustment("emulate-double", reals.emulate_double, takes_library=True),
     Adjustment("emulate-half", reals.emulate_half, takes_library=True),
+    # These act last, since a variant's passes must see all the code that others bring.
+    Adjustment("fit-to-groups", fitting.decide_groups, stage=Stage.VARIANTS),
+    Adjustment("fit-to-local-memory", fitting.decide_local_memory, stage=Stage.VARIANTS),
+    Adjustment("fit-to-constant-memory", fitting.decide_constant_memory, stage=Stage.VARIANTS),
 )
 
 DETECTORS = (

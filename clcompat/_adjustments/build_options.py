@@ -158,3 +158,11 @@ def join_options(draft: Draft, job: Job) -> Draft:
         replace(option, joined=True) if option in apart else option for option in draft.options
     )
     return _changed(draft, job, joined)
+
+
+def with_argument_names(draft: Draft, job: Job) -> Draft:
+    """The draft with the option by which the runtime can tell a hidden argument."""
+    option = "-cl-kernel-arg-info"
+    if option in draft.words:
+        return draft
+    return draft.then(Step(job.id, options=draft.with_options(options.parse(option))))

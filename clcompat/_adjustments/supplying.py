@@ -40,7 +40,7 @@ def supplied(
     def read() -> Library:
         texts = [given.catalogue.polyfill_support.body, *map(read_text, files)]
         failed = dict.fromkeys(verdicts.macros(draft, "".join(texts)), "1")
-        return Library(texts, device_macros.guessed(given.profiles, draft.std) | failed)
+        return Library(texts, device_macros.guessed(given.roomy_profiles, draft.std) | failed)
 
     library = given.memo.get(("library", files, draft.std), read)
     target = Target(frozenset(names), library=library, variant=variant)

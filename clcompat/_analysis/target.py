@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from .._catalogue.library import Library
 from .._catalogue.replacements import Replacement
+from .fit import Fit
 
 
 @dataclass(frozen=True)
@@ -18,6 +19,7 @@ class Target:
     variant: str = ""  # which of the pass's ways suits the device
     is_library: bool = False  # the unit holds only our routines, and will stand before the program
     replacements: tuple[Replacement, ...] = ()
+    fit: Fit | None = None  # for the passes that make a variant of one kernel
 
     @property
     def has_static(self) -> bool:

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -45,6 +46,17 @@ class Given:
     @property
     def profiles(self) -> tuple[DeviceProfile, ...]:
         return self.request.profiles
+
+    @property
+    def roomy_profiles(self) -> tuple[DeviceProfile, ...]:
+        """The devices as our own code must take them. For a variant, they allow its group."""
+        group = math.prod(self.request.fit.asked) if self.request.fit else 0
+        return tuple(
+            replace(profile, max_work_group_size=group)
+            if group > (profile.max_work_group_size or 0)
+            else profile
+            for profile in self.profiles
+        )
 
 
 class Job(NamedTuple):
@@ -191,6 +203,12 @@ class Draft:
     def has_passes(self) -> bool:
         """Whether the compiler gets tokens that we have edited."""
         return any(step.call or step.emulation for step in self.journal)
+
+    @cached_property
+    def holds_preludes(self) -> bool:
+        """Whether a pass needs the preludes in the unit, so that none stand before it."""
+        needing = self.given.pipeline.needing_preludes
+        return any(step.call and step.call.transform in needing for step in self.journal)
 
     @cached_property
     def announced(self) -> frozenset[str]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
 from functools import partial
+from itertools import takewhile
 from typing import TypeVar
 
 from .._analysis.target import Target
@@ -15,7 +16,7 @@ from .._language.errors import Unreadable
 from .._language.prototypes import with_prototypes
 from .._language.source import SourceFile
 from .._language.unit import Unit
-from . import outside, pyopencl_headers, reading
+from . import joining, outside, pyopencl_headers, reading
 from .draft import Draft, Job, Lowered, PassCall, Step
 from .pipeline import Condition, Detector, Transform
 
@@ -101,6 +102,19 @@ def rewritten(draft: Draft) -> Unit:
     return memo.get(("rewritten", draft), lambda: _after(draft, written(draft), calls(draft)))
 
 
+def before(draft: Draft, transform: Transform) -> Unit:
+    """The unit that one of the journal's passes is given. Raises as rewritten() does."""
+    earlier = takewhile(lambda call: call.transform is not transform, calls(draft))
+    return _as_needed_by(draft, transform, _after(draft, written(draft), list(earlier)))
+
+
+def _as_needed_by(draft: Draft, transform: Transform, unit: Unit) -> Unit:
+    """The unit with the preludes, if this is the first pass that needs them."""
+    needing = draft.given.pipeline.needing_preludes
+    first = next((call.transform for call in calls(draft) if call.transform in needing), None)
+    return joining.with_preludes(draft, unit) if transform is first else unit
+
+
 def lowered(draft: Draft, instead: Unit | None = None) -> Lowered | None:
     """The program without its emulated types, or None if it has none. Raises as rewritten() does.
 
@@ -124,6 +138,8 @@ def units(draft: Draft) -> Iterator[Unit]:
 def _after(draft: Draft, unit: Unit, passes: list[PassCall]) -> Unit:
     for transform, given in passes:
         aim = replace(given, separate=draft.given.request.separate, std=draft.std)
+        if draft.holds_preludes:
+            unit = _as_needed_by(draft, transform, unit)
         run = partial(_on_tree, unit, transform, aim)
         run_once = partial(recurring.rewritten, unit, (transform, aim), run)
         unit = draft.given.memo.get((transform, unit, aim), run_once)

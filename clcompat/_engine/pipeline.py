@@ -23,7 +23,8 @@ class Stage(IntEnum):
     ANNOUNCEMENTS = 2
     SUPPLIES = 3
     REWRITES = 4
-    REFUSALS = 5
+    VARIANTS = 5
+    REFUSALS = 6
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +47,7 @@ class Pass(Rewrite, Generic[D]):
     decide: D | None = None  # whether it is needed, and what it is given; by default always
     cures_routines: bool = False  # it also runs on the routines of emulated types
     provides: str = ""  # a variable that it declares for a prelude, which may be the project's
+    needs_preludes: bool = False  # they become a part of the unit before it runs
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,6 +83,7 @@ class Pipeline(Generic[D]):
         detectors: Sequence[Detector | Condition],
     ) -> None:
         self.passes = passes
+        self.needing_preludes = {each.transform for each in passes if each.needs_preludes}
         rewrites: list[Pass[D] | Adjustment[D]] = [*passes, *adjustments]
         self.rewrites = {rewrite.name: rewrite for rewrite in rewrites}
         self.detectors = {detector.name: detector for detector in detectors}

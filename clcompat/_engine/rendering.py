@@ -39,7 +39,7 @@ def render(draft: Draft, instead: Unit | None = None) -> Output:
     emulated = parsing.lowered(draft, instead)
     if emulated:
         program = [*emulated.routines.tokens, *emulated.tokens]
-    if not (emulated and emulated.holds_preludes):
+    if not (draft.holds_preludes or (emulated and emulated.holds_preludes)):
         prelude.write(draft, output)
     _undefine(draft, output, program)
     output.add_tokens(program)

@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 if TYPE_CHECKING:
+    from .._analysis.fit import Fit
     from .._devices.profile import DeviceProfile
     from .trials import Tester
 
@@ -24,6 +25,8 @@ class Request(NamedTuple):
     driver_options: str = ""  # those that the driver takes from its own environment variables
     probe: Callable[..., dict[str, str | None]] | None = None  # a cheaper probes.facts()
     tester: Tester | None = None  # runs self-tests, where they are possible and allowed
+    fit: Fit | None = None  # a variant of one kernel is wanted, for a launch that was refused
+    holds_preludes: bool = False  # the project's are in the source already
 
 
 class Relink(NamedTuple):

@@ -39,7 +39,7 @@ def start(
     project, reasons = [], {}
     for own in catalogue.preludes:
         if is_for(own, request.profiles, options.language(asked + host)):
-            if own.text:
+            if own.text and not request.holds_preludes:
                 project.append(prelude.source_file(own.text))
             asked += options.parse(own.options)
             rules = " or ".join(rule.wording for rule in own.when)

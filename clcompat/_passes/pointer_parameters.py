@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from itertools import takewhile
 
 from .._analysis.target import Target
@@ -14,13 +15,20 @@ from .editing.declarations import Declarations, private_name
 
 
 def pointer_parameters(unit: Unit, target: Target) -> Unit:
+    return as_pointers(unit, filter(_has_space, array_parameters(unit)))
+
+
+def array_parameters(unit: Unit) -> list[tree.Declaration]:
+    parameters = [item for listed in unit.every(tree.Parameters) for item in listed.items]
+    return [parameter for parameter in parameters if isinstance(parameter.type, types.Array)]
+
+
+def as_pointers(unit: Unit, parameters: Iterable[tree.Declaration]) -> Unit:
+    """The unit with these array parameters spelled as pointers."""
     changes = Changes(unit)
     elements = _Elements(changes)
-    parameters = [item for listed in unit.every(tree.Parameters) for item in listed.items]
     for parameter in parameters:
         declarator, specifiers = parameter.declarators[0], parameter.specifiers
-        if not isinstance(declarator.type, types.Array) or not _has_space(parameter):
-            continue
         match declarator.derivations:
             case [tree.Dimension() as dimension, *_]:
                 inside = [token.text for token in unit.tokens_of(dimension)[1:]]

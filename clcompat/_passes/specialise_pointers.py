@@ -199,11 +199,7 @@ class _Writer:
         ]
         for function in graph.reaching([*with_pointers, *renamed]):
             if function not in self._copies:
-                definition = self._unit.definitions[function]
-                if kept := _defined_in_result(definition):
-                    self._changes.replace(definition, kept, ";")
-                else:
-                    self._changes.remove(definition)
+                remove_definition(self._changes, self._unit.definitions[function])
 
     def _unqualify(self, changes: Changes, roots: Sequence[tree.Node]) -> None:
         """Remove `__generic`, also from typedefs and prototypes that nothing uses any more."""
@@ -288,6 +284,14 @@ def _lacks_space(unit: Unit, literal: tree.CompoundLiteral) -> bool:
     """Whether a literal's address is taken. clang gives it no space, so it is generic."""
     is_plain = not literal.to.specifiers.qualifiers.space and not types.pointer_levels(literal.type)
     return is_plain and use_of(unit, literal) == "address"
+
+
+def remove_definition(changes: Changes, function: Declaration) -> None:
+    """Remove a function, and keep any type that its head defines."""
+    if kept := _defined_in_result(function):
+        changes.replace(function, kept, ";")
+    else:
+        changes.remove(function)
 
 
 def _defined_in_result(function: Declaration) -> tree.Tagged | None:

@@ -9,7 +9,7 @@ import numpy as np
 
 from .checks import require
 from .patching import Function, wrap
-from .table import WATCHING
+from .table import ARGUMENTS
 
 # It gets the kernel, the indices, their values, and whether those are all plain numbers.
 Subscriber = Callable[[Any, Sequence[int], Iterable[Any], bool], None]
@@ -19,7 +19,7 @@ _NUMPY_CODES = {b"c": "b"}  # the other codes of the module struct are numpy's t
 
 def on_arguments(subscriber: Subscriber, *, also_rejected: bool = False) -> None:
     """Tell the subscriber of each argument that is set, and on request of those that fail to be."""
-    require(WATCHING)
+    require(ARGUMENTS)
 
     def one(plain: Function) -> Function:
         def set_arg(kernel: Any, arg_index: int, arg: Any) -> None:
@@ -38,7 +38,7 @@ def on_arguments(subscriber: Subscriber, *, also_rejected: bool = False) -> None
 
         def wrapper_for(plain: Function) -> Function:
             def set_several(kernel: Any, flat: tuple[Any, ...]) -> None:
-                values = flat[1::2] if stride == 2 else map(_packed, flat[1::3], flat[2::3])
+                values = flat[1::2] if stride == 2 else map(packed, flat[1::3], flat[2::3])
                 try:
                     plain(kernel, flat)
                 except Exception:
@@ -57,7 +57,7 @@ def on_arguments(subscriber: Subscriber, *, also_rejected: bool = False) -> None
     wrap("pyopencl._cl:Kernel._set_arg_buf_pack_multi", several(3, are_numbers=True))
 
 
-def _packed(code: bytes, number: Any) -> Any:
+def packed(code: bytes, number: Any) -> Any:
     """The number in the type that pyopencl packs it as."""
     with np.errstate(all="ignore"):
         return np.array(number).astype(_NUMPY_CODES.get(code, code.decode()))

@@ -114,10 +114,16 @@ def _may_get_width_one(size: Sequence[int]) -> bool:
     return len(size) > 1 or math.gcd(size[0], _SMALL_NUMBERS) == 1
 
 
-def on_refused_launch(
-    subscriber: Callable[[Launch, pyopencl.Error], pyopencl.Error | None],
-) -> None:
-    """Tell the subscriber of each launch that fails. It may return a better error to raise."""
+def enqueue_unwatched(launch: Launch) -> Any:
+    """Make a launch that only the innermost subscribers see, in place of one of the user's."""
+    return _beneath(*launch)
+
+
+def on_refused_launch(subscriber: Callable[[Launch, pyopencl.Error], Any]) -> None:
+    """Give the subscriber each launch that fails. It returns an event in its place, or raises.
+
+    It returns None to leave the error as it is.
+    """
 
     def wrapper_for(plain: Function) -> Function:
         global _beneath
@@ -149,9 +155,9 @@ def on_refused_launch(
 
                 sizes = global_work_size, local_work_size, global_work_offset
                 launch = Launch(queue, kernel, *sizes, wait_for, g_times_l, allow_empty_ndrange)
-                if better := subscriber(launch, error):
-                    raise better from None
-                raise
+                if (event := subscriber(launch, error)) is None:
+                    raise
+                return event
 
         return enqueue_nd_range_kernel
 

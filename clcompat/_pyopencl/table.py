@@ -16,7 +16,8 @@ SCOPES = "keep one scope's kernels from another's"
 ADVERTISING = "advertise an extension"
 ARRAYS = "keep the doubles of an array on a device that has none"
 FIXTURES = "give workarounds to the contexts of ctx_factory"
-WATCHING = "follow a program's buffers and arguments"
+ARGUMENTS = "follow a kernel's arguments, which it needs to fit a launch to the device"
+WATCHING = "follow a program's buffers"
 RECORDING = "record a program"
 SANITIZING = "check the types of a program's arguments"
 CONFINING = "show a program one device alone"
@@ -134,13 +135,14 @@ TABLE = (
     Row(ARRAYS, "pyopencl.reduction:get_subset_dot_kernel", takes=("ctx", "dtype_out")),
     Row(FIXTURES, "pyopencl.tools:get_pyopencl_fixture_arg_values"),
     Row(FIXTURES, "pyopencl.tools:pytest_generate_tests_for_pyopencl", may_be_absent=True),
+    Row(ARGUMENTS, "pyopencl._cl:Kernel.set_arg"),
+    Row(ARGUMENTS, "pyopencl._cl:Kernel._set_arg_multi"),
+    Row(ARGUMENTS, "pyopencl._cl:Kernel._set_arg_buf_multi"),
+    Row(ARGUMENTS, "pyopencl._cl:Kernel._set_arg_buf_pack_multi"),
+    Row(ARGUMENTS, "pyopencl._cl:Kernel.clone", may_be_absent=True),
+    Row(ARGUMENTS, "pyopencl._cl:MemoryObject.release"),
+    Row(ARGUMENTS, "pyopencl._cl:MemoryObjectHolder.int_ptr", property),
     Row(WATCHING, "pyopencl:Buffer", type),
-    Row(WATCHING, "pyopencl._cl:Kernel.set_arg"),
-    Row(WATCHING, "pyopencl._cl:Kernel._set_arg_multi"),
-    Row(WATCHING, "pyopencl._cl:Kernel._set_arg_buf_multi"),
-    Row(WATCHING, "pyopencl._cl:Kernel._set_arg_buf_pack_multi"),
-    Row(WATCHING, "pyopencl._cl:Kernel.clone", may_be_absent=True),
-    Row(WATCHING, "pyopencl._cl:MemoryObject.release"),
     Row(WATCHING, "pyopencl._cl:MemoryObjectHolder.int_ptr", property),
     Row(WATCHING, "pyopencl._cl:MemoryObjectHolder.associated_memobject", property),
     Row(WATCHING, "pyopencl._cl:ImageDescriptor.buffer", property),

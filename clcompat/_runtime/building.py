@@ -24,9 +24,12 @@ from .contexts import Entry, state
 from .recipes import Recipe
 
 if TYPE_CHECKING:
+    from .._analysis.fit import Fit
     from .._catalogue.catalogue import Catalogue
     from .._devices.profile import DeviceProfile
     from .._engine.attempts import Attempt
+    from .._language.unit import Unit
+    from .driver_macros import DriverMacros
 
 Options = str | Sequence[str | bytes]
 Step = Callable[[Toolchain, str, Sequence[str]], Answer]  # how a source is given to the driver
@@ -117,6 +120,23 @@ class Builder:
             return toolchain.compile(list(headers.items()), text, words)
 
         return self._remembering(request, step, store.default_folder(), use_binaries=False)
+
+    def variant(self, source: str, options: Options, fit: Fit, *, holds_preludes: bool) -> Result:
+        """Build one kernel of a source, changed so that a launch fits the device."""
+        request = self._request(source, options)._replace(fit=fit, holds_preludes=holds_preludes)
+        folder = store.default_folder()
+        return self._remembering(request, Toolchain.build, folder, self._stores_binaries())
+
+    def read(self, source: str, options: Options, headers: Mapping[str, str]) -> Unit:
+        """A unit of a link as its compiler read it. Raises Refusal or Unreadable."""
+        from .._engine import parsing, rules
+        from .._pipeline import PIPELINE
+
+        request = self._request(source, options)._replace(headers=headers, separate=True)
+        compiler = partial(self._toolchain().compile, list(headers.items()))
+        request = request._replace(profiles=self.profiles, probe=self._macros(request).facts)
+        draft = rules.start(request, self.settings.catalogue, PIPELINE, compiler)
+        return parsing.whole(parsing.written(draft))
 
     def finish(self, handle: Any, options: Options, binaries: Sequence[bytes]) -> Result:
         """Build from binaries or SPIR-V, where there are only options and a log to work on."""
@@ -213,17 +233,21 @@ class Builder:
         result.recipe = result.recipe._replace(source="", sub_groups=None)
         return result
 
+    def _macros(self, request: Request) -> DriverMacros:
+        from .driver_macros import DriverMacros
+
+        identity = self.entry.disguise, [self.entry.identity(device) for device in self.devices]
+        is_known = self.host.has_known_macros and not self.entry.disguise
+        return DriverMacros(self._toolchain(), identity, request.driver_options, is_known)
+
     def _work_out(self, request: Request, compiler: Compiler, catalogue: Catalogue) -> Result:
         """Have the engine build it, with rules and repairs."""
         from .._engine import reading, repairs, report
         from .._language.errors import Refusal
         from .._pipeline import PIPELINE
-        from .driver_macros import DriverMacros
         from .self_tests.session import Session
 
-        identity = self.entry.disguise, [self.entry.identity(device) for device in self.devices]
-        is_known = self.host.has_known_macros and not self.entry.disguise
-        macros = DriverMacros(self._toolchain(), identity, request.driver_options, is_known)
+        macros = self._macros(request)
         # A driver with a cache of its own compiles much more when it is asked for a binary.
         session = Session(self.settings, searches_binaries=not self.host.has_cache)
         tester = state.tester or (session if self._may_self_test() else None)
@@ -255,6 +279,7 @@ class Builder:
 
 def _recipe_of(attempt: Attempt, headers: Mapping[str, str]) -> Recipe:
     from .._engine import rendering, report
+    from .._features.fitting import deciding as fitting
     from .._features.sub_groups.deciding import of_kernels
 
     draft = attempt.draft
@@ -270,5 +295,8 @@ def _recipe_of(attempt: Attempt, headers: Mapping[str, str]) -> Recipe:
         headers=headers,
         guards=tuple(sorted(draft.guards)),
         emulated=tuple(draft.emulations),
+        sees_groups=fitting.sees_groups(draft),
+        takes_uneven_groups=fitting.takes_uneven_groups(draft),
+        launching={} if attempt.faults else fitting.launching(draft),
         sub_groups={kernel: (kind, size) for kernel, (kind, size) in sub_groups.items()},
     )

@@ -89,6 +89,7 @@ class _State:
         self.installed: Settings | None = None
         self.sweep_at = 0
         self.warned_of_emulation = False
+        self.warned_of_fitting = False
         self.lock = threading.RLock()
         # For --sanitize: gives the handle to use for a build, and what to attach to its record.
         self.instrument: Callable[[Attempt], tuple[Any, object]] | None = None

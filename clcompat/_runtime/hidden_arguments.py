@@ -9,8 +9,10 @@ import threading
 from collections.abc import Callable
 from typing import Any, Protocol
 
+import pyopencl
+
 from .._pyopencl import hidden_arguments, launches
-from .._pyopencl.errors import native
+from .._pyopencl.errors import native, opencl_error
 from .._pyopencl.launch_arguments import Launch
 from .contexts import state
 from .loop_turns import TurnsCheck
@@ -25,8 +27,18 @@ class Supply(Protocol):
         """Follow up the launch, which the driver has taken. It may raise."""
 
 
+def _refuse(launch: Launch) -> Supply:
+    """Refuse the launch of a kernel that did not fit the device as it was built."""
+    raise opencl_error("", pyopencl.status_code.OUT_OF_RESOURCES, "clEnqueueNDRangeKernel")
+
+
+LACKS_LOCAL, LACKS_CONSTANT = "clcompat_hidden_local_memory", "clcompat_hidden_constant_memory"
 # By the parameter's name, which must start with guards.HIDDEN.
-SUPPLIERS: dict[str, Callable[[Launch], Supply]] = {"clcompat_hidden_turns": TurnsCheck}
+SUPPLIERS: dict[str, Callable[[Launch], Supply]] = {
+    LACKS_LOCAL: _refuse,
+    LACKS_CONSTANT: _refuse,
+    "clcompat_hidden_turns": TurnsCheck,
+}
 
 _setting = threading.RLock()  # threads may launch one kernel at once, if they set no arguments
 _is_attached = False
@@ -39,6 +51,11 @@ def attach() -> None:
             hidden_arguments.hide(SUPPLIERS)
             launches.on_launch(_launch, _has_hidden, innermost=True)
             _is_attached = True
+
+
+def of(kernel: Any) -> tuple[str, ...]:
+    """The names of a kernel's hidden arguments."""
+    return hidden_arguments.arguments_of(kernel).hidden if _is_attached else ()
 
 
 def _has_hidden(queue: Any, kernel: Any) -> bool:

@@ -25,6 +25,7 @@ class Host(NamedTuple):
     wheel_runs_linker: bool = False
     has_known_macros: bool = False
     links_unchecked: bool = False
+    overruns_local_memory: bool = False
     option_variables: tuple[str, ...] = ()  # from which it takes further build options
 
 

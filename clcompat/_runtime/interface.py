@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 
 class EmulationWarning(UserWarning):
-    """A program's doubles are emulated, which is slow. It is given once in a process."""
+    """Doubles are emulated, or a launch is fitted to the device. Each is said once in a process."""
 
     __module__ = "clcompat"
 

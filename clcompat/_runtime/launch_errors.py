@@ -3,21 +3,23 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 import pyopencl
 
+from .._pyopencl import kernel_arguments
 from .._pyopencl.errors import has_code, native
+from .._pyopencl.kernel_arguments import Argument, Handle, Shared
 from .._pyopencl.launch_arguments import Launch, Sizes, local_memory_of
-from . import contexts
+from . import contexts, records
 
 _STATUS = pyopencl.status_code
 _INFO = pyopencl.kernel_work_group_info
-_OF_THE_GROUP = (_STATUS.INVALID_WORK_GROUP_SIZE, _STATUS.INVALID_WORK_ITEM_SIZE)
-_OF_RESOURCES = (_STATUS.OUT_OF_RESOURCES, _STATUS.MEM_OBJECT_ALLOCATION_FAILURE)
+OF_THE_GROUP = (_STATUS.INVALID_WORK_GROUP_SIZE, _STATUS.INVALID_WORK_ITEM_SIZE)
+OF_LIMITS = (*OF_THE_GROUP, _STATUS.OUT_OF_RESOURCES, _STATUS.MEM_OBJECT_ALLOCATION_FAILURE)
 _OF_AN_IMAGE = (
     *(_STATUS.IMAGE_FORMAT_NOT_SUPPORTED, _STATUS.INVALID_IMAGE_FORMAT_DESCRIPTOR),
     _STATUS.INVALID_OPERATION,  # PoCL's
@@ -44,15 +46,9 @@ def of_group(kernel: Any, device: Any, total: Sizes, group: Sizes | None) -> Ite
         yield Reason(f"{given} contradicts reqd_work_group_size{_shape(required)} of {name}")
     if not group:
         return
-    most = kernel.get_work_group_info(_INFO.WORK_GROUP_SIZE, device)
-    if math.prod(group) > most:
-        text = (
-            f"the local size {_shape(group)} makes groups of {math.prod(group)} work-items, and "
-            f"{name} can have at most {most} on this device"
-        )
-        if device.max_work_group_size > most:
-            text += f", which allows {device.max_work_group_size} for lighter kernels"
-        yield Reason(text, "group")
+    if math.prod(group) > device.max_work_group_size:
+        most = device.max_work_group_size
+        yield Reason(f"{_groups_of(group)}, and this device allows at most {most}", "group")
     elif any(size > limit for size, limit in zip(group, device.max_work_item_sizes, strict=False)):
         limits = _shape(device.max_work_item_sizes)
         yield Reason(f"the local size {_shape(group)} exceeds this device's {limits}", "group")
@@ -63,6 +59,73 @@ def of_group(kernel: Any, device: Any, total: Sizes, group: Sizes | None) -> Ite
             f"the local size {_shape(group)} does not divide the global size {_shape(total)}; "
             f"round that up to {_shape(rounded)}, and test the index in the kernel"
         )
+
+
+def _groups_of(group: Sizes) -> str:
+    return f"the local size {_shape(group)} makes groups of {math.prod(group)} work-items"
+
+
+def of_heavy_kernel(kernel: Any, device: Any, group: Sizes | None) -> Iterator[Reason]:
+    """A reason for when there is no other. Drivers run larger groups than they report for a kernel."""
+    most = kernel.get_work_group_info(_INFO.WORK_GROUP_SIZE, device)
+    if group and most < math.prod(group):
+        promise = f"the driver promises only {most} for {kernel.function_name}"
+        yield Reason(f"{_groups_of(group)}, and {promise}", "group")
+
+
+def _buffer_sizes(arguments: Mapping[int, Argument]) -> dict[int, int]:
+    sizes = {}
+    for index, given in arguments.items():
+        if isinstance(given, Shared):
+            sizes[index] = given.size
+        elif isinstance(given, Handle) and given.kind is native.MemoryObject and not given.is_freed:
+            sizes[index] = given.open().size
+    return sizes
+
+
+def _constant_parameters(kernel: Any) -> list[int] | None:
+    """Their indices, or None if the driver has not kept the facts of the kernel's parameters."""
+    query = pyopencl.kernel_arg_info.ADDRESS_QUALIFIER
+    constant = pyopencl.kernel_arg_address_qualifier.CONSTANT
+    try:
+        return [at for at in range(kernel.num_args) if kernel.get_arg_info(at, query) == constant]
+    except pyopencl.Error:
+        return None
+
+
+def of_constant_memory(
+    kernel: Any, device: Any, arguments: Mapping[int, Argument]
+) -> Iterator[Reason]:
+    """A reason if the kernel's constant arguments are too many, or too large together."""
+    name, indices = kernel.function_name, _constant_parameters(kernel) or []
+    sizes = _buffer_sizes(arguments)
+    needed = sum(sizes.get(index, 0) for index in indices)
+    if needed > device.max_constant_buffer_size:
+        room = device.max_constant_buffer_size
+        yield Reason(
+            f"{name} is given {needed} bytes of constant memory, and this device has {room}",
+            "constant",
+        )
+    if len(indices) > device.max_constant_args:
+        most = device.max_constant_args
+        yield Reason(
+            f"{name} has {len(indices)} constant arguments, and this device allows {most}",
+            "constant",
+        )
+
+
+def may_lack_constant_memory(kernel: Any, device: Any, arguments: Mapping[int, Argument]) -> bool:
+    """Whether the kernel's constant arguments are beyond a limit, or would be if all were such."""
+    if _constant_parameters(kernel) is not None:
+        return any(of_constant_memory(kernel, device, arguments))
+    record, sizes = records.of_kernel(kernel), _buffer_sizes(arguments)
+    sources = record.last.sources if record and record.last else ()
+    if not any(last and "constant" in last.recipe.source for last in sources):
+        return False
+    return (
+        sum(sizes.values()) > device.max_constant_buffer_size
+        or len(sizes) > device.max_constant_args
+    )
 
 
 def of_local_memory(kernel: Any, device: Any, in_arguments: int = 0) -> Iterator[Reason]:
@@ -111,7 +174,7 @@ def of_image(context: Any, flags: int, form: Any, kind: int) -> Iterator[Reason]
 
 def of_launch(launch: Launch, error: pyopencl.Error) -> str:
     """Why the driver refused this launch, or "" if we cannot tell or the context is not ours."""
-    if not has_code(error) or error.code not in _OF_THE_GROUP + _OF_RESOURCES:
+    if not has_code(error) or error.code not in OF_LIMITS:
         return ""
     reasons: list[Reason] = []
     with suppress(pyopencl.Error):  # the queue or the context is gone
@@ -119,9 +182,12 @@ def of_launch(launch: Launch, error: pyopencl.Error) -> str:
             kernel, device = launch.kernel, launch.queue.device
             total, group, _ = launch._replace(global_work_offset=None).sizes()
             for reason in of_group(kernel, device, total, group):
-                if reason.limit or error.code in _OF_THE_GROUP:
+                if reason.limit or error.code in OF_THE_GROUP:
                     reasons.append(reason)
-            reasons += of_local_memory(kernel, device)
+            if error.code not in OF_THE_GROUP:
+                reasons += of_local_memory(kernel, device)
+                reasons += of_constant_memory(kernel, device, kernel_arguments.of(kernel))
+            reasons = reasons or list(of_heavy_kernel(kernel, device, group))
     return "; ".join(reason.text for reason in reasons)
 
 

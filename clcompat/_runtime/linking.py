@@ -74,6 +74,8 @@ def link(governing: Governing, call: Link) -> Any:
     recipe = result.recipe._replace(
         reasons={name: why for each in every for name, why in each.reasons.items()},
         emulated=tuple(dict.fromkeys(name for each in every for name in each.emulated)),
+        sees_groups=any(each.sees_groups for each in units.recipes),
+        takes_uneven_groups=all(each.takes_uneven_groups for each in units.recipes),
         sub_groups={
             kernel: sub_groups
             for each in every
@@ -82,8 +84,11 @@ def link(governing: Governing, call: Link) -> Any:
     )
     linked = pyopencl.Program(result.handle)
     programs.note_duration(linked, None)
-    last = LastBuild(None, options, builder.devices, builder.settings, recipe)
+    builds = [records.last_build(program) for program in call.programs]
+    last = LastBuild(None, options, builder.devices, builder.settings, recipe, units=builds)
     conclude(linked, result, last, builder)
+    for each in units.recipes:  # which may have been compiled again
+        guards.expect_hidden_arguments(each.source)
     return linked
 
 

@@ -21,7 +21,7 @@ _BUILDING = ("clBuildProgram", "clCompileProgram", "clLinkProgram")  # these car
 def attach() -> None:
     replace("pyopencl._cl:Error.__notes__", _Notes())
     if not checks.obstacle(LAUNCHES):
-        launches.on_refused_launch(_explain_launch)
+        launches.on_refused_launch(_fit_or_explain)
         wrap("pyopencl._cl:Image.__init__", _with_explanation)
         wrap("pyopencl._cl:Buffer.get_sub_region", _explaining_region)
         wrap("pyopencl._cl:Buffer.__getitem__", _explaining_region)
@@ -71,10 +71,21 @@ def _explained(error: pyopencl.Error, reasons: str) -> pyopencl.Error | None:
     return explained
 
 
-def _explain_launch(launch: Launch, error: pyopencl.Error) -> pyopencl.Error | None:
+def _fit_or_explain(launch: Launch, error: pyopencl.Error) -> Any:
+    """The event of a launch that stands for the refused one, or None if the error is to stay."""
     from . import launch_errors
+    from .fitting import launching
 
-    return _explained(error, launch_errors.of_launch(launch, error))
+    obstacle = ""
+    try:
+        if (event := launching.after_refusal(launch, error)) is not None:
+            return event
+    except launching.CannotFit as reason:
+        obstacle = f". {reason}"
+    reasons = launch_errors.of_launch(launch, error)
+    if explained := _explained(error, (reasons + obstacle).removeprefix(". ")):
+        raise explained from None
+    return None
 
 
 def _with_explanation(plain: Function) -> Function:

@@ -16,6 +16,7 @@ from .._pyopencl.table import ARRAYS
 from . import guards, records
 from .building import Builder, Options, Result
 from .contexts import Governing, state
+from .fitting import keeping
 from .interface import EmulationWarning
 from .records import LastBuild, Record
 
@@ -79,6 +80,8 @@ def conclude(program: Any, result: Result, last: LastBuild, builder: Builder) ->
     earlier = records.of(program) if last.source is None else None
     record = Record(last, earlier.binaries if earlier else None)
     guards.expect_hidden_arguments(last.recipe.source)
+    if last.recipe.sees_groups and all(last.sources):
+        keeping.keep_arguments()
     if result.attachment:
         record.attach(result.attachment)
     if result.handle is not None:

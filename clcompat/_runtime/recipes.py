@@ -33,6 +33,9 @@ class Recipe(NamedTuple):
     # By kernel, the kind and size of sub-groups that are ours. None if we never saw the source.
     sub_groups: Mapping[str, tuple[str, int]] | None = {}
     interface: Mapping[str, Mapping[str, Any]] = {}  # of a unit whose links we must check
+    sees_groups: bool = True  # a launch may need a variant of its kernel, and so its arguments
+    takes_uneven_groups: bool = False
+    launching: Mapping[str, Any] = {}  # of a variant: the fields of fitting.variants.Launching
     binaries: tuple[bytes, ...] = ()
 
     @property
@@ -42,13 +45,13 @@ class Recipe(NamedTuple):
         return Plan(self.source, self.options, self.reasons)
 
 
-def _is_edited(headers: Mapping[str, str]) -> bool:
+def is_edited(headers: Mapping[str, str]) -> bool:
     return any(fingerprint(read_header(path)) != digest for path, digest in headers.items())
 
 
 def remember(folder: str, key: str, given: str, recipe: Recipe) -> None:
     """Store the recipe for a program whose source, as the user gave it, is `given`."""
-    if _is_edited(recipe.headers):  # during the build, so we cannot tell which text the driver read
+    if is_edited(recipe.headers):  # during the build, so we cannot tell which text the driver read
         return
     source = None if recipe.source == given else _plain(recipe.source)
     options, words = (tuple(map(_plain, texts)) for texts in (recipe.options, recipe.words))
@@ -69,4 +72,4 @@ def recall(folder: str, key: str, given: str) -> Recipe | None:
         return None
     source, *rest = marshal.loads(content)
     recipe = Recipe(given if source is None else source, *rest)
-    return None if _is_edited(recipe.headers) or _is_edited(recipe.verdicts) else recipe
+    return None if is_edited(recipe.headers) or is_edited(recipe.verdicts) else recipe

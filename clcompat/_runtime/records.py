@@ -33,6 +33,7 @@ class LastBuild:
         settings: Settings,
         recipe: Recipe,
         headers: Mapping[str, str] | None = None,
+        units: Sequence[LastBuild | None] = (),
     ) -> None:
         self.source = source  # None for a binary or a link
         self.options = options
@@ -40,6 +41,16 @@ class LastBuild:
         self.settings = settings
         self.recipe = recipe
         self.headers = headers  # None unless it is a unit to be linked
+        self.units = units  # of a link; None stands for one that was made without us
+
+    @property
+    def sources(self) -> list[LastBuild | None]:
+        """The builds whose sources make up the program. None stands for one that has none."""
+        if self.source is not None:
+            return [self]
+        return [last for unit in self.units for last in (unit.sources if unit else [None])] or [
+            None
+        ]
 
 
 class Record:

@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
+from ..._adjustments.build_options import with_argument_names
 from ..._analysis.loop_turns import COPIES, REMAINDERS
 from ..._analysis.target import Target
 from ..._engine import mentions, parsing, prelude
-from ..._engine.draft import Draft, Job, PassCall, Step
-from ..._language import options
+from ..._engine.draft import Draft, Job, PassCall
 from .check_loop_turns import EVERY_KERNEL, check_loop_turns
 
 _LOOPS = ("for", "while", "goto")
 _MAY_LOOP = frozenset((*_LOOPS, *REMAINDERS, *COPIES))
-_ARGUMENT_NAMES = "-cl-kernel-arg-info"  # the runtime knows a hidden argument by its name
 
 
 def decide(draft: Draft, job: Job) -> Draft:
@@ -23,9 +22,7 @@ def decide(draft: Draft, job: Job) -> Draft:
     else:
         return draft
     checked = parsing.with_call(draft, job, PassCall(check_loop_turns, target))
-    if checked is draft or _ARGUMENT_NAMES in draft.words:
-        return checked
-    return checked.then(Step(job.id, options=draft.with_options(options.parse(_ARGUMENT_NAMES))))
+    return draft if checked is draft else with_argument_names(checked, job)
 
 
 def _has_looping_prelude(draft: Draft) -> bool:

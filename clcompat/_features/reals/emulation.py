@@ -9,15 +9,11 @@ from functools import partial
 
 from ..._analysis.target import Target
 from ..._catalogue.library import Library
-from ..._devices.profile import widened
-from ..._engine import parsing, prelude, reading
+from ..._engine import joining, parsing, prelude, reading
 from ..._engine.draft import Draft, Lowered
-from ..._engine.sourcemap import Output
-from ..._language import options, tree, types
+from ..._language import tree, types
 from ..._language.errors import Unreadable
-from ..._language.preprocess import Roots, preprocess
 from ..._language.printer import Changes
-from ..._language.source import SourceFile
 from ..._language.unit import Unit
 from ..._passes.drop_pragmas import drop_pragmas
 from ..._passes.editing.routines import Routines
@@ -34,10 +30,9 @@ _SILENCED = ("unused-value", "constant-logical-operand")
 
 def lower(draft: Draft, unit: Unit) -> Lowered:
     """The program without the draft's emulated types, and the routines that it then calls."""
-    preludes = draft.given.memo.get(("widened preludes", draft), lambda: _preludes(draft))
-    key = ("lowered", unit, tuple(draft.emulations), preludes)
+    key = ("lowered", unit, tuple(draft.emulations), joining.preludes(draft))
     try:
-        return draft.given.memo.get(key, lambda: _alone_or_with_preludes(draft, unit, preludes))
+        return draft.given.memo.get(key, lambda: _alone_or_with_preludes(draft, unit))
     except Unreadable as error:
         cause = str(error)
     except RecursionError:
@@ -46,34 +41,18 @@ def lower(draft: Draft, unit: Unit) -> Lowered:
     return Lowered(Unit([], unit.dialect), unit.tokens, [refusal], frozenset())
 
 
-def _alone_or_with_preludes(draft: Draft, unit: Unit, preludes: str) -> Lowered:
+def _alone_or_with_preludes(draft: Draft, unit: Unit) -> Lowered:
     """Lower the preludes too, where the program cannot be understood without them."""
     alone = _lowered(draft, unit)
     has_foreign = any(not insert.file.ours for insert in draft.inserts.values())
-    if not has_foreign and not (alone.refusals and draft.inserts):
+    if draft.holds_preludes or not (has_foreign or (alone.refusals and draft.inserts)):
         return alone
-    given = [option for option in draft.options if option.flag in ("-D", "-U")]
-    written = (*prelude.moved_for_preludes(draft), *given)
-    defined = dict.fromkeys(option.macro for option in written if option.flag == "-D")
-    text = preludes + "".join(f"#undef {name}\n" for name in defined)
-    file = SourceFile("<clcompat preludes>", text, ours=True)
-    roots = Roots(options.as_source(given, "-D", "-U"), SourceFile("", ""), [file], unit.tokens)
-    ask = partial(reading.facts, draft, after_preludes=False)
-    both = Unit(preprocess(roots, reading.headers(draft), ask), unit.dialect)
-    return _lowered(draft, both)._replace(holds_preludes=True)
+    return _lowered(draft, joining.with_preludes(draft, unit))._replace(holds_preludes=True)
 
 
 def _supplied(draft: Draft) -> frozenset[str]:
     """The extensions that the emulations stand in for."""
     return frozenset(name for step in draft.emulations.values() for name in step.supplies)
-
-
-def _preludes(draft: Draft) -> str:
-    """The preludes as they are on a device that has the types."""
-    profiles = tuple(widened(profile, _supplied(draft)) for profile in draft.given.profiles)
-    output = Output(reading.headers(draft))
-    prelude.write(draft, output, profiles=profiles)
-    return output.text
 
 
 def _library(draft: Draft) -> Library:

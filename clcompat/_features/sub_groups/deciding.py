@@ -16,7 +16,7 @@ from ..._language.errors import TooLarge, Unreadable, Unsound
 from .calls import TAKES_CONSTANTS, SubGroupCalls, extension_of
 from .emulate_sub_groups import FEW_TURNS, emulate_sub_groups
 from .kinds import SIZE_ATTRIBUTES, WARP, SubGroups, default_kind
-from .traits import Traits, traits_of
+from .traits import REWRITE, Traits, traits_of
 
 _FILES = {"warp": "warps.cl", "own": "own.cl"}
 _COUNT = "sub_group_ballot_bit_count"
@@ -32,6 +32,12 @@ def decide(draft: Draft, job: Job) -> Draft:
     if all(name.startswith(("cl_", "__opencl_")) for name in job.names):
         return without_pragmas(draft, job)
     kind = default_kind(_devices(draft), draft.given.catalogue.forces(job.workaround))
+    fit = draft.given.request.fit
+    is_fitted = fit is not None and bool(
+        fit.asked
+    )  # the driver's sub-groups are then not the user's
+    if is_fitted:
+        kind = {"warp": "warp-in-memory", "own": "group"}.get(kind, kind)
     if not _may_need_emulation(draft, job, kind):
         return without_pragmas(draft, job)
     try:
@@ -49,7 +55,7 @@ def decide(draft: Draft, job: Job) -> Draft:
     if kind == "warp":
         if any(WARP % (calls.required_size(kernel) or WARP) for kernel in calls.kernels):
             kind = "warp-in-memory"
-    elif kind == "row":
+    elif kind == "row" and not is_fitted:
         if not job.diagnostics and not _ignores_size(draft, words) and _suits_rows(draft, calls):
             return without_pragmas(draft, job)
     elif kind == "own":
@@ -62,6 +68,15 @@ def decide(draft: Draft, job: Job) -> Draft:
     has_few_turns = any(device.has_few_turns for device in _devices(draft))
     variant = kind + FEW_TURNS if has_few_turns else kind
     return supplied(draft, job, emulate_sub_groups, names, variant, unwanted)
+
+
+def has_own_sub_groups(draft: Draft) -> bool:
+    """Whether the program's sub-groups have the size that the driver gives them."""
+    catalogue = draft.given.catalogue
+    is_forced = any(
+        catalogue.forces(each) for each in catalogue.active if each.action.rewrite == REWRITE
+    )
+    return default_kind(_devices(draft, may_test=False), is_forced) == "own"
 
 
 def _may_need_emulation(draft: Draft, job: Job, kind: str) -> bool:

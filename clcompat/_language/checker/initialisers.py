@@ -12,7 +12,7 @@ from .conversions import converted
 from .members import path_to
 
 
-class _Level:
+class Level:
     """An aggregate that is being filled, with or without braces of its own."""
 
     def __init__(self, type_: Type, index: int = 0) -> None:
@@ -71,7 +71,7 @@ def _fill(context: Context, braces: Braces, type_: Type, outer: Symbol | None) -
         if len(items) == 1 and isinstance(tree.bare(items[0]), tree.String):
             braces.fields, whole = [outer], initialised(context, items[0], type_)[1]
             return whole.length if isinstance(whole, Array) else None
-    levels, reached = [_Level(type_)], 0
+    levels, reached = [Level(type_)], 0
     fields = braces.fields = []
     parts = braces.parts = []
     for index, item in enumerate(items):
@@ -79,7 +79,7 @@ def _fill(context: Context, braces: Braces, type_: Type, outer: Symbol | None) -
             levels.pop()
             levels[-1].advance()
         if isinstance(item, tree.Designated):
-            levels = _designated(context, item, type_)
+            levels = designated(context, item, type_)
             item.operand, field, part = _place(context, item.operand, levels, outer)
             item.type = item.operand.type
         else:
@@ -91,38 +91,38 @@ def _fill(context: Context, braces: Braces, type_: Type, outer: Symbol | None) -
     return reached if levels[0].type is type_ else None
 
 
-def _designated(context: Context, item: tree.Designated, type_: Type) -> list[_Level]:
-    levels: list[_Level] = []
+def designated(context: Context, item: tree.Designated, type_: Type) -> list[Level]:
+    levels: list[Level] = []
     for designator in item.designators:
         whole = (levels[-1].part or UNKNOWN) if levels else type_
         if isinstance(designator, tree.Word):
             path = path_to(whole, designator.text)
             for field in path:
                 fields = whole.fields if isinstance(whole, Record) else None
-                levels.append(_Level(whole, (fields or []).index(field)))
+                levels.append(Level(whole, (fields or []).index(field)))
                 whole = field.type
             if path:
                 path[-1].mentions.append(designator)
             else:
-                levels = [_Level(UNKNOWN)]
+                levels = [Level(UNKNOWN)]
         else:
             expressions.check(context, designator)
             last = designator
             if isinstance(designator, tree.Binary) and designator.mark == "...":
                 last = designator.right
             index = context.folder.integer(last)
-            levels = [_Level(UNKNOWN)] if index is None else [*levels, _Level(whole, index)]
+            levels = [Level(UNKNOWN)] if index is None else [*levels, Level(whole, index)]
     return levels
 
 
 def _place(
-    context: Context, value: Expression, levels: list[_Level], outer: Symbol | None
+    context: Context, value: Expression, levels: list[Level], outer: Symbol | None
 ) -> tuple[Expression, Symbol | None, Type]:
     """Put the value in the next part that takes it, entering aggregates that have no braces."""
     if not isinstance(value, Braces):
         expressions.check(context, value)
         while (part := levels[-1].part) and _is_entered(value, part, levels[-1].type):
-            levels.append(_Level(part))
+            levels.append(Level(part))
     level = levels[-1]
     field = next((other.field for other in reversed(levels) if other.field), outer)
     part, lanes = level.part or UNKNOWN, 1

@@ -72,7 +72,7 @@ class Masking(MaskedExpressions):
             self.uniform_statement(body)
             start = joined(start, declare("int", self.team.target, str(RETURNED)))
         if self._returns_value:
-            start = joined(start, _result_variable(self._result, function, definition))
+            start = joined(start, result_variable(self._result, function, definition))
             self.changes.after(body.items[-1], *return_(self._result))
         self.changes.lead(body.items[0], *start)
 
@@ -357,7 +357,7 @@ def is_fixed_text(argument: Expression) -> bool:
     )
 
 
-def _result_variable(name: str, function: Symbol, definition: tree.Declaration) -> Code:
+def result_variable(name: str, function: Symbol, definition: tree.Declaration) -> Code:
     """The declaration of a variable that can hold the function's result."""
     assert isinstance(function.type, types.Function)
     result = function.type.result

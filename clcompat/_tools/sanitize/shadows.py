@@ -14,7 +14,8 @@ import pyopencl
 from ..._analysis.calls import CallGraph, built_in_name
 from ..._pyopencl import transfers
 from ..._pyopencl.errors import native
-from ..watching.launches import Call, Handle
+from ..._pyopencl.kernel_arguments import Handle
+from ..watching.launches import Call
 from .instrumenting import definition_of
 from .records import Folder
 
@@ -24,7 +25,7 @@ _SCAN = "psc_"  # starts each name in pyopencl's scans, which copy scratch that 
 
 
 def _buffers(call: Call) -> list[tuple[Handle, Any]]:
-    handles = [handle for handle in call.watch.arguments.values() if isinstance(handle, Handle)]
+    handles = [handle for handle in call.arguments.values() if isinstance(handle, Handle)]
     memory = [
         handle for handle in handles if handle.kind is not native.Sampler and not handle.is_freed
     ]

@@ -11,10 +11,9 @@ import pyopencl
 from ..._pyopencl import checks
 from ..._pyopencl.errors import native
 from ..._pyopencl.facades import facade
+from ..._pyopencl.kernel_arguments import HISTORY
 from ..._pyopencl.patching import Function, original, replace, wrap
 from ..._pyopencl.table import WATCHING
-
-HISTORY = "_clcompat_history"
 
 _WRITERS = (
     *("_enqueue_write_buffer", "_enqueue_write_buffer_rect", "_enqueue_fill_buffer"),
@@ -134,11 +133,6 @@ def _allocating(plain: Function) -> Function:
         return buffer
 
     return allocate
-
-
-def address_of(memory: Any) -> int:
-    """Its int_ptr, read in a way that does not count as giving the buffer away."""
-    return int(original("pyopencl._cl:MemoryObjectHolder.int_ptr").fget(memory))
 
 
 def attach() -> None:

@@ -10,8 +10,9 @@ from typing import Any
 
 import pyopencl
 
+from ...._pyopencl.kernel_arguments import Foreign, Handle, Shared
 from ...watching import callers
-from ...watching.launches import Call, Foreign, Handle
+from ...watching.launches import Call
 from . import snapshots
 from .archive import Archive, Counters, Launch, digest
 from .builds import key_of
@@ -102,9 +103,11 @@ class Recorder:
 
     def _begin(self, call: Call, kernel: _Kernel) -> tuple[Launch, list[snapshots.Memory]]:
         unset = Foreign("unset")
-        arguments = [
-            call.watch.arguments.get(index, unset) for index in range(call.kernel.num_args)
-        ]
+        arguments = [call.arguments.get(index, unset) for index in range(call.kernel.num_args)]
+        if any(isinstance(given, Shared) for given in arguments):
+            raise _LeftOut("svm")
+        if any(isinstance(given, Handle) and given.is_pipe for given in arguments):
+            raise _LeftOut("pipe")
         if foreign := next((handle for handle in arguments if isinstance(handle, Foreign)), None):
             raise _LeftOut(foreign.what)
         if any(isinstance(handle, Handle) and handle.is_freed for handle in arguments):

@@ -11,8 +11,7 @@ import pyopencl
 
 from ...._pyopencl import transfers
 from ...._pyopencl.errors import native
-from ...watching.buffers import address_of
-from ...watching.launches import Argument, Handle, Local
+from ...._pyopencl.kernel_arguments import Argument, Handle, Local, address_of
 from .archive import Bytes
 
 _FLAGS = pyopencl.mem_flags

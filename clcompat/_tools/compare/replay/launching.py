@@ -88,7 +88,8 @@ def shake(call: Mapping[str, Any], contents: Sequence[Bytes], how: Shake) -> dic
 def _beyond_limits(context: Any, kernel: Any, call: Mapping[str, Any]) -> Iterator[Reason]:
     device, arguments = context.devices[0], call["arguments"]
     local = sum(argument["size"] for argument in arguments if argument["kind"] == "local")
-    yield from launch_errors.of_group(kernel, device, call["global"], call["local"])
+    of_group = list(launch_errors.of_group(kernel, device, call["global"], call["local"]))
+    yield from of_group or launch_errors.of_heavy_kernel(kernel, device, call["local"])
     yield from launch_errors.of_local_memory(kernel, device, local)
     for argument in arguments:
         if argument["kind"] == "image":

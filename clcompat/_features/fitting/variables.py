@@ -1,0 +1,202 @@
+"""Gives a folded kernel's variables an element for each work-item that a real one plays."""
+
+from __future__ import annotations
+
+from ..._analysis.uses import names_of, use_of, uses_of
+from ..._language import keywords, layout, tree, types
+from ..._language.constants import is_const
+from ..._language.errors import Unsound
+from ..._language.printer import Changes
+from ..._language.symbols import Symbol
+from ..._language.tree import Declaration, Declarator, Node
+from ..._passes.editing.declarations import Declarations
+from ..._passes.editing.masked_expressions import spelled
+from ..._passes.editing.statements import Code, Part, assign, block, enclosed, joined
+from .inlining import is_object
+from .stretches import Stretches
+from .work_items import PLAY
+
+_FIRST_VALUE = "clcompat_first_value"
+
+
+class Variables:
+    """Takes the declarations that outlive a stretch out of it. They are to stand at the top."""
+
+    def __init__(self, changes: Changes, stretches: Stretches, plays: int) -> None:
+        self._changes, self._unit = changes, changes.unit
+        self._stretches, self._plays = stretches, plays
+        self._declarations = Declarations(changes)
+        self._constants: set[Symbol] = set()
+        self._expanded: set[Symbol] = set()
+
+    def hoist(self) -> Code:
+        """Make the changes within the stretches, and return the declarations."""
+        self._check_literals()
+        found = [node for node in self._stretches.statements if isinstance(node, Declaration)]
+        for declaration in found:
+            for declarator in declaration.declarators:
+                if declarator.symbol and self._is_constant(declarator.symbol, declarator):
+                    self._constants.add(declarator.symbol)
+        moved = self._outliving(found)
+        self._expanded = {
+            symbol
+            for declaration in moved
+            for declarator in declaration.declarators
+            if (symbol := declarator.symbol) and self._is_per_work_item(symbol)
+        }
+        for symbol in self._expanded:
+            for name in names_of(symbol):
+                self._changes.after(name, f"[{PLAY}]")
+        return joined(*map(self._take, moved))
+
+    def _check_literals(self) -> None:
+        for literal in self._unit.every(tree.CompoundLiteral):
+            if self._stretches.of(literal) and use_of(self._unit, literal) == "address":
+                around = self._unit.above(literal)
+                holder = next(node for node in around if type(node) in (tree.Call, tree.Compound))
+                if holder in self._stretches.opened:
+                    reason = "this literal may be needed after a barrier. Make it a variable."
+                    raise Unsound(self._unit.token(literal), reason)
+
+    def _is_constant(self, symbol: Symbol, declarator: Declarator) -> bool:
+        """Whether it has one value throughout, which is known at the top of the kernel."""
+        if symbol.kind != "variable" or not (is_const(symbol) and declarator.initialiser):
+            return False
+        if self._unit.context.folder.value(declarator.initialiser) is not None:
+            return True
+        return not any(
+            isinstance(node, tree.Call | tree.StatementExpression | tree.CompoundLiteral)
+            or (isinstance(node, tree.Name) and self._is_run_time_value(node.symbol))
+            for node in tree.walk(declarator.initialiser)
+        )
+
+    def _is_run_time_value(self, symbol: Symbol | None) -> bool:
+        if not symbol or symbol.kind not in ("variable", "parameter"):
+            return False
+        return symbol.owner is not None and symbol not in self._constants
+
+    def _is_per_work_item(self, symbol: Symbol) -> bool:
+        if symbol.kind != "variable" or symbol in self._constants or is_object(symbol.type):
+            return False
+        return symbol.storage.space == "private" and not symbol.lives_forever
+
+    def _outliving(self, declarations: list[Declaration]) -> list[Declaration]:
+        """Those that another stretch may need, and those that their types depend on."""
+        moved: list[Declaration] = []
+        needed: set[Symbol | None] = set()
+        for declaration in reversed(declarations):
+            symbols = [declarator.symbol for declarator in declaration.declarators]
+            tagged = declaration.specifiers.part(tree.Tagged)
+            stays = symbols and not (tagged and tagged.members is not None)
+            if stays and needed.isdisjoint(symbols) and all(map(self._is_short_lived, symbols)):
+                continue
+            moved.append(declaration)
+            for part in self._hoisted_parts(declaration):
+                needed.update(node.symbol for node in tree.walk(part) if type(node) is tree.Name)
+        return moved[::-1]
+
+    def _hoisted_parts(self, declaration: Declaration) -> list[Node]:
+        parts: list[Node] = [declaration.specifiers]
+        for declarator in declaration.declarators:
+            is_expanded = declarator.symbol and self._is_per_work_item(declarator.symbol)
+            parts += declarator.derivations if is_expanded else [declarator]
+        return parts
+
+    def _is_short_lived(self, symbol: Symbol | None) -> bool:
+        if not symbol or not self._is_per_work_item(symbol):
+            return False
+        stretch = self._stretches.of(symbol.mentions[0])
+        is_near = stretch is not None and all(
+            name.end <= stretch[-1].end for name in names_of(symbol)
+        )
+        return is_near and "address" not in uses_of(self._unit, symbol)
+
+    def _take(self, declaration: Declaration) -> Code:
+        """Leave only the first values in a declaration's place. Returns what declares its names."""
+        if self._expanded.isdisjoint(declarator.symbol for declarator in declaration.declarators):
+            tokens = self._printed(Changes(self._unit), declaration)
+            self._changes.replace(declaration, ";")
+            return tokens
+        hoisted: list[Code] = []
+        first_values: list[Code] = []
+        for declarator in declaration.declarators:
+            own = Changes(self._unit)
+            tagged = declaration.specifiers.part(tree.Tagged)
+            if tagged and tagged.members is not None and declaration.declarators[1:]:
+                reference = Declarations(own).reference(tagged)
+                if hoisted:  # only the first may define it
+                    own.replace(tagged, *reference)
+            if declarator.symbol and declarator.symbol in self._expanded:
+                hoisted.append(self._array(own, declaration, declarator, declarator.symbol))
+                first_values.append(self._first_value(declarator, declarator.symbol))
+            else:
+                hoisted.append(joined(self._printed(own, declaration.specifiers, declarator), ";"))
+        self._changes.replace(declaration, *block(*first_values))
+        return joined(*hoisted)
+
+    def _printed(self, own: Changes, *nodes: Node) -> Code:
+        """Nodes for the top of the kernel, where only the types of its variables count."""
+        for node in nodes:
+            for name in tree.walk(node):
+                if isinstance(name, tree.Name) and name.symbol in self._expanded:
+                    own.after(name, "[0]")
+        return (own.printed(*nodes),)
+
+    def _array(
+        self, own: Changes, declaration: Declaration, declarator: Declarator, symbol: Symbol
+    ) -> Code:
+        """The declaration of an array that has the variable once for each work-item."""
+        assert declarator.name
+        size = layout.of(symbol.type, self._unit.dialect)
+        if symbol.alignment != 0 and not (
+            symbol.alignment and size and size.size % symbol.alignment == 0
+        ):
+            reason = (
+                f"make the size of {symbol.name.rpartition('_')[2]} a multiple of its alignment."
+            )
+            raise Unsound(self._unit.token(declarator), reason)
+        own.after(declarator.name, f"[{self._plays}]")
+        match symbol.type, declarator.derivations:
+            case types.Array(length=int(length)), [tree.Dimension(length=None) as dimension, *_]:
+                own.replace(dimension, f"[{length}]")
+        for word in declaration.specifiers.words("register", "auto"):
+            own.remove(word)
+        is_assignable = not symbol.qualifiers.const or _drop_const(own, declaration, declarator)
+        if not is_assignable or declaration.specifiers.words("__auto_type"):
+            if not (type_name := spelled(symbol.type)):
+                raise Unsound(self._unit.token(declarator), "write this variable's type out.")
+            return joined(type_name, symbol.name, f"[{self._plays}];")
+        if not declarator.initialiser:
+            return joined(self._printed(own, declaration.specifiers, declarator), ";")
+        own.remove(declarator.initialiser)
+        [tokens] = self._printed(own, declaration.specifiers, declarator)
+        assert isinstance(tokens, list)
+        return joined(tokens[:-1], ";")  # less the =
+
+    def _first_value(self, declarator: Declarator, symbol: Symbol) -> Code:
+        value, place = declarator.initialiser, f"{symbol.name}[{PLAY}]"
+        if not value:
+            return ()
+        if not isinstance(value, tree.Braces) and not isinstance(symbol.type, types.Array):
+            return assign(place, enclosed(value))
+        loops: list[Part] = []
+        indices, type_ = "", symbol.type
+        while isinstance(type_, types.Array):
+            index = f"clcompat_index{len(loops)}"
+            loops.append(f"for (int {index} = 0; {index} < {type_.length}; {index}++)")
+            indices, type_ = f"{indices}[{index}]", type_.element
+        temporary = joined(f"__typeof__({symbol.name}[0])", assign(_FIRST_VALUE, value))
+        return block(temporary, *loops, assign(place + indices, _FIRST_VALUE + indices))
+
+
+def _drop_const(changes: Changes, declaration: Declaration, declarator: Declarator) -> bool:
+    """Remove the `const` of the variable itself. Returns false if it comes from a typedef."""
+    star = next((part for part in declarator.derivations if isinstance(part, tree.Star)), None)
+    words = [
+        part
+        for part in (star or declaration.specifiers).parts
+        if isinstance(part, tree.Word) and keywords.SPECIFIERS.get(part.text) == "const"
+    ]
+    for word in words:
+        changes.remove(word)
+    return bool(words)

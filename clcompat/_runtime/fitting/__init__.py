@@ -1,0 +1,1 @@
+"""Runs a launch that is beyond the device's limits, by a variant of its kernel."""
