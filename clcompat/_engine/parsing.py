@@ -34,14 +34,17 @@ def _dialect(draft: Draft) -> Dialect:
     """The language that the user wrote in, whatever version we have moved the build to."""
     asked = options.language(draft.given.options)
     flags = {option.flag for option in draft.options}
+    has_doubles = all(
+        any(offers(profile, name) is not False for name in _FP64) for profile in draft.profiles
+    )
+    # Under --like, the compiler keeps its overloads for doubles, and is told to narrow literals.
+    hides_doubles = not has_doubles and any(_FP64[0] in each._hidden for each in draft.profiles)
     return Dialect(
         generic=not asked or asked >= "2.0",
         later=asked >= "2.0",
-        doubles=all(
-            any(offers(profile, name) is not False for name in _FP64) for profile in draft.profiles
-        ),
+        doubles=has_doubles or hides_doubles,
         halves=all(offers(profile, "cl_khr_fp16") for profile in draft.profiles),
-        single_constants="-cl-single-precision-constant" in flags,
+        single_constants="-cl-single-precision-constant" in flags or hides_doubles,
         address_bits=32 if draft.given.profiles[0].address_bits == 32 else 64,
     )
 

@@ -131,6 +131,8 @@ def write(
         option.macro for option in draft.options if option.flag == "-D" and option.macro in ours
     )
     moved = moved_for_preludes(draft) if expanded else draft.moved
+    given = [option.macro for option in draft.options]
+    _write(output, "--like", device_macros.hiding(draft.given.profiles, given))
     _write_moved(output, [option for option in moved if option not in late])
     _write(output, "device", definitions(profiles or draft.given.profiles, text))
     failed = verdicts.macros(draft, text)
