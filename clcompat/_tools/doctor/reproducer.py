@@ -33,6 +33,7 @@ _KEYS = (
     *("want", "listed", "error", "or_error", "needs", "only_with", "not_on", "quiet", "reload"),
     *("gl_sharing", "earlier_options", "hidden_by", "fails_on", "simulate", "refusable"),
     *("unsafe", "safe_on_cpu", "without", "fails_for", "encoding", "images", "link_options"),
+    "samplers",
 )
 _OUTCOMES = ("want", "listed", "error", "or_error", "needs", "refusable")
 
@@ -84,6 +85,12 @@ def _check(table: Table) -> None:
             raise image.error("kind", 'must be the type of an image, such as "image2d_t".')
         if not image.get("size", list, []):
             raise image.error("size", "must be a list of sizes, such as [4, 4].")
+    for sampler in table.tables("samplers"):
+        sampler.allow("addressing", "filter")
+        if not hasattr(pyopencl.addressing_mode, sampler.required("addressing")):
+            raise sampler.error("addressing", 'must be a mode, such as "CLAMP_TO_EDGE".')
+        if sampler.required("filter") not in ("NEAREST", "LINEAR"):
+            raise sampler.error("filter", 'must be "NEAREST" or "LINEAR".')
     _check_numbers(table)
 
 
@@ -223,11 +230,19 @@ def _run(context: Any, program: Any, case: Case) -> Any:
     out = np.zeros(int(np.prod(size)), np.float32)
     buffer = pyopencl.Buffer(context, pyopencl.mem_flags.COPY_HOST_PTR, hostbuf=out)
     images = [_image(context, **described) for described in case.get("images", ())]
+    samplers = [_sampler(context, described) for described in case.get("samplers", ())]
     pyopencl.Kernel(program, case.get("kernel", "k"))(
-        queue, size, tuple(case.get("local", size)), buffer, *images
+        queue, size, tuple(case.get("local", size)), buffer, *images, *samplers
     )
     pyopencl.enqueue_copy(queue, out, buffer)
     return out
+
+
+def _sampler(context: Any, described: Mapping[str, str]) -> Any:
+    """A sampler for coordinates that are not normalised."""
+    addressing = getattr(pyopencl.addressing_mode, described["addressing"])
+    filter_mode = getattr(pyopencl.filter_mode, described["filter"])
+    return pyopencl.Sampler(context, False, addressing, filter_mode)
 
 
 def _image(context: Any, kind: str, size: list[int], channel: str = "FLOAT") -> Any:
