@@ -21,6 +21,7 @@ from ._analysis import (
 )
 from ._analysis import pointers as pointer_faults
 from ._analysis.barriers import barrier_in_helper
+from ._analysis.global_fences import global_fence
 from ._analysis.local_widths import local_at_two_widths
 from ._analysis.struct_arguments import shared_struct_argument
 from ._engine.draft import Decision
@@ -43,6 +44,8 @@ from ._features.loop_turns import deciding as loop_turns
 from ._features.loop_turns.check_loop_turns import check_loop_turns
 from ._features.reals import deciding as reals
 from ._features.reals.demote_double import demote_double
+from ._features.samplers import deciding as samplers
+from ._features.samplers.nearest_samplers import nearest_samplers
 from ._features.sub_groups import deciding as sub_groups
 from ._features.sub_groups.emulate_sub_groups import emulate_sub_groups
 from ._features.sub_groups.start_every_work_item import start_every_work_item
@@ -79,6 +82,7 @@ from ._passes.hinted_do_as_for import hinted_do_as_for
 from ._passes.hoist_locals import hoist_locals
 from ._passes.index_from_fields import index_from_fields
 from ._passes.inline_group_calls import inline_group_calls
+from ._passes.inline_image_helpers import inline_image_helpers
 from ._passes.inline_odd_calls import inline_odd_calls
 from ._passes.keep_kernel_names import keep_kernel_names
 from ._passes.keep_parity_loops_scalar import keep_parity_loops_scalar, may_mask, parity_loops
@@ -131,6 +135,7 @@ PASSES: tuple[Pass[Decision], ...] = (
     Pass("drop-empty-assembly", drop_empty_assembly),
     Pass("drop-idle-sub-group-sizes", drop_idle_sub_group_sizes),
     Pass("complete-samplers", complete_samplers),
+    Pass("nearest-samplers", nearest_samplers, decide=samplers.decide),
     Pass("plain-calls", plain_calls),
     Pass("replace-built-ins", replace_built_ins, decide=built_ins.decide),
     Pass("own-names", own_names, decide=names.decide_own_names),
@@ -189,6 +194,7 @@ PASSES: tuple[Pass[Decision], ...] = (
     Pass("hide-private-casts", hide_private_casts, cures_routines=True),
     Pass("drop-forced-inlining", drop_forced_inlining, cures_routines=True),
     Pass("inline-group-calls", inline_group_calls),
+    Pass("inline-image-helpers", inline_image_helpers),
     Pass("inline-odd-calls", inline_odd_calls, cures_routines=True),
     Pass("flatten-chains", flatten_chains),
     Pass("keep-parity-loops-scalar", keep_parity_loops_scalar),
@@ -212,6 +218,8 @@ ADJUSTMENTS: tuple[Adjustment[Decision], ...] = (
     Adjustment("expand-macros", expand_macros),
     Adjustment("own-macros", names.own_macros),
     Adjustment("avoid-generic-pointers", pointers.avoid_generic_pointers),
+    Adjustment("nearest-samplers-for-floats", samplers.decide_for_float_coordinates),
+    Adjustment("nearest-samplers-for-integers", samplers.decide_for_integer_coordinates),
     Adjustment("emulate-double", reals.emulate_double, takes_library=True),
     Adjustment("emulate-half", reals.emulate_half, takes_library=True),
     # These act last, since a variant's passes must see all the code that others bring.
@@ -256,6 +264,7 @@ DETECTORS = (
     Detector("gpu-assembly", assembly.gpu_assembly),
     Detector("shared-struct-argument", shared_struct_argument),
     Detector("uneven-fence", fences.uneven_fence),
+    Detector("global-fence", global_fence),
     Detector("barrier-in-helper", barrier_in_helper),
     Detector("wide-division", long_long.wide_division),
     Detector("wide-conversion", long_long.wide_conversion),

@@ -5,8 +5,7 @@ The driver gives the names, so this holds however the kernel was made, also from
 
 from __future__ import annotations
 
-from collections.abc import Collection
-from contextlib import suppress
+from collections.abc import Callable, Collection, Sequence
 from importlib import import_module
 from typing import Any, NamedTuple
 
@@ -20,6 +19,7 @@ _ATTRIBUTE = "_clcompat_arguments"
 _SET_INVOKERS = "pyopencl._cl:Kernel._set_enqueue_and_set_args"
 
 _names: set[str] = set()
+_fallbacks: list[Callable[[Any], Sequence[str]]] = []
 
 
 class Arguments(NamedTuple):
@@ -29,11 +29,19 @@ class Arguments(NamedTuple):
     hidden: tuple[str, ...]  # the names of those that follow
 
 
-def hide(names: Collection[str]) -> None:
-    """Hide the arguments of these names, in every kernel that is made from now on."""
+def hide(names: Collection[str], fallback: Callable[[Any], Sequence[str]] | None = None) -> None:
+    """Hide the arguments whose names start with these, in every kernel that is made from now on.
+
+    `fallback` gives those that a kernel has, where the driver has kept no names.
+    """
     import_module("pyopencl.invoker")
     require(HIDING)
+    if fallback:
+        _fallbacks.append(fallback)
+    is_wrapped = bool(_names)
     _names.update(names)
+    if is_wrapped:
+        return
     wrap("pyopencl._cl:Kernel.num_args", lambda _: _count_visible)
     wrap("pyopencl._cl:Kernel.get_info", _with_visible_count)
     wrap("pyopencl._cl:Kernel.get_arg_info", _past_hidden)
@@ -60,13 +68,16 @@ def _ask_driver(kernel: Any) -> Arguments:
     visible = original("pyopencl._cl:Kernel.get_info")(kernel, pyopencl.kernel_info.NUM_ARGS)
     get_arg_info = original("pyopencl._cl:Kernel.get_arg_info")
     hidden: list[str] = []
-    with suppress(pyopencl.Error):  # it has kept no names, so the kernel is not one of ours
+    try:
         while visible:
             name = get_arg_info(kernel, visible - 1, pyopencl.kernel_arg_info.NAME)
-            if name not in _names:
+            if not name.startswith(tuple(_names)):
                 break
             hidden.insert(0, name)
             visible -= 1
+    except pyopencl.Error:  # it has kept no names
+        hidden = [name for fallback in _fallbacks for name in fallback(kernel)]
+        visible -= len(hidden)
     return Arguments(visible, tuple(hidden))
 
 

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from .hosts import Host
 
 HIDDEN = "clcompat_hidden_"  # how the name of each hidden argument starts
+NEAREST = "clcompat_nearest_sampler_"  # and that of a sampler's twin, which no launch supplies
 
 _GL_PROPERTIES = range(0x2008, 0x200D)  # builds of pyopencl without OpenGL have no names for them
 _WITHOUT_AVX512 = "without 'avx512f' enabled changes the ABI"
@@ -105,6 +106,11 @@ def expect_hidden_arguments(program: str | bytes) -> None:
         from . import hidden_arguments
 
         hidden_arguments.attach()
+    has_twins = NEAREST in program if isinstance(program, str) else NEAREST.encode() in program
+    if has_twins:
+        from . import nearest_samplers
+
+        nearest_samplers.attach()
 
 
 @contextmanager

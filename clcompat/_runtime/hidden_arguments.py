@@ -61,12 +61,12 @@ def of(kernel: Any) -> tuple[str, ...]:
 def _has_hidden(queue: Any, kernel: Any) -> bool:
     if not isinstance(kernel, native.Kernel) or not isinstance(queue, native.CommandQueue):
         return False  # pyopencl raises its own error
-    return bool(hidden_arguments.arguments_of(kernel).hidden)
+    return not SUPPLIERS.keys().isdisjoint(hidden_arguments.arguments_of(kernel).hidden)
 
 
 def _launch(launch: Launch, proceed: Callable[[], Any]) -> Any:
     names = hidden_arguments.arguments_of(launch.kernel).hidden
-    supplies = {name: SUPPLIERS[name](launch) for name in names}
+    supplies = {name: SUPPLIERS[name](launch) for name in names if name in SUPPLIERS}
     with _setting:
         for name, supply in supplies.items():
             hidden_arguments.set_hidden(launch.kernel, name, supply.value)

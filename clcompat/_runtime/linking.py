@@ -86,10 +86,21 @@ def link(governing: Governing, call: Link) -> Any:
     programs.note_duration(linked, None)
     builds = [records.last_build(program) for program in call.programs]
     last = LastBuild(None, options, builder.devices, builder.settings, recipe, units=builds)
+    last.texts += [text for record in map(records.of, call.programs) if record for text in record.texts]
+    last.texts += [each.source for each in units.recipes]  # which may have been compiled again
     conclude(linked, result, last, builder)
-    for each in units.recipes:  # which may have been compiled again
-        guards.expect_hidden_arguments(each.source)
     return linked
+
+
+def _may_disagree(recipes: Sequence[Recipe]) -> bool:
+    """Whether a unit may call a function that another has changed, in a way that a link misses."""
+    sources = [recipe.source for recipe in recipes]
+    if any(guards.NEAREST in source for source in sources):
+        from .nearest_samplers import is_kernel_shared
+
+        if is_kernel_shared(sources):
+            return True
+    return bool(interfaces.mismatch([recipe.interface for recipe in recipes]))
 
 
 def _linked(builder: Builder, units: _Units, options: Options) -> Result:
@@ -97,6 +108,8 @@ def _linked(builder: Builder, units: _Units, options: Options) -> Result:
     # Units that disagree on what a half is link on PoCL 3 and Oclgrind, and then crash.
     if len({"half" in recipe.emulated for recipe in units.recipes}) > 1:
         units.compile_again(Relink(has_failed=False))
+    if _may_disagree(units.recipes):
+        units.compile_again(Relink(has_failed=True))
     if mismatch := interfaces.mismatch([recipe.interface for recipe in units.recipes]):
         raise opencl_error(mismatch, pyopencl.status_code.LINK_PROGRAM_FAILURE, "clLinkProgram")
     result = builder.link(units.handles, options)

@@ -79,7 +79,8 @@ def conclude(program: Any, result: Result, last: LastBuild, builder: Builder) ->
     """Give the Program its handle and its record, and then raise or warn as pyopencl would."""
     earlier = records.of(program) if last.source is None else None
     record = Record(last, earlier.binaries if earlier else None)
-    guards.expect_hidden_arguments(last.recipe.source)
+    for text in last.texts:
+        guards.expect_hidden_arguments(text)
     if last.recipe.sees_groups and all(last.sources):
         keeping.keep_arguments()
     if result.attachment:

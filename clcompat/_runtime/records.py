@@ -42,15 +42,15 @@ class LastBuild:
         self.recipe = recipe
         self.headers = headers  # None unless it is a unit to be linked
         self.units = units  # of a link; None stands for one that was made without us
+        self.texts: list[str | bytes] = [recipe.source]  # for a link, those of its units too
 
     @property
     def sources(self) -> list[LastBuild | None]:
         """The builds whose sources make up the program. None stands for one that has none."""
         if self.source is not None:
             return [self]
-        return [last for unit in self.units for last in (unit.sources if unit else [None])] or [
-            None
-        ]
+        found = [last for unit in self.units for last in (unit.sources if unit else [None])]
+        return found or [None]
 
 
 class Record:
@@ -60,6 +60,12 @@ class Record:
         self.last = last
         self.binaries = binaries  # those that the user made it from; none, for SPIR-V
         self._attachments: dict[type, Any] = {}
+
+    @property
+    def texts(self) -> list[str | bytes]:
+        """The sources and binaries from which the driver made the program."""
+        built = self.last.texts if self.last else []
+        return [*built, *map(bytes, self.binaries or ())]
 
     def attach(self, value: object) -> None:
         """Keep what a tool knows of the program, in place of any other value of its class."""

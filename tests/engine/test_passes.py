@@ -320,6 +320,22 @@ CHANGED = {
             "(void)(*(volatile __global int *)0 = 0)), a), c = b; a.n = 2; }",
         )
     ],
+    "inline-image-helpers": [
+        (
+            "",
+            "void f(image2d_t m) {} kernel void k(image2d_t a, image2d_t b) { f(b); }",
+            "__attribute__((__always_inline__)) void f(image2d_t m) {}"
+            "kernel void k(image2d_t a, image2d_t b) { f(b); }",
+        ),
+    ],
+    "nearest-samplers": [
+        (
+            "",
+            "kernel void k(image2d_t m, sampler_t s) { read_imagei(m, s, (int2)0); }",
+            "kernel void k(image2d_t m, sampler_t s, sampler_t clcompat_nearest_sampler_1_1_k)"
+            "{ read_imagei(m, clcompat_nearest_sampler_1_1_k, (int2)0); }",
+        ),
+    ],
     "complete-samplers": [
         (
             "",
