@@ -86,7 +86,9 @@ def link(governing: Governing, call: Link) -> Any:
     programs.note_duration(linked, None)
     builds = [records.last_build(program) for program in call.programs]
     last = LastBuild(None, options, builder.devices, builder.settings, recipe, units=builds)
-    last.texts += [text for record in map(records.of, call.programs) if record for text in record.texts]
+    last.texts += [
+        text for record in map(records.of, call.programs) if record for text in record.texts
+    ]
     last.texts += [each.source for each in units.recipes]  # which may have been compiled again
     conclude(linked, result, last, builder)
     return linked

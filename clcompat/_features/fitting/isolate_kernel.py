@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ..._analysis.calls import CallGraph
+from ..._analysis.calls import CallGraph, parameters_of
 from ..._analysis.fit import Fit, Shape
 from ..._analysis.target import Target
 from ..._analysis.uses import names_of
@@ -12,8 +12,10 @@ from ..._language.printer import Changes
 from ..._language.symbols import Symbol
 from ..._language.unit import Unit
 from ..._passes.constant_globals import mutable_globals
+from ..._passes.editing.hidden_parameters import add_hidden_parameter
 from ..._passes.hoist_locals import without_called_kernels
 from ..._passes.specialise_pointers import remove_definition
+from ..samplers.nearest_samplers import HIDDEN as TWIN
 from ..sub_groups.calls import attributes_of
 from ..sub_groups.kinds import SIZE_ATTRIBUTES
 
@@ -77,3 +79,14 @@ def _check_shares_no_variable(unit: Unit, fit: Fit, target: Target) -> None:
                 if any(item.start <= name.start < item.end for item in (*bodies, *others)):
                     reason = f"{variable.name} keeps its value from one launch to the next."
                     raise Unsound(unit.token(name), f"{reason} Pass it in a buffer.")
+
+
+def add_parameters(changes: Changes, kernel: Symbol, parameters: str) -> None:
+    """Give a variant parameters that its launcher sets. The twins of samplers stay the last."""
+    symbols = parameters_of(changes.unit, kernel)
+    twins = [at for at, symbol in enumerate(symbols) if symbol and symbol.name.startswith(TWIN)]
+    if not twins:
+        add_hidden_parameter(changes, kernel, parameters, "")
+        return
+    for _, declarator in kernel.declarations:
+        changes.before(declarator.parameter_list[twins[0]], f"{parameters},")

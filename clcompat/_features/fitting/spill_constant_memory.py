@@ -16,11 +16,10 @@ from ..._language.printer import Changes
 from ..._language.symbols import Symbol
 from ..._language.unit import Unit
 from ..._passes.editing.declarations import Declarations
-from ..._passes.editing.hidden_parameters import add_hidden_parameter
 from ..._passes.editing.initialisers import is_run
 from ..._passes.editing.parameters import Storage, pass_down
 from . import moving, tables
-from .isolate_kernel import kernel_of, only_reached
+from .isolate_kernel import add_parameters, kernel_of, only_reached
 
 _TABLES = Storage([], "__global uchar *clcompat_tables", "clcompat_tables")
 
@@ -109,5 +108,5 @@ def _moved(unit: Unit, fit: Fit, going: list[Symbol], used: tuple[Symbol, ...]) 
             if any(definition.start <= name.start < definition.end for name in names)
         }
         pass_down(changes, CallGraph(unit), users, separate=False)
-        add_hidden_parameter(changes, kernel, _TABLES.parameter, "")
+        add_parameters(changes, kernel, _TABLES.parameter)
     return Spill(changes.result(), bytes(content), bool(going or arguments))

@@ -14,10 +14,9 @@ from ..._language.printer import Changes
 from ..._language.symbols import Symbol
 from ..._language.unit import Unit
 from ..._passes.editing.declarations import Declarations
-from ..._passes.editing.hidden_parameters import add_hidden_parameter
 from . import moving
 from .copies import copy_by_loops
-from .isolate_kernel import kernel_of, only_reached
+from .isolate_kernel import add_parameters, kernel_of, only_reached
 from .work_items import SLICE, STRIDE
 
 _FENCES = (
@@ -98,7 +97,7 @@ def _moved(unit: Unit, fit: Fit, sizes: dict[Symbol, int], arguments: tuple[int,
     for index in arguments:
         name = f"clcompat_offset{index}"
         moving.move_parameter(changes, kernel, index, f"ulong {name}", f"{SLICE} + {name}")
-    add_hidden_parameter(changes, kernel, f"__global uchar *{SLICE}, ulong {STRIDE}", "")
+    add_parameters(changes, kernel, f"__global uchar *{SLICE}, ulong {STRIDE}")
     for call in unit.every(tree.Call):
         if built_in_name(call) in _FENCES and call.arguments:
             changes.wrap(call.arguments[0], "CLK_GLOBAL_MEM_FENCE | (", ")")

@@ -13,11 +13,10 @@ from ..._catalogue.library import Library
 from ..._language.printer import Changes
 from ..._language.symbols import Symbol
 from ..._language.unit import Unit
-from ..._passes.editing.hidden_parameters import add_hidden_parameter
 from ..._passes.editing.parameters import Storage, pass_down
 from ..._passes.editing.routines import Routines
 from ..._passes.editing.statements import declare, if_, joined, return_
-from .isolate_kernel import kernel_of, require_group
+from .isolate_kernel import add_parameters, kernel_of, require_group
 
 PLAY, TURN, SIZE = "clcompat_play", "clcompat_turn", "clcompat_size"
 SLICE, STRIDE = "clcompat_slice", "clcompat_stride"  # the parameters for spilled local memory
@@ -62,7 +61,7 @@ def answer_as_asked(unit: Unit, fit: Fit, *, is_folded: bool) -> Unit:
     assert body
     if body.items:
         changes.lead(body.items[0], *start)
-    add_hidden_parameter(changes, kernel, f"ulong4 {SIZE}", "")
+    add_parameters(changes, kernel, f"ulong4 {SIZE}")
     require_group(changes, kernel, fit.real)
     return routines.put_before(changes.result())
 
