@@ -285,6 +285,7 @@ def _recipe_of(attempt: Attempt, headers: Mapping[str, str]) -> Recipe:
     draft = attempt.draft
     plan = rendering.plan(draft, attempt.output)
     sub_groups = {} if attempt.faults else of_kernels(draft)
+    sees_groups = fitting.sees_groups(draft)
     return Recipe(
         source=plan.source,
         options=plan.options,
@@ -295,7 +296,10 @@ def _recipe_of(attempt: Attempt, headers: Mapping[str, str]) -> Recipe:
         headers=headers,
         guards=tuple(sorted(draft.guards)),
         emulated=tuple(draft.emulations),
-        sees_groups=fitting.sees_groups(draft),
+        sees_groups=sees_groups,
+        with_headers=fitting.with_headers(draft)
+        if sees_groups and not draft.given.request.fit
+        else "",
         takes_uneven_groups=fitting.takes_uneven_groups(draft),
         launching={} if attempt.faults else fitting.launching(draft),
         sub_groups={kernel: (kind, size) for kernel, (kind, size) in sub_groups.items()},

@@ -34,6 +34,7 @@ class Recipe(NamedTuple):
     sub_groups: Mapping[str, tuple[str, int]] | None = {}
     interface: Mapping[str, Mapping[str, Any]] = {}  # of a unit whose links we must check
     sees_groups: bool = True  # a launch may need a variant of its kernel, and so its arguments
+    with_headers: str = ""  # the user's source and its headers as one text, for such a variant
     takes_uneven_groups: bool = False
     launching: Mapping[str, Any] = {}  # of a variant: the fields of fitting.variants.Launching
     binaries: tuple[bytes, ...] = ()

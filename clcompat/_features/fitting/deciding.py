@@ -9,8 +9,10 @@ from ..._catalogue.workaround import Names
 from ..._engine import parsing, prelude, reading
 from ..._engine.draft import Draft, Job, PassCall, Step
 from ..._engine.pipeline import Transform
+from ..._engine.pyopencl_headers import is_pyopencls
+from ..._engine.sourcemap import Output
 from ..._language import options
-from ..._language.errors import Unsound
+from ..._language.errors import Refusal, Unreadable, Unsound
 from ..sub_groups.deciding import has_own_sub_groups
 from . import spill_constant_memory, spill_local_memory
 from .defer_kernels import CONSTANT, LOCAL, defer_kernels
@@ -61,6 +63,15 @@ def _as_variant(draft: Draft, job: Job, fit: Fit) -> Draft:
         return draft
     if draft.holds_preludes:
         return draft.then(Step(job.id))
+    try:
+        changed = _with_passes(draft, job, fit)
+        parsing.rewritten(changed)
+    except Unreadable as error:
+        raise Unsound(error.at, f"{error.reason}, so clcompat cannot read the program.") from None
+    return changed
+
+
+def _with_passes(draft: Draft, job: Job, fit: Fit) -> Draft:
     target = Target(fit=fit if has_own_sub_groups(draft) else fit._replace(sub_group_size=0))
     draft = draft.then(Step(job.id, call=PassCall(isolate_kernel, target)))
     is_spilled = fit.local_room is not None
@@ -84,6 +95,25 @@ def sees_groups(draft: Draft) -> bool:
     words = usage.words | prelude.words(prelude.parts(draft)) if has_foreign else usage.words
     is_deferred = any(call.transform is defer_kernels for call in parsing.calls(draft))
     return usage.pastes or is_deferred or bool(_TELLING.among(words))
+
+
+def with_headers(draft: Draft) -> str:
+    """The source with its headers in it, for a variant that is built after they have changed.
+
+    It is "" if the program has none of its own, or takes some in another way.
+    """
+    search, given = reading.headers(draft), draft.given
+    if all(map(is_pyopencls, search.files)) or search.incomplete or search.is_queried:
+        return ""
+    is_forced = any(option.flag in options.FILES for option in given.options)
+    if is_forced or any("include" in file.text for file in given.project):
+        return ""
+    output = Output(search)
+    try:
+        output.add_with_includes(given.main)
+    except Refusal:  # they include one another, and only conditionals end that
+        return ""
+    return output.text
 
 
 def takes_uneven_groups(draft: Draft) -> bool:

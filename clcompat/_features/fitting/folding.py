@@ -75,13 +75,7 @@ class _Folder:
                 self._waited_for[jump] = self._stretches.labels.of_goto[jump]
 
     def kernel(self) -> Code:
-        pragmas = [
-            token.text
-            for position, token in self._unit.directives
-            if position == self._body.start + 1 and "FP_CONTRACT" in token.text
-        ]
         start = joined(
-            *pragmas,
             Variables(self._changes, self._stretches, self._plays).hoist(),
             declare("long", CHOICE, "0"),
             declare("int", _EXIT, "0"),

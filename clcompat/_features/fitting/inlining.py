@@ -60,7 +60,7 @@ def inline_barriers(unit: Unit, kernel: Symbol) -> Unit:
     is_unfused = any(token.text.split() == _UNFUSED.split() for _, token in unit.directives)
     head = joined(definition.specifiers, *definition.declarators)
     changes.remove(definition)
-    changes.after(last, *joined(head, block(_UNFUSED if is_unfused else None, body)))
+    changes.after(last, *joined(_UNFUSED if is_unfused else None, head, block(body)))
     return changes.result()
 
 

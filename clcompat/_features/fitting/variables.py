@@ -139,7 +139,8 @@ class Variables:
         for node in nodes:
             for name in tree.walk(node):
                 if isinstance(name, tree.Name) and name.symbol in self._expanded:
-                    own.after(name, "[0]")
+                    if not own.is_replaced(name):  # as an initialiser that is left out
+                        own.after(name, "[0]")
         return (own.printed(*nodes),)
 
     def _array(

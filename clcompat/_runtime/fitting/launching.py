@@ -26,6 +26,7 @@ from ..records import LastBuild
 from . import variants
 from .launcher import Launcher
 from .planning import Needs
+from .shapes import chosen_group
 from .variants import CannotFit as CannotFit
 from .variants import DoesNotBuild
 
@@ -46,7 +47,7 @@ class Variants:
 
     def __init__(self, last: LastBuild) -> None:
         self.last = last
-        self.by_shape: dict[Hashable, Launcher | None] = {}  # None: the driver chooses the group
+        self.by_shape: dict[Hashable, Launcher | None] = {}  # None: any local size will do
         self.built: dict[tuple[int, Fit], Launcher | CannotFit] = {}  # by the device's address too
         self.lock = threading.RLock()
 
@@ -116,8 +117,9 @@ def _run(
     if launcher:
         return launcher.launch(launch, sizes, arguments)
     total, _, offset = sizes
+    group = chosen_group(launch.kernel, launch.queue.device, total)[: len(total)]
     return launches.enqueue_unwatched(
-        Launch(launch.queue, launch.kernel, total, None, offset, launch.wait_for, False, False)
+        Launch(launch.queue, launch.kernel, total, group, offset, launch.wait_for, False, False)
     )
 
 
@@ -138,7 +140,7 @@ def after_refusal(launch: Launch, error: pyopencl.Error) -> Any:
     else:
         variants.check_is_allowed(known.last, launch.queue.device, launch.queue.context, fit)
         launcher, event = None, _run(None, launch, sizes, arguments)
-        _note(known.last, fit, "the driver chooses the local size")
+        _note(known.last, fit, "it cannot tell its group, and gets another")
     with known.lock:
         if len(known.by_shape) >= _MOST_SHAPES:
             known.by_shape.clear()

@@ -92,11 +92,8 @@ class Needs:
 
     @property
     def _asked(self) -> Shape:
-        device = self._device
         given = self._given or self._required
-        return given or shapes.chosen_group(
-            self._total, device.max_work_group_size, device.max_work_item_sizes
-        )
+        return given or shapes.chosen_group(self._kernel, self._device, self._total)
 
     @property
     def _is_uneven(self) -> bool:

@@ -4,6 +4,9 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from typing import Any
+
+import pyopencl
 
 from ..._analysis.fit import Shape
 
@@ -41,10 +44,11 @@ def _sizes(asked: int, limit: int) -> list[int]:
     )
 
 
-def chosen_group(total: Sequence[int], most: int, limits: Sequence[int]) -> Shape:
-    """A local size that divides the global one, for a launch that gave none."""
+def chosen_group(kernel: Any, device: Any, total: Sequence[int]) -> Shape:
+    """A local size that divides the global one and fits, for a launch that needs no other."""
+    most = kernel.get_work_group_info(pyopencl.kernel_work_group_info.WORK_GROUP_SIZE, device)
     room, group = min(most, _CHOSEN_SIZE), []
-    for whole, limit in zip(total, limits, strict=False):
+    for whole, limit in zip(total, device.max_work_item_sizes, strict=False):
         size = next(size for size in range(min(whole, limit, room), 0, -1) if whole % size == 0)
         group.append(size)
         room //= size

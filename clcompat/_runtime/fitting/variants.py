@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import pyopencl
@@ -65,14 +66,13 @@ def build(last: LastBuild, device: Any, context: Any, fit: Fit) -> Any:
     sources = [each for each in last.sources if each]
     if len(sources) < len(last.sources):
         raise CannotFit("its program was made from a binary. Build it from its source.")
-    for each in sources:
-        if recipes.is_edited(each.recipe.headers):
-            raise CannotFit("a header has changed since the program was built. Build it again.")
-    settings, entry = _settings_for(last.settings, fit), contexts.track(context)
+
+    settings = _with_forced(last.settings) if fit.asked else last.settings
+    entry = contexts.track(context)
     if last.source is None:
         source, given = _linked_source(sources, device, context)
     else:
-        source, given = last.source, last.options
+        source, given = _source_of(last), last.options
     builder = Builder(context, [device], entry, settings)
     with guards.compiler_turn(builder.host):
         result = builder.variant(source, given, fit, holds_preludes=last.source is None)
@@ -94,10 +94,20 @@ def build(last: LastBuild, device: Any, context: Any, fit: Fit) -> Any:
     return program
 
 
-def _settings_for(settings: Settings, fit: Fit) -> Settings:
+def _source_of(last: LastBuild) -> str:
+    """A source that reads now as the program's did when it was built."""
+    if not recipes.is_edited(last.recipe.headers):
+        return last.source or ""
+    if not last.recipe.with_headers:
+        raise CannotFit("a header has changed since the program was built. Build it again.")
+    return last.recipe.with_headers
+
+
+@lru_cache(maxsize=16)  # new settings cost a catalogue
+def _with_forced(settings: Settings) -> Settings:
     catalogue = settings.catalogue
     forced = [name for name in _FORCED if catalogue.known.get(name) in catalogue.active]
-    return settings.layered({"enable": forced}) if fit.asked else settings
+    return settings.layered({"enable": forced})
 
 
 def _linked_source(units: list[LastBuild], device: Any, context: Any) -> tuple[str, Options]:
@@ -109,7 +119,7 @@ def _linked_source(units: list[LastBuild], device: Any, context: Any) -> tuple[s
         builder = Builder(context, [device], contexts.track(context), unit.settings)
         try:
             with guards.compiler_turn(builder.host):
-                read.append(builder.read(unit.source or "", unit.options, unit.headers or {}))
+                read.append(builder.read(_source_of(unit), unit.options, unit.headers or {}))
         except (Refusal, Unreadable) as error:
             raise CannotFit(str(error)) from None
         given.append(

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -16,6 +16,7 @@ from ..._pyopencl.launch_arguments import Launch, Sizes
 from ..._pyopencl.launches import on_launch
 from ..._pyopencl.patching import original
 from ..._runtime import narrow_groups
+from ..._runtime.fitting.shapes import chosen_group
 from . import memory
 
 _STATUS = pyopencl.status_code
@@ -62,7 +63,8 @@ def _launch(record: DeviceProfile, launch: Launch, proceed: Callable[[], Any]) -
     if group or any(required) or not _is_too_large(record, total):
         return proceed()
     # The real driver might choose a group that the recorded device cannot have.
-    chosen = launch._replace(local_work_size=_choose_group(launch, total), g_times_l=False)
+    group = chosen_group(kernel, queue.device, total)[: len(total)]
+    chosen = launch._replace(local_work_size=group, g_times_l=False)
     return original("pyopencl._cl:enqueue_nd_range_kernel")(*chosen)
 
 
@@ -87,15 +89,3 @@ def _check_group(record: DeviceProfile, total: Sizes, group: Sizes) -> None:
     is_uneven = any(whole % size for whole, size in zip(total, group, strict=True))
     if is_uneven and takes_uneven_groups(record) is False:
         raise _refusal(_STATUS.INVALID_WORK_GROUP_SIZE)
-
-
-def _choose_group(launch: Launch, total: Sizes) -> Sequence[int]:
-    """A group that divides the global size and fits, as wide as it can be."""
-    device = launch.queue.device
-    room = launch.kernel.get_work_group_info(_INFO.WORK_GROUP_SIZE, device)
-    group = []
-    for whole, limit in zip(total, device.max_work_item_sizes, strict=False):
-        size = next(size for size in range(min(whole, limit, room), 0, -1) if whole % size == 0)
-        group.append(size)
-        room //= size
-    return group
