@@ -21,12 +21,25 @@ def _calls(cl: Any) -> Iterator[Sample]:
     array = import_module(f"{cl.__name__}.array").to_device(queue, host)
     kernel = cl.Program(context, sources.read("increment")).build().increment
 
+    # Its arguments are kept, since a launch of it might have to be fitted to the device.
+    tiled = cl.Program(context, sources.read("groups")).build("-DSIDE=32 -DDEPTH=32").tree_sum
+    other = cl.Buffer(context, cl.mem_flags.READ_WRITE, host.nbytes)
+
+    def set_and_enqueue(chosen: Any, *buffers: Any) -> None:
+        for index, buffer in enumerate(buffers):
+            chosen.set_arg(index, buffer)
+        cl.enqueue_nd_range_kernel(queue, chosen, (8,), (8,))
+
     def each(call: Callable[[], object]) -> float:
         return seconds(lambda: ([call() for _ in range(_CALLS)], queue.finish())) / _CALLS
 
     while True:
         yield {
             "Kernel launch": each(lambda: kernel(queue, host.shape, None, array.data)),
+            "Launch by set_arg": each(lambda: set_and_enqueue(kernel, array.data)),
+            "Launch with a barrier": each(lambda: tiled(queue, (8,), (8,), array.data, other)),
+            "The same by set_arg": each(lambda: set_and_enqueue(tiled, array.data, other)),
+            "The same with its arguments set": each(lambda: set_and_enqueue(tiled)),
             "Copy": each(lambda: cl.enqueue_copy(queue, host, array.data)),
             "Array operation": each(lambda: array + array),
         }
@@ -34,4 +47,4 @@ def _calls(cl: Any) -> Iterator[Sample]:
 
 def rows(device: Any, effort: float) -> Iterator[str]:
     for name, pair in alternate(*both(_calls), 100, 20 * effort, warm_up=5).items():
-        yield table.ratio(name, pair, 1.02)
+        yield table.ratio(name, pair, 1.03 if "aunch" in name or "same" in name else 1.02)

@@ -30,9 +30,10 @@ def ratio(
 
 def excess(measure: str, pair: Pair, most: float | None = None) -> str:
     more = pair[1] - pair[0]
-    target = "none" if most is None else f"at most {most * 1e3:g} ms more"
+    target = "none" if most is None else f"at most {duration(most)} more"
     held = most is None or more <= most
-    return row(measure, duration(pair[0]), duration(pair[1]), f"{more * 1e3:+.2f} ms", target, held)
+    result = f"{'+' if more >= 0 else '-'}{duration(abs(more))}"
+    return row(measure, duration(pair[0]), duration(pair[1]), result, target, held)
 
 
 def speed_up(measure: str, pair: Pair, least: float | None = None) -> str:

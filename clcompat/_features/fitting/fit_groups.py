@@ -39,7 +39,7 @@ def fit_groups(unit: Unit, target: Target) -> Unit:
         return answer_as_asked(unit, fit, is_folded=False)
     unit = whole(copy_by_loops(unit))
     unit = whole(as_pointers(unit, array_parameters(unit)))
-    unit = whole(inline_barriers(unit, kernel_of(unit, fit)))
+    unit = whole(inline_barriers(unit, kernel_of(unit, fit), opens_loops=not fit.is_uneven))
     unit = whole(fold(whole(only_reached(unit, fit)), fit))
     return answer_as_asked(whole(drop_const_members(unit, target)), fit, is_folded=True)
 

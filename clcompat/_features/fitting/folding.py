@@ -6,7 +6,9 @@ import math
 from collections import defaultdict
 from itertools import count
 
+from ..._analysis.calls import CallGraph
 from ..._analysis.fit import Fit
+from ..._analysis.uniformity import Uniformity
 from ..._language import tree
 from ..._language.printer import Changes
 from ..._language.tree import Node
@@ -65,6 +67,10 @@ class _Folder:
         self._is_alone = math.prod(fit.real) == 1
         self._must_agree = fit.is_uneven and not self._is_alone
         self._stretches = Stretches(self._unit, body)
+        flow = Uniformity(
+            CallGraph(self._unit), [kernel_of(self._unit, fit)], lambda function, name: False
+        )
+        self._variables = Variables(changes, self._stretches, self._plays, flow)
         self._numbers = count(1)
         self._points: dict[Node, int] = defaultdict(lambda: next(self._numbers))  # of labels
         self._jumps: dict[Stretch | None, list[tree.Jump]] = defaultdict(list)
@@ -76,7 +82,7 @@ class _Folder:
 
     def kernel(self) -> Code:
         start = joined(
-            Variables(self._changes, self._stretches, self._plays).hoist(),
+            self._variables.hoist(),
             declare("long", CHOICE, "0"),
             declare("int", _EXIT, "0"),
             f"__local long {_SLOT}[1];" if self._must_agree else None,
@@ -154,7 +160,9 @@ class _Folder:
         start = stretch[0].start
         if any(jump.start < start < end.start for jump, end in self._waited_for.items()):
             guards.append(if_(f"{_WAITS}[{PLAY}]", "continue;"))
-        loop = self._for_each_play(block(*guards, *stretch, label(done) if jumps else None))
+        saved, restored = self._variables.around(stretch)
+        play = block(*guards, restored, *stretch, label(done) if jumps else None)
+        loop = block(saved, self._for_each_play(play))
         if not exits:
             return loop
         departures = [if_(f"{_EXIT} == {point}", goto(name)) for point, name in exits.items()]

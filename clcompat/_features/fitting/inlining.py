@@ -13,7 +13,7 @@ from operator import attrgetter
 from ..._analysis.calls import CallGraph, built_in_name, callees_of, parameters_of
 from ..._analysis.evaluation import is_evaluated
 from ..._analysis.jumps import Labels, jumps_caught_by
-from ..._analysis.uniformity import conditional_operands
+from ..._analysis.uniformity import Uniformity, conditional_operands
 from ..._analysis.uses import uses_of
 from ..._language import tree, types
 from ..._language.errors import Unsound
@@ -50,9 +50,11 @@ _MOST_COPIES = 2000
 _UNFUSED = "#pragma OPENCL FP_CONTRACT OFF"
 
 
-def inline_barriers(unit: Unit, kernel: Symbol) -> Unit:
+def inline_barriers(unit: Unit, kernel: Symbol, *, opens_loops: bool) -> Unit:
     """The unit with the kernel in that form. Its parameters are never written."""
     inliner = _Inliner(unit)
+    if opens_loops:
+        inliner.open_loops_over_local_memory()
     body = _Copy(inliner, kernel).of_kernel()
     changes, definition = Changes(unit), unit.definitions[kernel]
     last = max(map(unit.definitions.__getitem__, inliner.copied), key=attrgetter("start"))
@@ -86,14 +88,14 @@ class _Inliner:
     def __init__(self, unit: Unit) -> None:
         self.unit, self.labels, self.numbers = unit, Labels(unit), count(1)
         self.copied: list[Symbol] = []
-        graph = CallGraph(unit)
+        graph = self._graph = CallGraph(unit)
         owners = {
             call: function
             for function, calls in graph.calls.items()
             for call in calls
             if built_in_name(call) in BARRIERS
         }
-        waiting = set(graph.reaching(owners.values()))
+        waiting = self._waiting = set(graph.reaching(owners.values()))
         leading = [call for call in unit.every(tree.Call) if waiting.intersection(callees_of(call))]
         self.calls = {call for call in (*owners, *leading) if is_evaluated(unit, call)}
         self.opened = holders(unit, self.calls)
@@ -102,8 +104,33 @@ class _Inliner:
             if symbol.owner and symbol.kind in _LOCAL_KINDS and "extern" not in symbol.words:
                 self.locals.setdefault(symbol.owner, []).append(symbol)
 
+    def open_loops_over_local_memory(self) -> None:
+        """Treat some loops that all run together as if they held a barrier.
+
+        The plays then take each turn together, and the compiler can share what they all load.
+        """
+        unit = self.unit
+        hinted = {position for position, _ in unit.directives}
+        loops = [
+            loop
+            for loop in unit.every(tree.Loop)
+            if loop not in self.opened and unit.parents[loop] in self.opened
+            if loop.start not in hinted and _is_plain_over_local_memory(loop)
+        ]
+        if loops:
+            flow = Uniformity(self._graph, self._waiting, lambda function, name: False)
+            self.opened.update(loop for loop in loops if loop not in flow.forks)
+
     def fresh(self, word: str) -> str:
         return f"clcompat_folded_{word}{next(self.numbers)}"
+
+
+def _is_plain_over_local_memory(loop: tree.Loop) -> bool:
+    inside = tree.walk(loop.body)
+    if any(isinstance(node, tree.Loop | tree.Jump | tree.Labelled) for node in inside):
+        return False
+    places = (node.storage for node in inside if isinstance(node, Expression))
+    return any(storage and storage.space == "local" for storage in places)
 
 
 class _Copy:

@@ -14,6 +14,7 @@ from ..._language.tree import Node
 from ..._language.unit import Unit
 from ..._passes.editing.masked_expressions import holders
 from ..warps.work_groups import BARRIERS
+from .inlining import CHOICE
 
 Stretch = tuple[Node, ...]
 
@@ -32,7 +33,9 @@ class Stretches:
             for call in tree.within(body, unit.every(tree.Call))
             if built_in_name(call) in BARRIERS and is_evaluated(unit, call)
         ]
-        self.opened = holders(unit, self.barriers) | {body}
+        loops = tree.within(body, unit.every(tree.Loop))
+        chosen = [loop.body for loop in loops if loop.test and unit.texts[loop.test.start] == CHOICE]
+        self.opened = holders(unit, [body, *self.barriers, *chosen])
         for node in list(self.opened):  # a branch that has no barrier is played as one stretch
             if isinstance(node, tree.If) and body.start <= node.start < body.end:
                 self.opened.update(filter(None, (node.then, node.otherwise)))

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from ..._analysis.calls import built_in_name
+from ..._analysis.uniformity import Uniformity
 from ..._analysis.uses import names_of, use_of, uses_of
 from ..._language import keywords, layout, tree, types
 from ..._language.constants import is_const
@@ -11,21 +13,29 @@ from ..._language.symbols import Symbol
 from ..._language.tree import Declaration, Declarator, Node
 from ..._passes.editing.declarations import Declarations
 from ..._passes.editing.masked_expressions import spelled
-from ..._passes.editing.statements import Code, Part, assign, block, enclosed, joined
+from ..._passes.editing.statements import Code, Part, assign, block, declare, enclosed, joined
 from .inlining import is_object
-from .stretches import Stretches
-from .work_items import PLAY
+from .stretches import Stretch, Stretches
+from .work_items import PLAY, is_work_item_function
 
 _FIRST_VALUE = "clcompat_first_value"
 
 
 class Variables:
-    """Takes the declarations that outlive a stretch out of it. They are to stand at the top."""
+    """Takes the declarations that outlive a stretch out of it. They are to stand at the top.
 
-    def __init__(self, changes: Changes, stretches: Stretches, plays: int) -> None:
+    Such a variable becomes an array. That has one element if the variable is uniform, so that the
+    compiler sees it. One that follows from the ids is computed again in each stretch.
+    """
+
+    def __init__(
+        self, changes: Changes, stretches: Stretches, plays: int, flow: Uniformity
+    ) -> None:
         self._changes, self._unit = changes, changes.unit
         self._stretches, self._plays = stretches, plays
-        self._declarations = Declarations(changes)
+        self._flow = flow
+        self._uniform: set[Symbol] = set()
+        self._recomputed: dict[Symbol, tree.Expression] = {}  # in the order of their declarations
         self._constants: set[Symbol] = set()
         self._expanded: set[Symbol] = set()
 
@@ -38,16 +48,93 @@ class Variables:
                 if declarator.symbol and self._is_constant(declarator.symbol, declarator):
                     self._constants.add(declarator.symbol)
         moved = self._outliving(found)
-        self._expanded = {
-            symbol
-            for declaration in moved
-            for declarator in declaration.declarators
-            if (symbol := declarator.symbol) and self._is_per_work_item(symbol)
-        }
-        for symbol in self._expanded:
+        for declarator in (each for declaration in moved for each in declaration.declarators):
+            symbol, value = declarator.symbol, declarator.initialiser
+            if not symbol or not self._is_per_work_item(symbol):
+                continue
+            if (
+                value
+                and self._is_fixed(symbol)
+                and all(map(self._follows_from_ids, tree.walk(value)))
+            ):
+                self._recomputed[symbol] = value
+                continue
+            self._expanded.add(symbol)
+            if self._is_uniform(symbol):
+                self._uniform.add(symbol)
             for name in names_of(symbol):
-                self._changes.after(name, f"[{PLAY}]")
+                self._changes.after(name, self._index(symbol))
         return joined(*map(self._take, moved))
+
+    def around(self, stretch: Stretch) -> tuple[Code, Code]:
+        """Statements for before a stretch's loop over the plays, and for the start of each play."""
+        whole = Node(stretch[0].start, stretch[-1].end)
+        names = tree.within(whole, self._unit.every(tree.Name))
+        saved, restored = [], []
+        written = (
+            name.symbol
+            for name in names
+            if name.symbol in self._uniform and use_of(self._unit, name) == "write"
+        )
+        for number, symbol in enumerate(dict.fromkeys(filter(None, written))):
+            saved.append(
+                declare(
+                    f"__typeof__({symbol.name}[0])", f"clcompat_saved{number}", f"{symbol.name}[0]"
+                )
+            )
+            restored.append(assign(f"{symbol.name}[0]", f"clcompat_saved{number}"))
+        needed = {name.symbol for name in names}
+        for symbol, value in reversed(self._recomputed.items()):
+            if symbol in needed:
+                restored.insert(0, self._computed(symbol))
+                needed.update(
+                    node.symbol for node in tree.walk(value) if isinstance(node, tree.Name)
+                )
+        return joined(*saved), joined(*restored)
+
+    def _computed(self, symbol: Symbol) -> Code:
+        value = self._unit.tokens_of(self._recomputed[symbol])
+        return declare(f"const {symbol.type}", symbol.name, enclosed(value))
+
+    def _index(self, symbol: Symbol) -> str:
+        return "[0]" if symbol in self._uniform else f"[{PLAY}]"
+
+    def _is_fixed(self, symbol: Symbol) -> bool:
+        is_number = isinstance(symbol.type, types.Scalar) and types.is_integer(symbol.type)
+        return (
+            is_number and uses_of(self._unit, symbol) <= {"read"} and not symbol.qualifiers.volatile
+        )
+
+    def _follows_from_ids(self, node: Node) -> bool:
+        """Whether this part of an expression is cheap, harmless, and the same at any time."""
+        match node:
+            case tree.Name(symbol=Symbol(kind="variable") as symbol):
+                return symbol in self._recomputed or (
+                    symbol in self._constants and self._is_fixed(symbol)
+                )
+            case tree.Name(symbol=Symbol(kind="parameter") as symbol):
+                return self._is_fixed(symbol)
+            case tree.Call():
+                return is_work_item_function(built_in_name(node))
+            case tree.Binary(mark="/" | "%"):
+                return (self._unit.context.folder.integer(node.right) or 0) > 0
+            case tree.Unary():
+                return node.mark in "+-~!"
+            case tree.Expression():
+                return isinstance(
+                    node,
+                    tree.Name
+                    | tree.Constant
+                    | tree.Binary
+                    | tree.Cast
+                    | tree.Parentheses
+                    | tree.Implicit,
+                )
+        return True
+
+    def _is_uniform(self, symbol: Symbol) -> bool:
+        is_value = isinstance(symbol.type, types.Scalar | types.Vector | types.Pointer)
+        return is_value and not any(map(self._flow.is_varying, names_of(symbol)))
 
     def _check_literals(self) -> None:
         for literal in self._unit.every(tree.CompoundLiteral):
@@ -113,7 +200,8 @@ class Variables:
 
     def _take(self, declaration: Declaration) -> Code:
         """Leave only the first values in a declaration's place. Returns what declares its names."""
-        if self._expanded.isdisjoint(declarator.symbol for declarator in declaration.declarators):
+        symbols = [declarator.symbol for declarator in declaration.declarators]
+        if not any(symbol and self._is_per_work_item(symbol) for symbol in symbols):
             tokens = self._printed(Changes(self._unit), declaration)
             self._changes.replace(declaration, ";")
             return tokens
@@ -126,7 +214,9 @@ class Variables:
                 reference = Declarations(own).reference(tagged)
                 if hoisted:  # only the first may define it
                     own.replace(tagged, *reference)
-            if declarator.symbol and declarator.symbol in self._expanded:
+            if declarator.symbol and declarator.symbol in self._recomputed:
+                hoisted.append(self._computed(declarator.symbol))
+            elif declarator.symbol and declarator.symbol in self._expanded:
                 hoisted.append(self._array(own, declaration, declarator, declarator.symbol))
                 first_values.append(self._first_value(declarator, declarator.symbol))
             else:
@@ -156,7 +246,8 @@ class Variables:
                 f"make the size of {symbol.name.rpartition('_')[2]} a multiple of its alignment."
             )
             raise Unsound(self._unit.token(declarator), reason)
-        own.after(declarator.name, f"[{self._plays}]")
+        elements = "[1]" if symbol in self._uniform else f"[{self._plays}]"
+        own.after(declarator.name, elements)
         match symbol.type, declarator.derivations:
             case types.Array(length=int(length)), [tree.Dimension(length=None) as dimension, *_]:
                 own.replace(dimension, f"[{length}]")
@@ -166,7 +257,7 @@ class Variables:
         if not is_assignable or declaration.specifiers.words("__auto_type"):
             if not (type_name := spelled(symbol.type)):
                 raise Unsound(self._unit.token(declarator), "write this variable's type out.")
-            return joined(type_name, symbol.name, f"[{self._plays}];")
+            return joined(type_name, symbol.name, elements, ";")
         if not declarator.initialiser:
             return joined(self._printed(own, declaration.specifiers, declarator), ";")
         own.remove(declarator.initialiser)
@@ -175,7 +266,7 @@ class Variables:
         return joined(tokens[:-1], ";")  # less the =
 
     def _first_value(self, declarator: Declarator, symbol: Symbol) -> Code:
-        value, place = declarator.initialiser, f"{symbol.name}[{PLAY}]"
+        value, place = declarator.initialiser, symbol.name + self._index(symbol)
         if not value:
             return ()
         if not isinstance(value, tree.Braces) and not isinstance(symbol.type, types.Array):

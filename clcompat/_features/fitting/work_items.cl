@@ -13,10 +13,16 @@
 #define CLCOMPAT_GROUPS(D) ((CLCOMPAT_SIZE(D) + CLCOMPAT_ASKED(D) - 1) / CLCOMPAT_ASKED(D))
 
 #if CLCOMPAT_IS_FOLDED
-#define CLCOMPAT_LOCAL(D) (get_local_id(D) \
-    + clcompat_play / CLCOMPAT_PLAYS_BELOW_##D % CLCOMPAT_PLAYS_##D * CLCOMPAT_REAL_##D)
+#define CLCOMPAT_AHEAD(D) \
+    (clcompat_play / CLCOMPAT_PLAYS_BELOW_##D % CLCOMPAT_PLAYS_##D * CLCOMPAT_REAL_##D)
+#define CLCOMPAT_LOCAL(D) ((CLCOMPAT_REAL_##D > 1 ? get_local_id(D) : 0) + CLCOMPAT_AHEAD(D))
 #define CLCOMPAT_POSITION(D) (CLCOMPAT_GROUP(D) * CLCOMPAT_ASKED(D) + CLCOMPAT_LOCAL(D))
+#if CLCOMPAT_TAKES_TURNS
 #define CLCOMPAT_GLOBAL(D) (get_global_offset(D) + CLCOMPAT_POSITION(D))
+#else // CPU drivers vectorise best what follows the real id
+#define CLCOMPAT_GLOBAL(D) (get_global_id(D) + CLCOMPAT_AHEAD(D) \
+    + get_group_id(D) * (CLCOMPAT_ASKED(D) - CLCOMPAT_REAL_##D))
+#endif
 #else
 #define CLCOMPAT_GLOBAL(D) get_global_id(D)
 #define CLCOMPAT_POSITION(D) (get_global_id(D) - get_global_offset(D))

@@ -71,6 +71,10 @@ def takes_turns(unit: Unit) -> bool:
     return SLICE in unit.words
 
 
+def is_work_item_function(name: str) -> bool:
+    return bool(_ASKED.fullmatch(name)) or name in ("get_global_offset", "get_work_dim")
+
+
 def _routine_for(name: str) -> str:
     if asked := _ASKED.fullmatch(name):
         return f"clcompat_asked_{asked[1]}"
