@@ -19,6 +19,7 @@ class Fit(NamedTuple):
     local_room: int | None = None  # bytes for the kernel's variables; None if none are spilled
     local_arguments: tuple[int, ...] = ()  # the indices of those that are spilled
     constant_room: int | None = None  # likewise, for its tables
+    avoids_tangled_barriers: bool = False  # the driver may run those wrongly
 
     @property
     def plays(self) -> Shape:

@@ -18,8 +18,9 @@ def fill_byte_arrays(unit: Unit, target: Target) -> Unit:
     for symbol in unit.symbols:
         if symbol.kind == "variable" and symbol.storage.space == "private" and symbol.definition:
             declarator = symbol.definition[1]
-            if declarator.initialiser and _starts_with_bytes(symbol.type):
-                _fill(changes, declarator.initialiser, symbol.type)
+            value = declarator.initialiser
+            if value and (_starts_with_bytes(symbol.type) or _fills_bytes_by_string(value)):
+                _fill(changes, value, symbol.type)
     if changes.are_made:
         uncover(changes, "get_work_dim")
     return changes.result()
@@ -38,6 +39,16 @@ def _starts_with_bytes(type_: Type) -> bool:
             case _:
                 return False
     return True
+
+
+def _fills_bytes_by_string(value: Expression) -> bool:
+    """Whether a string stands for an array of bytes, somewhere within the braces."""
+    return any(
+        _is_bytes(part) and isinstance(item.type, Array) and not isinstance(item, tree.Braces)
+        for braces in tree.walk(value)
+        if isinstance(braces, tree.Braces)
+        for item, part in zip(braces.items, braces.parts, strict=False)
+    )
 
 
 def _characters(string: tree.String, array: Type) -> str:

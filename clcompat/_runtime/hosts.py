@@ -26,6 +26,7 @@ class Host(NamedTuple):
     has_known_macros: bool = False
     links_unchecked: bool = False
     overruns_local_memory: bool = False
+    misruns_tangled_barriers: bool = False
     option_variables: tuple[str, ...] = ()  # from which it takes further build options
 
 

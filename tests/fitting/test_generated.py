@@ -8,11 +8,13 @@ import math
 import numpy as np
 import pytest
 
+from ..drivers import DRIVERS
 from ..effort import FULL
+from ..worker import Worker
 from .forcing import Subject
 from .generator import program
 
-SEEDS = range(2000 if FULL else 3)
+SEEDS = range(200) if FULL else (3, 13)
 _WITH_RACE_CHECKS = """
 import sys, clcompat
 from tests.fitting.test_generated import difference
@@ -34,14 +36,37 @@ def difference(queue, seed):
     return ""
 
 
+def unfolded(queue, seed):
+    made = program(seed)
+    return Subject(queue, made.source, more=[np.uint32(made.number)]).as_asked(
+        made.total, made.group
+    )
+
+
+@pytest.fixture
+def wanted(seed):
+    """The values on Oclgrind. PoCL gets some of these kernels wrong as they are written."""
+    if why := DRIVERS["oclgrind"].obstacle:
+        pytest.skip(f"oclgrind: {why}")
+    worker = Worker(DRIVERS["oclgrind"])
+    outcome, values = worker.call(unfolded, {"seed": seed})
+    worker.stop()
+    assert outcome == "passed", values
+    return values
+
+
 @pytest.mark.parametrize("seed", SEEDS)
-def test_gives_the_same_bits_however_it_is_folded(queue, seed):
-    assert difference(queue, seed) == ""
+def test_gives_the_same_bits_folded(queue, seed, wanted):
+    made = program(seed)
+    subject = Subject(queue, made.source, more=[np.uint32(made.number)])
+    assert subject.fitted(made.total, made.group, most=(6, 4, 1)[seed % 3]) == wanted
 
 
 @pytest.mark.drivers("oclgrind")
 @pytest.mark.parametrize("first", range(0, 2000 if FULL else 1, 50))
-def test_is_clean_under_the_checks_for_races(driver, first, request):
+def test_gives_the_same_bits_however_it_is_folded_and_is_clean_under_the_checks_for_races(
+    driver, first, request
+):
     arguments = ["-c", _WITH_RACE_CHECKS, first, first + (50 if FULL else 8)]
     process = driver.run(
         arguments, {"OCLGRIND_DATA_RACES": 1}, request.config.rootpath, timeout=900

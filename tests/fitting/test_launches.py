@@ -241,6 +241,7 @@ def test_a_variable_at_program_scope_is_not_doubled(queue):
     "options", ["", "-cl-std=CL1.2", "-cl-std=CL2.0 -cl-uniform-work-group-size"]
 )
 def test_uneven_groups_stay_an_error_where_no_driver_takes_them(queue, options):
+    warnings.simplefilter("ignore", cl.CompilerWarning)
     kernel = cl.Kernel(cl.Program(queue.context, REVERSE).build(options), "k")
     with pytest.raises(cl.Error, match=r"\(4\) does not divide the global size \(10\)"):
         kernel(queue, (10,), (4,), buffer_for(queue, 10), np.int32(0), ENDS)

@@ -16,7 +16,7 @@ from ..._language.errors import Refusal, Unreadable, Unsound
 from ..sub_groups.deciding import has_own_sub_groups
 from . import spill_constant_memory, spill_local_memory
 from .defer_kernels import CONSTANT, LOCAL, defer_kernels
-from .fit_groups import fit_groups, is_folded
+from .fit_groups import as_folded, fit_groups, is_folded
 from .isolate_kernel import isolate_kernel, only_reached
 from .waiting import waiting_loops
 
@@ -137,5 +137,7 @@ def launching(draft: Draft) -> dict[str, object]:
         spilled = spill_local_memory.spill(unit, target)
         facts |= {"declared_bytes": spilled.declared_bytes, "local_arguments": spilled.arguments}
     if fit.asked:
-        facts["is_folded"] = is_folded(only_reached(parsing.before(draft, fit_groups), fit))
+        unit = only_reached(parsing.before(draft, fit_groups), fit)
+        facts["is_folded"] = is_folded(unit)
+        facts["real"] = as_folded(unit, fit).real if facts["is_folded"] else fit.real
     return facts

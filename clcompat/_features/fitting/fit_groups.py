@@ -17,6 +17,7 @@ from .copies import copy_by_loops
 from .folding import fold
 from .inlining import inline_barriers
 from .isolate_kernel import kernel_of, only_reached
+from .tangles import has_tangled_barriers
 from .work_items import answer_as_asked, takes_turns
 
 _SHARING = re.compile(r"barrier|work_group_barrier|async_work_group_.*|wait_group_events")
@@ -37,11 +38,19 @@ def fit_groups(unit: Unit, target: Target) -> Unit:
     _check_calls(unit)
     if not is_folded(unit):
         return answer_as_asked(unit, fit, is_folded=False)
+    fit = as_folded(unit, fit)
     unit = whole(copy_by_loops(unit))
     unit = whole(as_pointers(unit, array_parameters(unit)))
     unit = whole(inline_barriers(unit, kernel_of(unit, fit), opens_loops=not fit.is_uneven))
     unit = whole(fold(whole(only_reached(unit, fit)), fit))
     return answer_as_asked(whole(drop_const_members(unit, target)), fit, is_folded=True)
+
+
+def as_folded(unit: Unit, fit: Fit) -> Fit:
+    """The fit with the real group that a folded kernel gets. A group of one needs no barriers."""
+    if fit.avoids_tangled_barriers and has_tangled_barriers(unit):
+        return fit._replace(real=(1, 1, 1))
+    return fit
 
 
 def is_folded(unit: Unit) -> bool:

@@ -44,8 +44,9 @@ from .work_items import (
 _EXIT = "clcompat_exit"  # the number of the label for which all have left a stretch, or 0
 _WAITS = "clcompat_waits"  # for each play, that of the label at which it goes on, or 0
 _SLOT = "clcompat_choice_of_first"
-# Up to these sizes the loops over the plays are unrolled, and their arrays become registers.
-_MOST_UNROLLED_PLAYS, _MOST_UNROLLED_TOKENS = 16, 60_000
+# Loops over the plays are unrolled, so that their arrays become registers, while the kernel then
+# stays within so many tokens. By the most plays. llvmpipe is slow to compile many of a large one.
+_UNROLLED_TOKENS = {4: 60_000, 16: 5_000}
 
 
 def fold(unit: Unit, fit: Fit) -> Unit:
@@ -170,6 +171,8 @@ class _Folder:
 
     def _for_each_play(self, statement: Code) -> Code:
         size = self._plays * (self._body.end - self._body.start)
-        is_unrolled = self._plays <= _MOST_UNROLLED_PLAYS and size <= _MOST_UNROLLED_TOKENS
+        is_unrolled = any(
+            self._plays <= plays and size <= most for plays, most in _UNROLLED_TOKENS.items()
+        )
         head = f"for (uint {PLAY} = 0; {PLAY} < {self._plays}; {PLAY}++)"
-        return joined("#pragma unroll" if is_unrolled else None, head, statement)
+        return joined("#pragma unroll" if is_unrolled else "#pragma unroll 1", head, statement)

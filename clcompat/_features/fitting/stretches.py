@@ -34,7 +34,9 @@ class Stretches:
             if built_in_name(call) in BARRIERS and is_evaluated(unit, call)
         ]
         loops = tree.within(body, unit.every(tree.Loop))
-        chosen = [loop.body for loop in loops if loop.test and unit.texts[loop.test.start] == CHOICE]
+        chosen = [
+            loop.body for loop in loops if loop.test and unit.texts[loop.test.start] == CHOICE
+        ]
         self.opened = holders(unit, [body, *self.barriers, *chosen])
         for node in list(self.opened):  # a branch that has no barrier is played as one stretch
             if isinstance(node, tree.If) and body.start <= node.start < body.end:

@@ -33,8 +33,8 @@ class Launcher:
         """`count` is the number of the user's arguments."""
         last = records.last_build(program)
         assert last
-        self.fit = fit
         self.launching = Launching(**last.recipe.launching)
+        self.fit = fit._replace(real=self.launching.real)
         self._program = program  # which some drivers' kernels do not keep alive
         self.kernel = pyopencl.Kernel(program, fit.kernel)
         self._count = self._first_of_ours = count

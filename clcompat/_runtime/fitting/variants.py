@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import pyopencl
 
-from ..._analysis.fit import Fit
+from ..._analysis.fit import Fit, Shape
 from ..._config.settings import Settings
 from ..._language import options
 from ..._language.errors import Refusal, Unreadable
@@ -42,6 +42,7 @@ class Launching(NamedTuple):
     declared_bytes: int = 0  # what its variables take at the start of each slice
     local_arguments: tuple[int, ...] = ()  # each now takes its offset in the slice
     is_folded: bool = False  # one real group runs all of a group
+    real: Shape = ()  # its local size, which may be smaller than the fit's
 
     @property
     def spills_local_memory(self) -> bool:
@@ -74,6 +75,7 @@ def build(last: LastBuild, device: Any, context: Any, fit: Fit) -> Any:
     else:
         source, given = _source_of(last), last.options
     builder = Builder(context, [device], entry, settings)
+    fit = fit._replace(avoids_tangled_barriers=builder.host.misruns_tangled_barriers)
     with guards.compiler_turn(builder.host):
         result = builder.variant(source, given, fit, holds_preludes=last.source is None)
     if result.error:
