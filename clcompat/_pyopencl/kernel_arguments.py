@@ -1,6 +1,6 @@
 """The arguments that kernels have been given, which OpenCL itself gives no way to read back.
 
-Nothing here keeps a buffer alive. The wrappers run before each launch, and so do the least they can.
+Nothing here keeps a buffer alive. The wrappers run before each launch, and so do very little.
 """
 
 from __future__ import annotations
@@ -92,7 +92,7 @@ def of(kernel: Any) -> dict[int, Argument]:
 
 
 def set_bytes(kernel: Any, index: int, value: bytes) -> None:
-    """Set an argument to a plain value. set_arg() takes some microseconds to find that it is one."""
+    """Set an argument to a plain value. set_arg() takes microseconds to find that it is one."""
     kernel._set_arg_buf_multi((index, value))
 
 

@@ -66,14 +66,14 @@ def _groups_of(group: Sizes) -> str:
 
 
 def of_heavy_kernel(kernel: Any, device: Any, group: Sizes | None) -> Iterator[Reason]:
-    """A reason for when there is no other. Drivers run larger groups than they report for a kernel."""
+    """A reason for when there is no other. Drivers run larger groups than they promise."""
     most = kernel.get_work_group_info(_INFO.WORK_GROUP_SIZE, device)
     if group and most < math.prod(group):
         promise = f"the driver promises only {most} for {kernel.function_name}"
         yield Reason(f"{_groups_of(group)}, and {promise}", "group")
 
 
-def _buffer_sizes(arguments: Mapping[int, Argument]) -> dict[int, int]:
+def buffer_sizes(arguments: Mapping[int, Argument]) -> dict[int, int]:
     sizes = {}
     for index, given in arguments.items():
         if isinstance(given, Shared):
@@ -83,7 +83,7 @@ def _buffer_sizes(arguments: Mapping[int, Argument]) -> dict[int, int]:
     return sizes
 
 
-def _constant_parameters(kernel: Any) -> list[int] | None:
+def constant_parameters(kernel: Any) -> list[int] | None:
     """Their indices, or None if the driver has not kept the facts of the kernel's parameters."""
     query = pyopencl.kernel_arg_info.ADDRESS_QUALIFIER
     constant = pyopencl.kernel_arg_address_qualifier.CONSTANT
@@ -97,8 +97,8 @@ def of_constant_memory(
     kernel: Any, device: Any, arguments: Mapping[int, Argument]
 ) -> Iterator[Reason]:
     """A reason if the kernel's constant arguments are too many, or too large together."""
-    name, indices = kernel.function_name, _constant_parameters(kernel) or []
-    sizes = _buffer_sizes(arguments)
+    name, indices = kernel.function_name, constant_parameters(kernel) or []
+    sizes = buffer_sizes(arguments)
     needed = sum(sizes.get(index, 0) for index in indices)
     if needed > device.max_constant_buffer_size:
         room = device.max_constant_buffer_size
@@ -116,16 +116,14 @@ def of_constant_memory(
 
 def may_lack_constant_memory(kernel: Any, device: Any, arguments: Mapping[int, Argument]) -> bool:
     """Whether the kernel's constant arguments are beyond a limit, or would be if all were such."""
-    if _constant_parameters(kernel) is not None:
+    if constant_parameters(kernel) is not None:
         return any(of_constant_memory(kernel, device, arguments))
-    record, sizes = records.of_kernel(kernel), _buffer_sizes(arguments)
+    record, sizes = records.of_kernel(kernel), buffer_sizes(arguments)
     sources = record.last.sources if record and record.last else ()
     if not any(last and "constant" in last.recipe.source for last in sources):
         return False
-    return (
-        sum(sizes.values()) > device.max_constant_buffer_size
-        or len(sizes) > device.max_constant_args
-    )
+    room, most = int(device.max_constant_buffer_size), int(device.max_constant_args)
+    return sum(sizes.values()) > room or len(sizes) > most
 
 
 def of_local_memory(kernel: Any, device: Any, in_arguments: int = 0) -> Iterator[Reason]:

@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from clcompat._analysis.fit import Fit
 from clcompat._analysis.target import Target
 from clcompat._catalogue.replacements import Replacement
 from clcompat._language.errors import Unsound
@@ -17,11 +18,57 @@ from ..language.reading import unit_of
 TRANSFORMS = {registered.name: registered.transform for registered in PASSES}
 TRANSFORMS["guard-divisors"] = guard_divisors
 OVERLOAD = "__attribute__((overloadable))"
+FIT = Fit("k", asked=(8, 1, 1), real=(4, 1, 1), local_room=0, constant_room=0)
 INT = "kernel void k(global int *o)"
 FLOAT = "kernel void k(global float *o)"
 
 # For each pass: the names that it is given, the text before, and the text after.
 CHANGED = {
+    "isolate-kernel": [
+        (
+            "",
+            "kernel void other(void) {} kernel void k(void) {}",
+            "__attribute__((reqd_work_group_size(8, 1, 1))) kernel void k(void) {}",
+        )
+    ],
+    "defer-kernels": [
+        (
+            "clcompat_hidden_local_memory",
+            f"{INT} {{ local int s[9]; *o = *s; }}",
+            "kernel void k(global int *o, __global char *clcompat_hidden_local_memory) {}",
+        )
+    ],
+    "spill-constant-memory": [
+        (
+            "",
+            f"constant int t[] = {{1, 2}}; {INT} {{ *o = t[*o]; }}",
+            "typedef __global int t[2]; kernel void k(global int *o, __global uchar *clcompat_tables)"
+            "{ *o = (*(t *)(clcompat_tables + 0))[*o]; }",
+        )
+    ],
+    "spill-local-memory": [
+        (
+            "",
+            f"{INT} {{ local int s[9]; barrier(1); *o = *s; }}",
+            "kernel void k(global int *o, __global uchar *clcompat_slice, ulong clcompat_stride) {"
+            "typedef __global int s[9]; barrier(CLK_GLOBAL_MEM_FENCE | (1));"
+            "*o = *(*(s *)(clcompat_slice + 0)); }",
+        )
+    ],
+    "fit-groups": [
+        (
+            "",
+            f"{INT} {{ int x = *o; barrier(1); *o = x; }}",
+            "__attribute__((reqd_work_group_size(4, 1, 1)))"
+            "kernel void k(global int *o, ulong4 clcompat_size) {"
+            "uint clcompat_play = 0; ulong clcompat_turn = 0; int clcompat_x[1];"
+            "long clcompat_choice = 0; int clcompat_exit = 0; {"
+            "{ #pragma unroll for (uint clcompat_play = 0; clcompat_play < 2; clcompat_play++)"
+            "{ { clcompat_x[0] = (*o); } } } barrier(1);"
+            "{ #pragma unroll for (uint clcompat_play = 0; clcompat_play < 2; clcompat_play++)"
+            "{ *o = clcompat_x[0]; } } } }",
+        )
+    ],
     "hide-null-reads": [
         (
             "",
@@ -762,7 +809,7 @@ def run(name, source, names="work_group_any abs"):
     unit = unit_of(source, single_constants=name == "narrow-constants")
     assert not unit.problems
     replacement = Replacement(re.compile(r"max\(\w+\d, int\)"), "return $name(a, ($G)b);")
-    target = Target(frozenset(names.split()), repairing=True, replacements=(replacement,))
+    target = Target(frozenset(names.split()), repairing=True, replacements=(replacement,), fit=FIT)
     return unit, TRANSFORMS[name](unit, target)
 
 

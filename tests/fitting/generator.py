@@ -9,7 +9,8 @@ from typing import NamedTuple
 SHAPES = [(12,), (12,), (13,), (6, 2), (3, 4), (5, 3), (2, 3, 2)]
 _HEAD = """\
 typedef struct { uint a; uchar b[3]; } pair;
-#define T ((uint)((get_local_id(2) * get_local_size(1) + get_local_id(1)) * get_local_size(0) + get_local_id(0)))
+#define ROW (get_local_id(2) * get_local_size(1) + get_local_id(1))
+#define T ((uint)(ROW * get_local_size(0) + get_local_id(0)))
 #define N ((uint)(get_local_size(0) * get_local_size(1) * get_local_size(2)))
 #define MEET barrier(CLK_LOCAL_MEM_FENCE)
 uint swap(__local uint *s, uint v, uint by) { s[T] = v; MEET; v = s[(T + by) % N]; MEET; return v; }
@@ -17,7 +18,8 @@ uint swap(__local uint *s, uint v, uint by) { s[T] = v; MEET; v = s[(T + by) % N
 _KERNEL = """\
 __kernel void k(__global uint *out, uint u0) {{
     __local uint s[16];
-    out += (get_global_id(2) * get_global_size(1) + get_global_id(1)) * get_global_size(0) + get_global_id(0);
+    size_t row = get_global_id(2) * get_global_size(1) + get_global_id(1);
+    out += row * get_global_size(0) + get_global_id(0);
     uint u1 = get_group_id(0) + 1, u2 = 2, v0 = T, v1 = T * 7 + u1, v2 = 3;
 {body}
     *out += v0 + 3 * v1 + 5 * v2 + 7 * u2;
@@ -66,7 +68,8 @@ class _Writer:
         return f"{letter}_{self.names}"
 
     def uniform(self):
-        return f"(u{self.pick(0, 1, 2)} {self.pick('+', '^', '*')} {self.pick('u0', 'u1', 'u2', 3, 5)})"
+        left = f"u{self.pick(0, 1, 2)} {self.pick('+', '^', '*')}"
+        return f"({left} {self.pick('u0', 'u1', 'u2', 3, 5)})"
 
     def varying(self):
         other = self.pick("v0", "v1", "v2", "T", "u1", "(uint)get_global_id(0)", 11)

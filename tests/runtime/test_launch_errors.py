@@ -14,14 +14,15 @@ kernel void tiled(global int *out, local int *tile) {
 
 
 def kernel_and_buffer(queue, name):
+    cl.configure(queue.context, {"disable": ["large-group", "local-memory"]})
     kernel = cl.Kernel(cl.Program(queue.context, SOURCE).build(), name)
     return kernel, cl.Buffer(queue.context, cl.mem_flags.READ_WRITE, 4)
 
 
 def test_a_refused_group_is_explained_with_its_numbers(queue):
     kernel, out = kernel_and_buffer(queue, "any_size")
-    most = kernel.get_work_group_info(cl.kernel_work_group_info.WORK_GROUP_SIZE, queue.device)
-    with pytest.raises(cl.Error, match=f"groups of 32768 work-items.* at most {most} on"):
+    most = queue.device.max_work_group_size
+    with pytest.raises(cl.Error, match=f"groups of 32768 work-items.* at most {most}.*disabled"):
         kernel(queue, (32768,), (32768,), out)
     with pytest.raises(cl.Error, match=r"\(4\) does not divide the global size \(10\).* \(12\)"):
         cl.enqueue_nd_range_kernel(queue, kernel, (10,), (4,))
@@ -36,7 +37,7 @@ def test_a_refused_group_is_explained_with_its_numbers(queue):
 def test_too_much_local_memory_is_explained(queue):
     kernel, out = kernel_and_buffer(queue, "tiled")
     room = queue.device.local_mem_size
-    with pytest.raises(cl.Error, match=rf"needs \d+ bytes of local memory, .* has {room}$"):
+    with pytest.raises(cl.Error, match=rf"needs \d+ bytes of local memory, .* has {room}\."):
         kernel(queue, (4,), (4,), out, cl.LocalMemory(2 * room))
 
 

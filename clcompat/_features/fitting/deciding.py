@@ -61,7 +61,7 @@ def _as_variant(draft: Draft, job: Job, fit: Fit) -> Draft:
     """The first of a variant's workarounds calls for the passes of all."""
     if job.id in draft.performed:
         return draft
-    if draft.holds_preludes:
+    if job.id != fit.workarounds[0]:
         return draft.then(Step(job.id))
     try:
         changed = _with_passes(draft, job, fit)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 
 from ..._analysis.calls import built_in_name
+from ..._analysis.fit import Fit
 from ..._analysis.target import Target
 from ..._engine.parsing import whole
 from ..._language import tree, types

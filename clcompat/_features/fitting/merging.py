@@ -18,7 +18,7 @@ _Text = tuple[str, ...]
 
 
 def merged(units: Sequence[Unit]) -> str:
-    """What is a unit's own gets a name of that unit's. A type that several define alike is kept once."""
+    """What is a unit's own is renamed. A type that several define alike is kept once."""
     merger = _Merger()
     tokens = [token for number, unit in enumerate(units) for token in merger.add(unit, number)]
     lines = []

@@ -87,7 +87,7 @@ def without_value(unit: Unit, declarator: tree.Declarator, variable: Symbol) -> 
 
 
 def move_parameter(changes: Changes, kernel: Symbol, index: int, new: str, address: str) -> None:
-    """Make a kernel's pointer a variable with this address, and `new` the parameter in its place."""
+    """Make a kernel's pointer a variable with this address, and put `new` in its place."""
     definition = changes.unit.definitions[kernel]
     parameter = definition.declarators[0].parameter_list[index]
     for _, declarator in kernel.declarations:

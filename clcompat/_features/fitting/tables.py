@@ -87,7 +87,7 @@ class _Writer:
     def _packed(self, number: int | float, element: types.Scalar) -> bytes:
         if element.kind == "floating":
             return struct.pack(_FLOATING[element.bits], number)
-        return (int(number) % 2**element.bits).to_bytes(element.bits // 8, "little")
+        return (int(number) % (1 << element.bits)).to_bytes(element.bits // 8, "little")
 
     def _braces(self, braces: tree.Braces, type_: Type, offset: int) -> None:
         size = self._layout(type_).size

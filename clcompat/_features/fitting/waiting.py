@@ -31,7 +31,7 @@ _FENCE = re.compile(r".*mem_fence|atomic_work_item_fence")
 
 
 def waiting_loops(unit: Unit, *, across_groups: bool) -> Iterator[Node]:
-    """A loop with a barrier counts only `across_groups`, and then only if it polls global memory."""
+    """A loop with a barrier counts only `across_groups`, and only if it polls global memory."""
     reader = _Reader(unit)
     for function, definition in unit.definitions.items():
         if function.name.startswith("clcompat_") and unit.token(definition).file.ours:
@@ -208,7 +208,7 @@ class _Loop:
         return False
 
     def _is_retry(self, call: tree.Call) -> bool:
-        """Whether it exchanges a value that the loop has read. It fails only if another succeeds."""
+        """Whether it exchanges a value that the loop has read. It fails only if others succeed."""
         if not _EXCHANGE.fullmatch(built_in_name(call)) or len(call.arguments) < 2:
             return False
         expected = {

@@ -90,8 +90,9 @@ class Launcher:
                 groups = math.prod(real_total) // math.prod(self.fit.real)
                 slices = min(groups, self._most_slices, self._most_scratch // stride)
                 if not slices:
+                    most = self._most_scratch
                     raise CannotFit(
-                        f"one group needs {stride} bytes of scratch, and {self._most_scratch} is the most."
+                        f"a group needs {stride} bytes of scratch, and the most is {most}."
                     )
                 real_total = (slices * self.fit.real[0], *self.fit.real[1 : len(total)])
                 room = scratch.of(launch.queue, slices * stride)

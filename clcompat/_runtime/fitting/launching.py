@@ -1,4 +1,4 @@
-"""Finds the variant for a launch that the driver has refused, and sends later ones straight to it."""
+"""Finds the variant for a launch that was refused, and sends later ones straight to it."""
 
 from __future__ import annotations
 
@@ -53,7 +53,7 @@ class Variants:
 
 
 def watch(kernel: Any) -> Variants | None:
-    """Look at the kernel's launches before the driver does. Returns None unless it is one of ours."""
+    """Look at the kernel's launches before the driver does. Returns None unless it is ours."""
     record = records.of_kernel(kernel)
     if not record or not record.last:
         return None
@@ -156,7 +156,7 @@ def _try_variants(
     sizes: _Sizes,
     arguments: dict[int, Argument],
 ) -> tuple[Launcher, Any]:
-    """Launch the first variant that the driver takes. Each that it refuses tells what more is needed."""
+    """Launch the first variant that the driver takes. Each refusal tells what more is needed."""
     if obstacle := checks.obstacle(ARGUMENTS):
         raise CannotFit(obstacle)
     device = launch.queue.device

@@ -40,7 +40,7 @@ class Needs:
         }
 
     def first_fit(self, code: int, takes_uneven_groups: bool) -> Fit | None:
-        """The variant for a launch that failed with this code, or None if no limit was the cause."""
+        """The variant for a launch that failed with this code, or None if no limit caused it."""
         group, kernel = self._given or self._required, self._kernel
         if self._required not in (None, group) or (self._is_uneven and not takes_uneven_groups):
             return None

@@ -38,7 +38,7 @@ def real_group(asked: Shape, most: int, limits: Sequence[int]) -> Shape:
 
 
 def _sizes(asked: int, limit: int) -> list[int]:
-    """For each number of plays, the least size that covers the one asked for. The largest is first."""
+    """For each number of plays, the least size that covers `asked`. The largest is first."""
     return sorted(
         {-(-asked // -(-asked // size)) for size in range(1, min(asked, limit) + 1)}, reverse=True
     )

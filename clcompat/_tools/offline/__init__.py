@@ -12,6 +12,7 @@ from functools import cache, partial
 from pathlib import Path
 from typing import Protocol
 
+from ..._analysis.fit import Fit
 from ..._config.settings import Settings, project_settings
 from ..._devices.profile import DeviceProfile
 from ..._engine.plan import Plan
@@ -103,13 +104,14 @@ def build(
     options: str | Sequence[str] = (),
     file: str = "<source>",
     settings: Settings | None = None,
+    fit: Fit | None = None,
 ) -> Compiled:
     """Build with rules and repairs, as a program that imports clcompat would on that GPU."""
     from ..._engine import rendering, repairs, report
     from ..._pipeline import PIPELINE
 
     device = profile(name)
-    request = Request(source, options, (device,), file, host_options(device.platform_name))
+    request = Request(source, options, (device,), file, host_options(device.platform_name), fit=fit)
     catalogue = (settings or project_settings()).catalogue
     try:
         attempt = repairs.build(request, catalogue, PIPELINE, partial(compile_as_given, name))
