@@ -89,6 +89,7 @@ class Builder:
         self.entry = entry
         self.settings = settings
         self.host = hosts.of(devices[0])
+        guards.expect_maps(self.host)
 
     @cached_property
     def profiles(self) -> tuple[DeviceProfile, ...]:

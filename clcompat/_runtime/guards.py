@@ -113,6 +113,14 @@ def expect_hidden_arguments(program: str | bytes) -> None:
         nearest_samplers.attach()
 
 
+def expect_maps(host: Host) -> None:
+    """Start to have each unmap wait for its map, if the driver needs that."""
+    if host.refuses_early_unmap:
+        from . import pending_maps
+
+        pending_maps.attach()
+
+
 @contextmanager
 def undone_afterwards() -> Iterator[None]:
     """Undo set_up_driver() at the end of the block."""

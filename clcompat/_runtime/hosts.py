@@ -27,6 +27,7 @@ class Host(NamedTuple):
     links_unchecked: bool = False
     overruns_local_memory: bool = False
     misruns_tangled_barriers: bool = False
+    refuses_early_unmap: bool = False
     option_variables: tuple[str, ...] = ()  # from which it takes further build options
 
 
