@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import sys
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 import pyopencl
@@ -25,6 +27,8 @@ def attach() -> None:
         wrap("pyopencl._cl:Image.__init__", _with_explanation)
         wrap("pyopencl._cl:Buffer.get_sub_region", _explaining_region)
         wrap("pyopencl._cl:Buffer.__getitem__", _explaining_region)
+        wrap("pyopencl:Program.__getattr__", _explaining_kernel)
+        wrap("pyopencl:warn", _past_our_frame)
 
 
 class _Notes:
@@ -119,3 +123,38 @@ def _explaining_region(plain: Function) -> Function:
             raise
 
     return make
+
+
+def _explaining_kernel(plain: Function) -> Function:
+    """pyopencl says that a kernel was not found, also if the driver failed to create it."""
+
+    def get_kernel(program: Any, name: str) -> Any:
+        try:
+            return plain(program, name)
+        except AttributeError as error:
+            cause = error.__context__
+            if _is_refused_kernel(cause) and (advice := getattr(cause, "__notes__", None)):
+                error.add_note(f"clcompat: the driver could not create the kernel {name}: {cause}")
+                for note in advice:
+                    error.add_note(note)
+            raise
+
+    return get_kernel
+
+
+def _is_refused_kernel(cause: BaseException | None) -> bool:
+    if not isinstance(cause, pyopencl.Error) or not has_code(cause):
+        return False
+    return cause.code == pyopencl.status_code.INVALID_KERNEL
+
+
+def _past_our_frame(plain: Function) -> Function:
+    """Have pyopencl's warnings about `program.name` point at the user's line, and not at ours."""
+
+    def warn(message: Any, category: Any = None, stacklevel: int = 1, **kwargs: Any) -> None:
+        with suppress(ValueError):  # the stack is not that deep
+            if sys._getframe(stacklevel).f_globals is globals():
+                stacklevel += 1
+        plain(message, category, stacklevel + 1, **kwargs)
+
+    return warn

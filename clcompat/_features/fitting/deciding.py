@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from ..._adjustments.build_options import with_argument_names
+from ..._analysis import memory_use
 from ..._analysis.fit import Fit
 from ..._analysis.target import Target
 from ..._catalogue.workaround import Names
@@ -53,6 +54,21 @@ def _decide_memory(draft: Draft, job: Job, shortage: str) -> Draft:
     """Spill in a variant. In a program that the compiler has rejected, leave that to variants."""
     if draft.given.request.fit or not job.diagnostics:
         return decide_groups(draft, job)
+    return _deferred(draft, job, shortage)
+
+
+def decide_large_kernels(draft: Draft, job: Job) -> Draft:
+    """For a driver that builds a kernel with too much local memory, and then cannot create it."""
+    limits = [profile.local_mem_size for profile in draft.given.profiles if profile.local_mem_size]
+    if draft.given.request.fit or not limits:
+        return draft
+    uses = memory_use.of_kernels(parsing.whole(parsing.rewritten(draft))).values()
+    if any(use.local_bytes > min(limits) for use in uses):
+        return _deferred(draft, job, LOCAL)
+    return draft
+
+
+def _deferred(draft: Draft, job: Job, shortage: str) -> Draft:
     deferred = parsing.with_call(draft, job, PassCall(defer_kernels, Target(frozenset([shortage]))))
     return draft if deferred is draft else with_argument_names(deferred, job)
 

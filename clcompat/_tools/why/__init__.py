@@ -11,7 +11,9 @@ from ..._catalogue.workaround import Workaround
 from ..._pyopencl.errors import native
 
 _QUOTES = str.maketrans("\u2018\u2019\u201c\u201d", "''\"\"")
-_BEFORE_A_CODE = r"^|(?:err(?:or)?|code|status|returned|failed(?: with)?)\W{0,3}?"
+_BEFORE_A_CODE = (
+    r"^|(?:err(?:or)?|code|status|returned|failed(?: with)?|\bcl\w+\(\)(?: \w+)?)\W{0,3}?"
+)
 _CODE = re.compile(rf"(?i)(?:{_BEFORE_A_CODE})(-\d{{1,4}})(?![\w-]|\.\d)")
 
 

@@ -1,0 +1,2 @@
+//@ convert_u?(char|short|int|long)\d*_rte\(float
+return convert_$RESULT(rint(a));
