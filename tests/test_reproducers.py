@@ -78,7 +78,7 @@ def test_shows_the_fault_with_the_workaround_off(driver, name, expendable):
 @pytest.mark.parametrize("name", [name for name in IDS if "simulate" in case_of(name)])
 def test_a_simulated_fault_shows_with_it_off_and_is_gone_with_it_on(queue, name):
     case = case_of(name)
-    if not reproducer.applies(queue.device, case):
+    if not all(reproducer.applies(queue.device, part) for part in (case, case["simulate"])):
         pytest.skip("the reproducer does not apply to this device")
     assert reproducer.judge(queue.device, case, {"disable": [name]}, simulated=True)
     assert reproducer.judge(queue.device, case, switched_on(name), simulated=True) == ""

@@ -35,6 +35,7 @@ class Driver:
     signs: tuple[Clues, ...] = ()
     version_in: Clues = ()
     ignores_line_directives: bool | SpecifierSet = False  # in all versions, in none, or in these
+    compiler_has_doubles: bool = False  # also for a device that has none
 
 
 def read_clues(table: Table) -> Clues:
@@ -48,7 +49,7 @@ def read_clues(table: Table) -> Clues:
 
 
 def read_driver(table: Table) -> Driver:
-    table.allow("name", "signs", "version_in", "ignores_line_directives")
+    table.allow("name", "signs", "version_in", "ignores_line_directives", "compiler_has_doubles")
     for clues in [*table.tables("signs"), table.table("version_in")]:
         clues.allow(*IDENTITY)
     return Driver(
@@ -56,6 +57,7 @@ def read_driver(table: Table) -> Driver:
         tuple(read_clues(sign) for sign in table.tables("signs")),
         read_clues(table.table("version_in")),
         _flag_or_versions(table, "ignores_line_directives"),
+        table.get("compiler_has_doubles", bool, False),
     )
 
 

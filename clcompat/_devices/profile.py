@@ -22,6 +22,7 @@ _NUMBERS = (
     *("max_constant_buffer_size", "max_constant_args", "non_uniform_work_group_support"),
 )
 _SHAPE = "max_work_item_sizes"
+_FP64 = ("cl_khr_fp64", "cl_amd_fp64", "cl_APPLE_fp64_basic_ops")
 LANGUAGES = ("1.0", "1.1", "1.2", "2.0", "3.0", "3.1")
 
 
@@ -166,6 +167,16 @@ def offers(profile: DeviceProfile, name: str) -> bool | None:
         return bool(profile.image_support)
     names = profile.opencl_c_features if name.startswith("__opencl_c_") else profile.extensions
     return None if names is None else name in names
+
+
+def lacks_doubles(profile: DeviceProfile) -> bool:
+    return all(offers(profile, name) is False for name in _FP64)
+
+
+def has_stray_doubles(profile: DeviceProfile) -> bool:
+    """Whether the compiler has doubles and the device has not: on Apple's GPUs, or by --like."""
+    in_compiler = profile._driver.compiler_has_doubles or "cl_khr_fp64" in profile._hidden
+    return in_compiler and lacks_doubles(profile)
 
 
 def widened(profile: DeviceProfile, names: Collection[str]) -> DeviceProfile:

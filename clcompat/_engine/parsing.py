@@ -9,20 +9,18 @@ from itertools import takewhile
 from typing import TypeVar
 
 from .._analysis.target import Target
-from .._devices.profile import offers
+from .._devices.profile import has_stray_doubles, lacks_doubles, offers
 from .._language import options, recurring
-from .._language.dialect import Dialect
+from .._language.dialect import SINGLE_CONSTANTS, Dialect
 from .._language.errors import Unreadable
 from .._language.prototypes import with_prototypes
 from .._language.source import SourceFile
 from .._language.unit import Unit
 from . import joining, outside, pyopencl_headers, reading
-from .draft import Draft, Job, Lowered, PassCall, Step
+from .draft import Draft, Job, Lowered, Options, PassCall, Step
 from .pipeline import Condition, Detector, Transform
 
 T = TypeVar("T")
-
-_FP64 = ("cl_khr_fp64", "cl_amd_fp64", "cl_APPLE_fp64_basic_ops")
 
 
 def target(draft: Draft, names: frozenset[str] = frozenset()) -> Target:
@@ -33,20 +31,25 @@ def target(draft: Draft, names: frozenset[str] = frozenset()) -> Target:
 def _dialect(draft: Draft) -> Dialect:
     """The language that the user wrote in, whatever version we have moved the build to."""
     asked = options.language(draft.given.options)
-    flags = {option.flag for option in draft.options}
-    has_doubles = all(
-        any(offers(profile, name) is not False for name in _FP64) for profile in draft.profiles
-    )
-    # Under --like, the compiler keeps its overloads for doubles, and is told to narrow literals.
-    hides_doubles = not has_doubles and any(_FP64[0] in each._hidden for each in draft.profiles)
+    has_doubles = not any(map(lacks_doubles, draft.profiles))  # its own, or emulated
+    if in_compiler := any(map(has_stray_doubles, draft.given.profiles)):
+        # Literals are floats until doubles are emulated. The option that we add for that does not
+        # reach emulated ones, which are bits by then, so only the user's counts.
+        is_single = not has_doubles or _has_single_constants(draft.given.options)
+    else:
+        is_single = _has_single_constants(draft.options)
     return Dialect(
         generic=not asked or asked >= "2.0",
         later=asked >= "2.0",
-        doubles=has_doubles or hides_doubles,
+        doubles=has_doubles or in_compiler,
         halves=all(offers(profile, "cl_khr_fp16") for profile in draft.profiles),
-        single_constants="-cl-single-precision-constant" in flags or hides_doubles,
+        single_constants=is_single,
         address_bits=32 if draft.given.profiles[0].address_bits == 32 else 64,
     )
+
+
+def _has_single_constants(given: Options) -> bool:
+    return any(option.flag == SINGLE_CONSTANTS for option in given)
 
 
 def written(draft: Draft) -> Unit:

@@ -7,14 +7,16 @@ from dataclasses import dataclass
 from . import types
 from .types import Scalar
 
+SINGLE_CONSTANTS = "-cl-single-precision-constant"
+
 
 @dataclass(frozen=True)
 class Dialect:
     generic: bool = True  # a pointer that names no space is generic, and not private
     later: bool = True  # it has the built-ins of OpenCL C 2.0 and of extensions
-    doubles: bool = True
+    doubles: bool = True  # the compiler has them, whether or not the device does
     halves: bool = False
-    single_constants: bool = False  # -cl-single-precision-constant
+    single_constants: bool = False  # 1.0 is a float all the same, as under SINGLE_CONSTANTS
     address_bits: int = 64
 
     @property

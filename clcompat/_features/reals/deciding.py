@@ -6,11 +6,13 @@ import re
 from collections.abc import Collection
 from contextlib import suppress
 
-from ..._devices.profile import offers
+from ..._devices.profile import has_stray_doubles, offers
 from ..._engine import actions, mentions, parsing, reading
 from ..._engine.draft import Draft, Emulation, Job, Step
 from ..._engine.parsing import with_pass
 from ..._engine.pipeline import Detector
+from ..._language import options
+from ..._language.dialect import SINGLE_CONSTANTS
 from ..._language.errors import Refusal, Unreadable
 from ..._passes.drop_pragmas import drop_pragmas
 from . import doubles, halves
@@ -22,6 +24,7 @@ HALVES = Detector("halves", halves.values)
 HALF_TYPES = Detector("half-types", halves.any_use)
 HALF_BUILT_INS = Detector("half-built-ins", halves.built_ins)
 
+_DOUBLE_LIMITS = Detector("double-limits", doubles.limits, doubles.may_have_limits)
 _OF_HALVES = re.compile(
     r"(?:convert_|as_)?half\d\w*|(?:convert|as)_half\w*|HALF_\w+|M_\w+_H|\w+_imageh"
 )
@@ -45,7 +48,7 @@ def emulate_double(draft: Draft, job: Job) -> Draft:
     is_told = not draft.announced.isdisjoint(job.workaround.action.supplies)
     try:
         is_certain = job.diagnostics or is_told or "double" in parsing.written(draft).words
-        if not is_certain and not parsing.detected(draft, DOUBLES):
+        if not is_certain and not _asks_for_doubles(draft):
             return draft
         return _emulated(draft, job, "double", DOUBLE_VALUES)
     except Unreadable as error:
@@ -58,6 +61,30 @@ def emulate_double(draft: Draft, job: Job) -> Draft:
         refusal = f"{cause}. Write it in plain OpenCL C. [{job.id}]"
         generated = draft.generated.get(job.id, "") + text
         return draft.then(Step(job.id, deferred_refusal=refusal, generated=generated))
+
+
+def _asks_for_doubles(draft: Draft) -> bool:
+    """DBL_MAX counts where the compiler would take it. Others reject it, and a repair follows."""
+    if parsing.detected(draft, DOUBLES):
+        return True
+    is_taken = any(map(has_stray_doubles, draft.given.profiles))
+    return is_taken and bool(parsing.detected(draft, _DOUBLE_LIMITS))
+
+
+def float_literals(draft: Draft, job: Job) -> Draft:
+    """Have a compiler take 1.0 for a float, if it has doubles and its device has not."""
+    if not any(map(has_stray_doubles, draft.given.profiles)) or SINGLE_CONSTANTS in draft.words:
+        return draft
+    if not _may_have_double_constants(draft):
+        return draft
+    return draft.then(Step(job.id, options=draft.with_options(options.parse(SINGLE_CONSTANTS))))
+
+
+def _may_have_double_constants(draft: Draft) -> bool:
+    has_foreign = any(not insert.file.ours for insert in draft.inserts.values())
+    if has_foreign or reading.try_expanded(draft) is None:
+        return True
+    return any(map(doubles.is_constant, mentions.compiled(draft)))
 
 
 def emulate_half(draft: Draft, job: Job) -> Draft:

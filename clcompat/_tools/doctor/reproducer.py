@@ -64,7 +64,7 @@ def for_self_test(case: Case) -> dict[str, Any]:
 def _check(table: Table) -> None:
     table.required("source")
     simulate = table.table("simulate")
-    simulate.allow("profile", "driver_version", "before", "unless", "error")
+    simulate.allow("profile", "driver_version", "before", "unless", "error", "only_with")
     for key in ("link_with", "kernel", "listed", "needs", "only_with", "not_on"):
         table.text(key)
     for key in ("options", "link_options", "fails_on", "fails_for", "hidden_by", "without"):
@@ -142,6 +142,7 @@ def judge_under(
     if simulated and "simulate" in case:
         changes = dict(case["simulate"])
         profile = recorded_profiles()[changes.pop("profile")]
+        changes.pop("only_with", None)
         before, unless = changes.pop("before", ""), changes.pop("unless", "")
         case = {**case, "error": changes.pop("error", case.get("error"))}
         if profile.extensions is None:

@@ -20,7 +20,6 @@ from ..._language import tree, types
 from ..._language.unit import Unit
 from ..._pyopencl import programs
 from ..._pyopencl.errors import opencl_error
-from ..._pyopencl.patching import Function, wrap
 from ..._pyopencl.programs import Build, Compile, Proceed
 from ..._runtime import contexts
 from ..._runtime.programs import options_from, source_of
@@ -58,24 +57,6 @@ _PARTS = {
 def attach(profile_of: ProfileOf) -> None:
     programs.on_build(partial(_build, profile_of))
     programs.on_compile(partial(_build, profile_of))
-    wrap("pyopencl._cl:_Program._build", partial(_with_float_literals, profile_of))
-    wrap("pyopencl._cl:_Program.compile", partial(_with_float_literals, profile_of))
-
-
-def _with_float_literals(profile_of: ProfileOf, plain: Function) -> Function:
-    """Have the compiler take 0.1 for a float, as one without doubles does.
-
-    The engine must not see this option. It has already turned each emulated double into its bits.
-    """
-
-    def build(handle: Any, options: bytes = b"", *args: Any, **kwargs: Any) -> Any:
-        context = handle.get_info(pyopencl.program_info.CONTEXT)
-        has_lost = any(DOUBLES in taken_away(profile_of(device)) for device in context.devices)
-        if has_lost and contexts.is_governed(context):
-            options += b" -cl-single-precision-constant"
-        return plain(handle, options, *args, **kwargs)
-
-    return build
 
 
 def _build(profile_of: ProfileOf, call: Build | Compile, proceed: Proceed) -> Any:
