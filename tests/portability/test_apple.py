@@ -117,7 +117,32 @@ def test_the_source_stays_as_it_is_and_only_a_literal_brings_the_option():
     assert not clcompat.prepare(HALVED % "0.5f /* not 0.5 */", "", M1).applied
 
 
+@pytest.mark.parametrize(
+    ("value", "is_emulated"),
+    [
+        ("-DBL_MAX", False),
+        ("*x < HUGE_VAL", False),
+        ("*x <= DBL_MAX", True),
+        ("log(DBL_MIN)", True),
+    ],
+)
+def test_a_limit_brings_the_emulation_only_where_it_changes_a_result(value, is_emulated):
+    plan = clcompat.prepare(f"kernel void k(global float *x) {{ *x = {value}; }}", "", M1)
+    assert ("emulate-double" in plan.applied) == is_emulated
+
+
 def test_other_devices_get_no_option():
     with_doubles = replace(M1, extensions=M1.extensions | {"cl_khr_fp64"})
     for profile in (with_doubles, recorded_profiles()["mali-g610-rk3588"]):
         assert not clcompat.prepare(HALVED % "0.5", "", profile).applied
+
+
+def test_a_literal_in_a_projects_workaround_counts(tmp_path):
+    folder = tmp_path / "tenth"
+    folder.mkdir()
+    (folder / "prelude.cl").write_text("#define TENTH 1e-1\n")
+    (folder / "workaround.toml").write_text(
+        'id = "tenth"\nsymptom = "TENTH is undefined."\naction = { prelude = "prelude.cl" }\n'
+    )
+    with clcompat.using({"workarounds": str(tmp_path)}):
+        assert clcompat.prepare(HALVED % "TENTH", "", M1).options == (SINGLE_CONSTANTS,)

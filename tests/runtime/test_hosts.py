@@ -13,6 +13,7 @@ from clcompat._runtime import hosts
         ("counts_queues", {"pocl3", "pocl7", "rusticl", "mesa25", "mesa26", "oclgrind"}),
         ("kernels_lose_program", {"intel"}),
         ("compiles_serially", {"oclgrind"}),
+        ("refuses_early_unmap", {"rusticl"}),
         ("wheel_runs_linker", {"pocl3"}),
     ],
 )

@@ -24,12 +24,13 @@ HALVES = Detector("halves", halves.values)
 HALF_TYPES = Detector("half-types", halves.any_use)
 HALF_BUILT_INS = Detector("half-built-ins", halves.built_ins)
 
-_DOUBLE_LIMITS = Detector("double-limits", doubles.limits, doubles.may_have_limits)
+_EXTREMES = Detector("extreme-doubles", doubles.extremes, doubles.may_have_extremes)
 _OF_HALVES = re.compile(
     r"(?:convert_|as_)?half\d\w*|(?:convert|as)_half\w*|HALF_\w+|M_\w+_H|\w+_imageh"
 )
 # A driver without halves may take a pointer to them for one to another type.
 _TAKES_POINTERS = re.compile(r"v(?:load|store)\d+|async_work_group_\w+|prefetch")
+_TOKEN = re.compile(r"\.?\d(?:[eEpP][+-]|[\w.])*|\w+")  # a number or a name
 _ATOMICS = "cl_khr_int64_base_atomics"
 
 
@@ -64,27 +65,28 @@ def emulate_double(draft: Draft, job: Job) -> Draft:
 
 
 def _asks_for_doubles(draft: Draft) -> bool:
-    """DBL_MAX counts where the compiler would take it. Others reject it, and a repair follows."""
-    if parsing.detected(draft, DOUBLES):
-        return True
-    is_taken = any(map(has_stray_doubles, draft.given.profiles))
-    return is_taken and bool(parsing.detected(draft, _DOUBLE_LIMITS))
+    return bool(parsing.detected(draft, DOUBLES) or parsing.detected(draft, _EXTREMES))
 
 
 def float_literals(draft: Draft, job: Job) -> Draft:
     """Have a compiler take 1.0 for a float, if it has doubles and its device has not."""
-    if not any(map(has_stray_doubles, draft.given.profiles)) or SINGLE_CONSTANTS in draft.words:
+    if not any(map(has_stray_doubles, draft.given.profiles)):
         return draft
-    if not _may_have_double_constants(draft):
+    if "HUGE_VAL" in mentions.compiled(draft):  # it is no literal, so the option leaves it a double
+        text = "#undef HUGE_VAL\n#define HUGE_VAL HUGE_VALF\n"
+        draft = draft.then(Step(job.id, generated=text))
+    if SINGLE_CONSTANTS in draft.words or not _may_have_double_constants(draft):
         return draft
     return draft.then(Step(job.id, options=draft.with_options(options.parse(SINGLE_CONSTANTS))))
 
 
 def _may_have_double_constants(draft: Draft) -> bool:
-    has_foreign = any(not insert.file.ours for insert in draft.inserts.values())
-    if has_foreign or reading.try_expanded(draft) is None:
+    if reading.try_expanded(draft) is None:
         return True
-    return any(map(doubles.is_constant, mentions.compiled(draft)))
+    foreign = [insert.file.bare for insert in draft.inserts.values() if not insert.file.ours]
+    in_preludes = {word for text in foreign for word in _TOKEN.findall(text)}
+    words = mentions.compiled(draft) | in_preludes
+    return "include" in in_preludes or any(map(doubles.is_constant, words))
 
 
 def emulate_half(draft: Draft, job: Job) -> Draft:

@@ -5,11 +5,13 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Set
 
+from ..._analysis.calls import built_in_name
 from ..._analysis.target import Target
-from ..._language import literals, predefined, tree, types
+from ..._language import literals, tree, types
 from ..._language.unit import Unit
 
 _NAMED = re.compile(r"(convert_|as_|atomic_)?double(2|3|4|8|16)?(_rt[enpz])?")
+_EXTREMES = ("DBL_MIN", "DBL_MAX")
 
 
 def mentions(unit: Unit) -> Iterator[tree.Word | tree.Name | tree.TypeName]:
@@ -41,26 +43,33 @@ def values(unit: Unit, target: Target) -> Iterator[tree.Node]:
             yield node
 
 
-def limits(unit: Unit, target: Target) -> Iterator[tree.Node]:
-    """The detector of the driver's constants that describe doubles, such as DBL_MAX."""
+def extremes(unit: Unit, target: Target) -> Iterator[tree.Node]:
+    """The detector of arithmetic on DBL_MIN and DBL_MAX, which as floats are 0 and infinity."""
     for name in unit.every(tree.Name):
-        if _is_limit(name.text) and name.symbol and name.symbol.kind == "macro":
+        is_drivers = name.symbol is not None and name.symbol.kind == "macro"
+        if name.text in _EXTREMES and is_drivers and _is_computed_with(unit, name):
             yield name
 
 
-def may_have_limits(words: Set[str], target: Target) -> bool:
-    return any(map(_is_limit, words))
+def may_have_extremes(words: Set[str], target: Target) -> bool:
+    return not words.isdisjoint(_EXTREMES)
 
 
-def _is_limit(word: str) -> bool:
-    return word.startswith("DBL_") or word == "HUGE_VAL"
+def _is_computed_with(unit: Unit, value: tree.Node) -> bool:
+    """Whether the value is an operand. One that is only stored in a float comes out the same."""
+    while isinstance(parent := unit.parents[value], tree.Wrapper | tree.Conditional):
+        value = parent
+    match parent:
+        case tree.Binary() | tree.Assignment():
+            return parent.mark not in ("=", ",")
+        case tree.Call():  # no driver with doubles takes one beside a float
+            return len(parent.arguments) == 1 and bool(built_in_name(parent))
+    return False
 
 
 def is_constant(word: str) -> bool:
-    """Whether the token is a literal or a driver's macro that a compiler makes a double."""
-    if _is_limit(word):
+    """Whether the token is a literal or a limit that is a double. m-pi sees to M_PI."""
+    if word in (*_EXTREMES, "DBL_EPSILON", "HUGE_VAL"):
         return True
-    if word.startswith("M_"):
-        return word.removeprefix("M_") in predefined.REALS
     literal = literals.read(word)
     return literal is not None and literal[1] in (types.DOUBLE, types.LONG_DOUBLE)
