@@ -146,3 +146,11 @@ def test_a_literal_in_a_projects_workaround_counts(tmp_path):
     )
     with clcompat.using({"workarounds": str(tmp_path)}):
         assert clcompat.prepare(HALVED % "TENTH", "", M1).options == (SINGLE_CONSTANTS,)
+
+
+@pytest.mark.drivers("pocl7", "oclgrind")  # the second ignores the option
+def test_a_driver_like_the_m1_computes_with_a_literal_as_a_float(queue, monkeypatch):
+    like = made_like(DeviceProfile.from_device(queue.device), M1)
+    monkeypatch.setattr(contexts.state, "imitate", lambda device: like)
+    source = "kernel void k(global float *x) { *x = (*x + 16777216 + 1.0) - 16777216; }"
+    assert judge(queue.device, {"source": source, "global": [1], "want": 0}) == ""
