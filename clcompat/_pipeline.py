@@ -221,10 +221,12 @@ ADJUSTMENTS: tuple[Adjustment[Decision], ...] = (
     Adjustment("nearest-samplers-for-floats", samplers.decide_for_float_coordinates),
     Adjustment("nearest-samplers-for-integers", samplers.decide_for_integer_coordinates),
     Adjustment("emulate-double", reals.emulate_double, takes_library=True),
+    Adjustment("float-literals", reals.float_literals),
     Adjustment("emulate-half", reals.emulate_half, takes_library=True),
     # These act last, since a variant's passes must see all the code that others bring.
     Adjustment("fit-to-groups", fitting.decide_groups, stage=Stage.VARIANTS),
     Adjustment("fit-to-local-memory", fitting.decide_local_memory, stage=Stage.VARIANTS),
+    Adjustment("defer-large-kernels", fitting.decide_large_kernels, stage=Stage.VARIANTS),
     Adjustment("fit-to-constant-memory", fitting.decide_constant_memory, stage=Stage.VARIANTS),
 )
 
