@@ -18,11 +18,14 @@ from .patching import Function, original, wrap
 from .table import ARGUMENTS
 
 _HANDLE = "_clcompat_handle"  # on memory and samplers
-_LIFE = "_clcompat_life"
 HISTORY = "_clcompat_history"  # on a buffer: what a tool knows of it
 
 _SVM: Any = getattr(native, "SVMPointer", ())  # not on macOS
 _PIPE: Any = getattr(native, "Pipe", ())
+
+_UNCHANGING = (np.number, bytes)
+# A buffer's int_ptr, read in a way that does not count as giving the buffer away.
+address_of: Callable[[Any], int] = original("pyopencl._cl:MemoryObjectHolder.int_ptr").fget
 
 _wanted: list[Callable[[Any], bool]] = []
 # Each is told of a kernel when its first arguments are set, and when its local memory changes.
@@ -32,20 +35,33 @@ on_local_memory: list[Callable[[Any], None]] = []
 class _Life:
     """Lasts as long as the object that holds it, to which there can be no weak reference."""
 
+    __slots__ = ("__weakref__",)
 
-class Handle(NamedTuple):
+
+class Handle:
     """Memory or a sampler. It is not retained, so the program frees it when it always did."""
 
-    kind: Any
-    address: int
-    life: Callable[[], _Life | None]
-    is_pipe: bool = False
-    history: Any = None
+    __slots__ = ("_life", "address", "history", "type")
+
+    def __init__(self, given: Any, address: int) -> None:
+        self.type, self.address = type(given), address
+        self.history = getattr(given, HISTORY, None)
+        given._clcompat_life = life = _Life()
+        given._clcompat_handle = self
+        self._life = weakref.ref(life)
+
+    @property
+    def kind(self) -> Any:
+        return native.Sampler if issubclass(self.type, native.Sampler) else native.MemoryObject
+
+    @property
+    def is_pipe(self) -> bool:
+        return issubclass(self.type, _PIPE)
 
     @property
     def is_freed(self) -> bool:
         """Whether the program has freed it. A kernel may still run, but open() would crash."""
-        return self.life() is None
+        return self._life() is None
 
     def open(self) -> Any:
         return self.kind.from_int_ptr(self.address, True)
@@ -88,7 +104,9 @@ def follow(wants: Callable[[Any], bool]) -> None:
 def of(kernel: Any) -> dict[int, Argument]:
     """The arguments that have been set, by their indices."""
     kept = getattr(kernel, "_clcompat_kept", None) or {}
-    return {index: _argument(value) for index, value in kept.items()}
+    return {
+        index: value if type(value) is Handle else _argument(value) for index, value in kept.items()
+    }
 
 
 def set_bytes(kernel: Any, index: int, value: bytes) -> None:
@@ -169,7 +187,9 @@ def _keeping_numbers(plain: Function) -> Function:
 
 def _to_keep(kernel: Any, index: int, given: Any) -> Any:
     """An argument in a form that does not change, and holds no memory of the device's."""
-    if given is None or isinstance(given, np.number | bytes):
+    if isinstance(given, native.MemoryObjectHolder):
+        return Handle(given, address_of(given))
+    if given is None or isinstance(given, _UNCHANGING):
         return given
     if isinstance(given, native.LocalMemory):
         local = Local(given.size)
@@ -177,10 +197,8 @@ def _to_keep(kernel: Any, index: int, given: Any) -> Any:
             kernel._clcompat_kept[index] = local
             _tell_of_local_memory(kernel)
         return local
-    if isinstance(given, native.MemoryObjectHolder):
-        return _handle_for(given, native.MemoryObject, address_of(given))
     if isinstance(given, native.Sampler):
-        return _handle_for(given, native.Sampler, given.int_ptr)
+        return Handle(given, given.int_ptr)
     if isinstance(given, native.CommandQueue):
         return Foreign("device-queue")
     if isinstance(given, _SVM):
@@ -188,21 +206,6 @@ def _to_keep(kernel: Any, index: int, given: Any) -> Any:
     # A memoryview refuses some of numpy's records.
     is_numpy = isinstance(given, np.ndarray | np.generic)
     return np.asarray(given).tobytes("A") if is_numpy else memoryview(given).tobytes("A")
-
-
-def _handle_for(given: Any, kind: Any, address: int) -> Handle:
-    life = _Life()
-    handle = Handle(
-        kind, address, weakref.ref(life), isinstance(given, _PIPE), getattr(given, HISTORY, None)
-    )
-    setattr(given, _LIFE, life)
-    setattr(given, _HANDLE, handle)
-    return handle
-
-
-def address_of(memory: Any) -> int:
-    """Its int_ptr, read in a way that does not count as giving the buffer away."""
-    return int(original("pyopencl._cl:MemoryObjectHolder.int_ptr").fget(memory))
 
 
 def _cloning_arguments(plain: Function) -> Function:
@@ -219,6 +222,6 @@ def _cloning_arguments(plain: Function) -> Function:
 def _ending_life(plain: Function) -> Function:
     def release(memory: Any) -> None:
         plain(memory)
-        setattr(memory, _LIFE, None)
+        memory._clcompat_life = None
 
     return release

@@ -81,7 +81,7 @@ def conclude(program: Any, result: Result, last: LastBuild, builder: Builder) ->
     record = Record(last, earlier.binaries if earlier else None)
     for text in last.texts:
         guards.expect_hidden_arguments(text)
-    if last.recipe.sees_groups and all(last.sources):
+    if keeping.may_need_variants(last):
         keeping.keep_arguments()
     if result.attachment:
         record.attach(result.attachment)

@@ -9,6 +9,16 @@ from ..._pyopencl import checks
 from ..._pyopencl.table import ARGUMENTS, LAUNCHES
 from .. import hosts, records
 from ..contexts import state
+from ..records import LastBuild
+
+_ELEMENTWISE = "PYOPENCL_ELWISE_CONTINUE"  # in the source of each such kernel of pyopencl's
+
+
+def may_need_variants(last: LastBuild) -> bool:
+    """pyopencl chooses groups that fit for its elementwise kernels, and launches very many."""
+    source = last.source or ""
+    is_elementwise = _ELEMENTWISE in source and "constant" not in source and "__local" not in source
+    return last.recipe.sees_groups and all(last.sources) and not is_elementwise
 
 
 def keep_arguments() -> None:
@@ -27,7 +37,7 @@ def _attach() -> None:
 
 def _may_need_variant(kernel: Any) -> bool:
     record = records.of_kernel(kernel)
-    return bool(record and record.last and record.last.recipe.sees_groups)
+    return bool(record and record.last and may_need_variants(record.last))
 
 
 def _check_local_memory(kernel: Any) -> None:

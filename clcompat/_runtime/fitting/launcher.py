@@ -6,11 +6,11 @@ import ctypes
 import math
 import struct
 import threading
-from typing import Any
+from typing import Any, NamedTuple
 
 import pyopencl
 
-from ..._analysis.fit import Fit
+from ..._analysis.fit import Fit, Shape
 from ..._pyopencl import launches
 from ..._pyopencl.errors import native, opencl_error
 from ..._pyopencl.kernel_arguments import Argument, Foreign, Handle, Local, Shared, set_bytes
@@ -21,9 +21,20 @@ from .variants import CannotFit, Launching
 
 _ALIGNMENT = 128  # that of the widest vector
 _GROUPS_FOR_EACH_UNIT = 8  # in flight, where each needs a slice of scratch
+_MOST_GEOMETRIES = 256  # that are remembered
+_UNSET = Foreign("unset")
 
 # Threads share variants and a queue's scratch. Nothing slow is done under it.
 _lock = threading.RLock()
+
+
+class _Geometry(NamedTuple):
+    """The real launch for one global size."""
+
+    total: Shape
+    group: Shape  # empty if the user's stays
+    arguments: dict[int, Argument]  # those that we give
+    scratch_bytes: int = 0
 
 
 class Launcher:
@@ -39,6 +50,7 @@ class Launcher:
         self.kernel = pyopencl.Kernel(program, fit.kernel)
         self._count = self._first_of_ours = count
         self._present: dict[int, Argument] = {}  # what the kernel's arguments are now
+        self._geometries: dict[tuple[Shape, tuple[Argument, ...]], _Geometry] = {}
         self._most_slices = _GROUPS_FOR_EACH_UNIT * device.max_compute_units
         self._most_scratch = min(scratch.MOST_BYTES, device.max_mem_alloc_size)
         if tables := self.launching.tables:
@@ -78,57 +90,58 @@ class Launcher:
         """Raises CannotFit, or the driver's error."""
         total, group, offset = sizes
         if len(arguments) < self._count:
-            raise CannotFit("not all of the kernel's arguments are set.")
-        arguments, next_index = dict(arguments), self._first_of_ours
+            raise CannotFit("not all of the kernel's arguments are known to be set.")
+        spilled = tuple([arguments[index] for index in self.launching.local_arguments])
+        key = tuple(total), spilled
+        geometry = self._geometries.get(key) or self._geometry(*key)
         wait_for, room = launch.wait_for, None
-        if self.fit.asked:
-            group = self.fit.real[: len(total)]
-        real_total = self._real_total(total)
         with _lock:
-            if self.launching.spills_local_memory:
-                stride = self._lay_out_slice(arguments)
-                groups = math.prod(real_total) // math.prod(self.fit.real)
-                slices = min(groups, self._most_slices, self._most_scratch // stride)
-                if not slices:
-                    most = self._most_scratch
-                    raise CannotFit(
-                        f"a group needs {stride} bytes of scratch, and the most is {most}."
-                    )
-                real_total = (slices * self.fit.real[0], *self.fit.real[1 : len(total)])
-                room = scratch.of(launch.queue, slices * stride)
+            self._set(arguments | geometry.arguments)
+            if geometry.scratch_bytes:
+                room = scratch.of(launch.queue, geometry.scratch_bytes)
                 wait_for = [*(wait_for or ()), *room.last_uses]
-                self.kernel.set_arg(next_index, room.buffer)
-                arguments[next_index + 1] = struct.pack("=Q", stride)
-                next_index += 2
-            if self.fit.asked:
-                arguments[next_index] = struct.pack("=4Q", *shapes.padded(total), 0)
-            self._set(arguments)
-            real = Launch(
-                launch.queue, self.kernel, real_total, group, offset, wait_for, False, False
+                self.kernel.set_arg(self._first_of_ours, room.buffer)
+            real = geometry.total, geometry.group or group, offset
+            event = launches.enqueue_unwatched(
+                Launch(launch.queue, self.kernel, *real, wait_for, False, False)
             )
-            event = launches.enqueue_unwatched(real)
             if room:
                 room.note_use(event, bool(launch.wait_for))
         return event
 
-    def _real_total(self, total: Sizes) -> Sizes:
-        fit = self.fit
+    def _geometry(self, total: Shape, spilled: tuple[Argument, ...]) -> _Geometry:
+        """Work out the real launch for a global size, and these spilled arguments."""
+        fit, dimensions = self.fit, len(total)
         if not fit.asked:
-            return total
+            return _Geometry(total, (), {})
         covered = fit.asked if self.launching.is_folded else fit.real  # by one real group
-        return [
-            -(-whole // part) * real
-            for whole, part, real in zip(total, covered, fit.real, strict=False)
-        ]
+        groups = [-(-whole // part) for whole, part in zip(total, covered, strict=False)]
+        arguments: dict[int, Argument] = {}
+        index, scratch_bytes = self._first_of_ours, 0
+        if self.launching.spills_local_memory:
+            stride = self._lay_out_slice(spilled, arguments)
+            slices = min(math.prod(groups), self._most_slices, self._most_scratch // stride)
+            if not slices:
+                most = self._most_scratch
+                raise CannotFit(f"a group needs {stride} bytes of scratch, and the most is {most}.")
+            groups, scratch_bytes = [slices, 1, 1][:dimensions], slices * stride
+            arguments[index + 1] = struct.pack("=Q", stride)
+            index += 2
+        arguments[index] = struct.pack("=4Q", *shapes.padded(total), 0)
+        real_total = tuple(count * size for count, size in zip(groups, fit.real, strict=False))
+        geometry = _Geometry(real_total, fit.real[:dimensions], arguments, scratch_bytes)
+        if len(self._geometries) >= _MOST_GEOMETRIES:
+            self._geometries.clear()
+        self._geometries[total, spilled] = geometry
+        return geometry
 
-    def _lay_out_slice(self, arguments: dict[int, Argument]) -> int:
-        """Put each spilled argument's offset in its place, and return the size of a slice."""
+    def _lay_out_slice(self, spilled: tuple[Argument, ...], offsets: dict[int, Argument]) -> int:
+        """Note each spilled argument's offset, and return the size of a slice."""
         size = self.launching.declared_bytes
-        for index in self.launching.local_arguments:
-            given = arguments[index]
+        for index, given in zip(self.launching.local_arguments, spilled, strict=True):
             if not isinstance(given, Local):
                 raise CannotFit(f"its argument {index} must be a LocalMemory.")
-            arguments[index] = struct.pack("=Q", size)
+            offsets[index] = struct.pack("=Q", size)
             size += -(-given.size // _ALIGNMENT) * _ALIGNMENT
         return size
 
@@ -138,10 +151,7 @@ class Launcher:
                 raise CannotFit(
                     f"the object of its argument {index} has been freed. Keep it until the launch."
                 )
-            if index in self._present and (
-                self._present[index] is given
-                or (type(given) is bytes and self._present[index] == given)
-            ):
+            if self._present.get(index, _UNSET) == given:
                 continue
             match given:
                 case bytes():

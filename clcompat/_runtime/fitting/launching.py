@@ -7,8 +7,7 @@ import sys
 import threading
 import warnings
 from collections.abc import Callable, Hashable
-from contextlib import suppress
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 import pyopencl
@@ -33,6 +32,7 @@ from .variants import DoesNotBuild
 logger = logging.getLogger("clcompat")
 
 _ATTRIBUTE = "_clcompat_variants"  # on a kernel whose launches we look at first
+_DEVICE = "_clcompat_device_address"  # on a queue
 _MOST_SHAPES = 1024  # that are remembered for a program
 _SLOW = (
     "The launch of {kernel} is beyond the limits of {device}, so clcompat runs a variant of it "
@@ -61,7 +61,7 @@ def watch(kernel: Any) -> Variants | None:
         _subscribe()
         found = record.attached(Variants) or Variants(record.last)
         record.attach(found)
-    setattr(kernel, _ATTRIBUTE, found)
+    setattr(kernel, _ATTRIBUTE, (found, kernel.function_name))
     return found
 
 
@@ -71,34 +71,55 @@ def _subscribe() -> None:
 
 
 def _shape_of(launch: Launch, sizes: _Sizes, arguments: dict[int, Argument]) -> Hashable:
-    """All that decides which variant a launch needs."""
-    total, group, _ = sizes
+    """All that decides which variant a launch needs. The driver is slow to answer any query."""
+    queue = launch.queue
+    if not hasattr(queue, _DEVICE):
+        setattr(queue, _DEVICE, queue.device.int_ptr)
+    local = tuple([given for given in arguments.values() if type(given) is Local])
+    _, name = getattr(launch.kernel, _ATTRIBUTE)
+    return name, getattr(queue, _DEVICE), _groups_of(sizes[0], sizes[1]), local
+
+
+@lru_cache(maxsize=256)
+def _groups_of(total: Sizes, group: Sizes | None) -> Hashable:
     if group is None:
-        groups: Hashable = None, tuple(total)
-    else:
-        groups = tuple(group), any(whole % size for whole, size in zip(total, group, strict=True))
-    local = tuple(given for given in arguments.values() if type(given) is Local)
-    return launch.kernel.function_name, launch.queue.device.int_ptr, groups, local
+        return None, total
+    return group, any(whole % size for whole, size in zip(total, group, strict=True))
 
 
 def _valid_sizes(launch: Launch) -> _Sizes | None:
-    """The launch's sizes, unless no device would take them."""
-    with suppress(TypeError, ValueError):
-        sizes = total, group, _ = launch.sizes()
-        if 1 <= len(total) <= 3 and min([*total, *(group or ())]) > 0:
-            return sizes if group is None or len(group) == len(total) else None
-    return None
+    """The launch's sizes as tuples, unless no device would take them."""
+    _, _, total, group, offset, _, g_times_l, _ = launch
+    try:
+        given = [None if sizes is None else tuple(sizes) for sizes in (total, group, offset)]
+        return _checked(*given, g_times_l)
+    except (TypeError, ValueError):
+        return None
+
+
+@lru_cache(maxsize=256)
+def _checked(total: Any, group: Any, offset: Any, g_times_l: bool) -> _Sizes | None:
+    total, group, offset = Launch(None, None, total, group, offset, None, g_times_l, False).sizes()
+    if not 1 <= len(total) <= 3 or min([*total, *(group or ())]) < 1:
+        return None
+    if group is not None and len(group) != len(total):
+        return None
+    return tuple(total), group and tuple(group), offset
 
 
 def _launch(launch: Launch, proceed: Callable[[], Any]) -> Any:
     if not (sizes := _valid_sizes(launch)):
         return proceed()
-    known: Variants = getattr(launch.kernel, _ATTRIBUTE)
+    known, _ = getattr(launch.kernel, _ATTRIBUTE)
     arguments = kernel_arguments.of(launch.kernel)
     shape = _shape_of(launch, sizes, arguments)
     if shape in known.by_shape:
-        with suppress(CannotFit):  # which the driver's refusal leads to again, with its error
+        try:
             return _run(known.by_shape[shape], launch, sizes, arguments)
+        except CannotFit:
+            known.by_shape.pop(
+                shape, None
+            )  # the driver's refusal leads to it again, with its error
     device = launch.queue.device
     if hosts.of(device).overruns_local_memory and _would_overrun(known.last, launch.kernel, device):
         raise opencl_error("", pyopencl.status_code.OUT_OF_RESOURCES, "clEnqueueNDRangeKernel")
