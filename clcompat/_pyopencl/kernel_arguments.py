@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import weakref
 from collections.abc import Callable
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -24,8 +25,6 @@ _SVM: Any = getattr(native, "SVMPointer", ())  # not on macOS
 _PIPE: Any = getattr(native, "Pipe", ())
 
 _UNCHANGING = (np.number, bytes)
-# A buffer's int_ptr, read in a way that does not count as giving the buffer away.
-address_of: Callable[[Any], int] = original("pyopencl._cl:MemoryObjectHolder.int_ptr").fget
 
 _wanted: list[Callable[[Any], bool]] = []
 # Each is told of a kernel when its first arguments are set, and when its local memory changes.
@@ -206,6 +205,17 @@ def _to_keep(kernel: Any, index: int, given: Any) -> Any:
     # A memoryview refuses some of numpy's records.
     is_numpy = isinstance(given, np.ndarray | np.generic)
     return np.asarray(given).tobytes("A") if is_numpy else memoryview(given).tobytes("A")
+
+
+def address_of(memory: Any) -> int:
+    """Its int_ptr, read in a way that does not count as giving the buffer away."""
+    return _plain_int_ptr()(memory)
+
+
+@cache
+def _plain_int_ptr() -> Callable[[Any], int]:
+    getter: Callable[[Any], int] = original("pyopencl._cl:MemoryObjectHolder.int_ptr").fget
+    return getter
 
 
 def _cloning_arguments(plain: Function) -> Function:
