@@ -23,7 +23,6 @@ from .versions import Versions
 # By keyword, the fact that only some work-items leave a statement by such a jump.
 _Jumps = dict[str, Fact]
 
-# The built-ins whose results differ between work-items even if their arguments do not.
 _VARYING_BUILT_INS = re.compile(
     r"get_(?:local|global)_(?:linear_)?id|atom(?:ic)?_.*|.*sub_group.*|work_group_scan_.*"
     r"|.*_pipe.*|printf|enqueue_.*|.*_event|__builtin_mem.*"
@@ -38,6 +37,12 @@ def conditional_operands(node: Node) -> tuple[Expression, list[Expression]] | No
         case tree.Binary(mark="&&" | "||"):
             return node.left, [node.right]
     return None
+
+
+def differs_by_itself(call: tree.Call) -> bool:
+    """Whether a built-in's result may differ between work-items even if its arguments do not."""
+    is_known = isinstance(call.function, BuiltIn)
+    return not is_known or _VARYING_BUILT_INS.fullmatch(built_in_name(call)) is not None
 
 
 class Uniformity:
@@ -111,9 +116,7 @@ class Uniformity:
             return self._is_volatile(node)
         match node:
             case tree.Call() if name := built_in_name(node):
-                if isinstance(node.function, BuiltIn) and not _VARYING_BUILT_INS.fullmatch(name):
-                    return False
-                return not self._is_shared(function, name)
+                return differs_by_itself(node) and not self._is_shared(function, name)
             case tree.Call():
                 callees = list(callees_of(node))
                 return not callees or any(

@@ -13,6 +13,8 @@ from ..._engine.pipeline import Detector, Transform
 from ..._language.tree import Node
 from ..._language.unit import Unit
 from .gather_at_barriers import gather_at_barriers
+from .keep_in_step import keep_in_step
+from .lock_step import reliances
 from .work_groups import GroupCalls
 
 
@@ -22,6 +24,14 @@ def decide_barriers(draft: Draft, job: Job) -> Draft:
 
 def _divergent_calls(unit: Unit, target: Target) -> Iterable[Node]:
     return GroupCalls(unit).divergent(target.separate)
+
+
+def decide_lock_step(draft: Draft, job: Job) -> Draft:
+    return _where_found(draft, job, _reliant_accesses, keep_in_step)
+
+
+def _reliant_accesses(unit: Unit, target: Target) -> Iterable[Node]:
+    return (reliance.node for reliance in reliances(unit, target.separate))
 
 
 def _where_found(

@@ -15,26 +15,40 @@ from ..._passes.drop_const_members import drop_const_members
 from ..._passes.editing.parameters import Storage, pass_down
 from ..._passes.editing.routines import Routines
 from ..._passes.hoist_locals import without_called_kernels
+from .alternatives import with_alternatives_in_rounds
 from .group_masking import PREFIX, GroupMasking
-from .work_groups import AGREED, VOTE, GroupCalls
+from .work_groups import AGREED, LEAST, VOTE, GroupCalls, whole
 
 _BALLOT = Storage(
     ["__local uint clcompat_ballot_box[1];"],
     "__local uint *clcompat_ballot_box",
     "clcompat_ballot_box",
 )
+_BALLOTS_OF_WARPS = Storage(
+    ["__local uint clcompat_warp_boxes[128];"],
+    "__local uint *clcompat_warp_boxes",
+    "clcompat_warp_boxes",
+)
+_BOXES = {VOTE: _BALLOT, AGREED: _BALLOT, LEAST: _BALLOTS_OF_WARPS}
 _ENTERED = Storage([], f"int {PREFIX}entered", f"{PREFIX}on")
 
 
 def gather_at_barriers(unit: Unit, target: Target) -> Unit:
     calls = GroupCalls(unit)
-    divergent = calls.divergent(target.separate)
+    if not calls.divergent(target.separate):
+        return unit
+    return masked(_read_again(calls, with_alternatives_in_rounds(calls)), target)
+
+
+def masked(calls: GroupCalls, target: Target) -> Unit:
+    """The unit in which no call for the whole group is divergent."""
+    unit, divergent = calls.unit, calls.divergent(target.separate)
     if not divergent:
         return unit
     try:
         owners = [calls.owners[call] for call in divergent]
         calls = _read_again(calls, without_called_kernels(calls.graph, owners, target))
-        return _connected(whole(_masked(calls, target)), target)
+        return _connected(whole(_with_masks(calls, target)), target)
     except Unsound as obstacle:
         raise Unsound(
             unit.token(divergent[0]),
@@ -43,18 +57,11 @@ def gather_at_barriers(unit: Unit, target: Target) -> Unit:
         ) from None
 
 
-def whole(unit: Unit) -> Unit:
-    """The unit that a step has made. Raises Unreadable if that cannot be read."""
-    for problem in unit.problems:
-        raise problem
-    return unit
-
-
 def _read_again(calls: GroupCalls, changed: Unit) -> GroupCalls:
     return calls if changed is calls.unit else GroupCalls(whole(changed))
 
 
-def _masked(calls: GroupCalls, target: Target) -> Unit:
+def _with_masks(calls: GroupCalls, target: Target) -> Unit:
     changes = Changes(calls.unit)
     masking = GroupMasking(changes, calls)
     passing = set(calls.graph.reaching(calls.uniformity.partial))
@@ -74,10 +81,10 @@ def _connected(unit: Unit, target: Target) -> Unit:
         if any(name.text == f"{PREFIX}entered" and not name.symbol for name in names):
             needs[function].append(_ENTERED)
         for call in graph.calls[function]:
-            if (name := built_in_name(call)) in (VOTE, AGREED):
+            if (name := built_in_name(call)) in _BOXES:
                 routines.require(name)
-                changes.before(call.arguments[0], f"{_BALLOT.name},")
-                needs[function].append(_BALLOT)
+                changes.lead(call.arguments[0], f"{_BOXES[name].name},")
+                needs[function].append(_BOXES[name])
                 has_votes = True
     pass_down(changes, graph, needs, target.separate)
     return routines.put_before(changes.result()) if has_votes else changes.result()

@@ -13,14 +13,16 @@ from ..._language import tree
 from ..._language.symbols import Symbol
 from ..._language.unit import Unit
 
-# Routines of votes.cl. Each gives the whole group one value.
+# The routines of votes.cl. The first two give the whole group one value.
 VOTE = "clcompat_group_any"
 AGREED = "clcompat_group_agreed"
+LEAST = "clcompat_warp_least"
 
 BARRIERS = ("barrier", "work_group_barrier")
 _BY_ALL = re.compile(
     r"barrier|work_group_(?:barrier|all|any|broadcast|reduce_.*|scan_.*)"
     r"|async_work_group_.*|wait_group_events"
+    f"|{VOTE}|{AGREED}|{LEAST}"
 )
 _SHARED = re.compile(
     r"work_group_(?:all|any|broadcast|reduce_.*)|get_(?:max_sub_group_size|\w+_sub_groups)"
@@ -45,6 +47,13 @@ def group_uniformity(graph: CallGraph, functions: Collection[Symbol]) -> Uniform
         is_in_step=True,
         shared_functions=[function for function in graph.calls if function.name in (VOTE, AGREED)],
     )
+
+
+def whole(unit: Unit) -> Unit:
+    """The unit that a step has made. Raises Unreadable if that cannot be read."""
+    for problem in unit.problems:
+        raise problem
+    return unit
 
 
 class GroupCalls:

@@ -18,3 +18,17 @@ CLCOMPAT_FUNCTION uint $NAME(__local uint *box, int on, uint value) {
 CLCOMPAT_FUNCTION int $NAME(__local uint *box, int on) {
     return clcompat_group_agreed(box, on, 1);
 }
+
+// The least number above 0 that a work-item of this warp of 32 gives. It also makes what was
+// written to global memory visible, since the warps take turns around this call.
+//@ clcompat_warp_least
+CLCOMPAT_FUNCTION int $NAME(__local uint *boxes, int number) {
+    volatile __local uint *slot = boxes + CLCOMPAT_LOCAL_ID / 32 % 128;
+    if (CLCOMPAT_LOCAL_ID % 32 == 0) *slot = UINT_MAX;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    if (number) atomic_min(slot, (uint)number);
+    barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+    int least = *slot;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    return least;
+}

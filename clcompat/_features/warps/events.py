@@ -1,0 +1,94 @@
+"""What a kernel does with local memory, as a graph in which each event knows those before it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+from ..._language.symbols import Symbol
+from ..._language.tree import Node
+from .algebra import Algebra
+from .terms import Atom, Term, Turns, memory_of
+
+
+class Place(NamedTuple):
+    """Where a barrier can go: before a statement, or just before an expression's load or store."""
+
+    node: Node
+    before: Literal["statement", "load", "store"]
+
+
+@dataclass(eq=False)
+class Event:
+    """A point in the kernel's run. One of this class only joins paths."""
+
+    before: list[Event] = field(default_factory=list, kw_only=True)
+
+
+class Barrier(Event):
+    """A barrier of the program's own."""
+
+
+class Fence(Event):
+    """A call of `mem_fence` or its like."""
+
+
+@dataclass(eq=False)
+class Arrival(Event):
+    """The start of a statement."""
+
+    place: Place
+
+
+@dataclass(eq=False)
+class NextTurn(Event):
+    loop: Turns
+
+
+@dataclass(eq=False)
+class Doubt(Event):
+    """A path that a sound program may well never take.
+
+    Without a test it passes over a loop. With one it leads from a branch to its alternative, as
+    the group does if the test differs between work-items.
+    """
+
+    test: Term | None = None
+
+
+@dataclass(eq=False)
+class Access(Event):
+    """A load or a store of local memory, or an atomic."""
+
+    place: Place
+    address: Term  # in bytes
+    size: int
+    is_volatile: bool
+    is_atomic: bool
+    guard: tuple[Term, ...]  # conditions that hold for those who make it
+    statements: tuple[Arrival, ...]  # those that it is in, from the kernel's outermost
+    loop: Turns | None
+    value: Term  # what it reads or writes
+    only_tries: bool = False  # an atomic that writes a constant, as one does to take a lock
+
+    @property
+    def is_write(self) -> bool:
+        return self.place.before == "store"
+
+    @cached_property
+    def memory(self) -> Atom | None:
+        return memory_of(self.address)
+
+
+@dataclass
+class Trace:
+    """The accesses of one kernel, with those of each call of a helper, in the order of the text."""
+
+    function: Symbol
+    algebra: Algebra = field(default_factory=Algebra)
+    accesses: list[Access] = field(default_factory=list)
+    required_shape: Sequence[int] = ()
+    local_dimensions: set[int] = field(default_factory=lambda: {0})  # of the local ids it asks for
+    dimensions: set[int] = field(default_factory=lambda: {0})  # of the global ids too
