@@ -81,6 +81,19 @@ class Access(Event):
     def memory(self) -> Atom | None:
         return memory_of(self.address)
 
+    @cached_property
+    def offset(self) -> int | None:
+        """Where in its memory it is, if that is a constant."""
+        return (self.address - Term.of(self.memory)).constant if self.memory else None
+
+    def is_elsewhere(self, other: Access) -> bool:
+        """Whether the two are plainly to different memory."""
+        if self.memory is not other.memory:
+            return self.memory is not None and other.memory is not None
+        if self.offset is None or other.offset is None:
+            return False
+        return not -self.size < self.offset - other.offset < other.size
+
 
 @dataclass
 class Trace:
@@ -90,5 +103,9 @@ class Trace:
     algebra: Algebra = field(default_factory=Algebra)
     accesses: list[Access] = field(default_factory=list)
     required_shape: Sequence[int] = ()
-    local_dimensions: set[int] = field(default_factory=lambda: {0})  # of the local ids it asks for
-    dimensions: set[int] = field(default_factory=lambda: {0})  # of the global ids too
+    asked: set[int] = field(default_factory=set)  # the dimensions of the local ids that it asks for
+
+    @property
+    def dimensions(self) -> set[int]:
+        """Those in which the kernel takes its group to have several work-items."""
+        return self.asked or {0}

@@ -61,8 +61,9 @@ class Hazards:
             return self.may_meet(pair)
         if self._is_by_each(earlier) and (not later.is_write or self._is_by_each(later)):
             return False
-        ids = [self.trace.algebra.ids[dimension] for dimension in self.trace.local_dimensions]
-        if self._overlaps.is_own(earlier, later, crossed, ids):
+        if not (self._witnesses.can_locate(earlier) and self._witnesses.can_locate(later)):
+            return False
+        if self._overlaps.is_own(earlier, later, crossed):
             return False
         return self._witnesses.do_meet(earlier, later, crossed)
 
@@ -132,10 +133,7 @@ class Hazards:
                 case Arrival() if event.place in places:
                     continue
                 case Access():
-                    is_elsewhere = (
-                        event.memory and later.memory and event.memory is not later.memory
-                    )
-                    if (event.is_write or later.is_write) and not is_elsewhere:
+                    if (event.is_write or later.is_write) and not event.is_elsewhere(later):
                         crossed = around[outermost] if outermost < len(around) else None
                         if crossed not in nest_of(event.loop):
                             crossed = None

@@ -22,9 +22,12 @@ def may_hold(given: Iterable[Row]) -> bool:
         signs = Counter((name, row[name] > 0) for row in rows for name in row if name is not None)
         if not signs:
             break
-        chosen = min(
-            (name for name, _ in signs), key=lambda name: signs[name, True] * signs[name, False]
-        )
+        one_sided = {name for name, is_lower in signs if not signs[name, not is_lower]}
+        if one_sided:  # each can be as large or as small as its rows need
+            rows = [row for row in rows if one_sided.isdisjoint(row)]
+            continue
+        costs = {name: signs[name, True] * signs[name, False] for name, _ in signs}
+        chosen = min(costs, key=costs.__getitem__)
         lower = [row for row in rows if row.get(chosen, 0) > 0]
         upper = [row for row in rows if row.get(chosen, 0) < 0]
         rows = [row for row in rows if chosen not in row]

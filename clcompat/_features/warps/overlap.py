@@ -23,20 +23,23 @@ class Overlaps:
         self._trace, self._algebra = trace, trace.algebra
         self._turns: dict[Turns, Atom] = {}
         self._known: dict[Hashable, bool] = {}
-        shape = trace.required_shape
-        self._ids = [
+
+    def _ids(self, *accesses: Access) -> list[Atom]:
+        """Those in which two work-items may differ. In any other, they would do the same."""
+        terms = [term for access in accesses for term in (access.address, *access.guard)]
+        mentioned = {atom.detail for atom in sources(terms) if atom.operation == "id"}
+        shape = self._trace.required_shape
+        return [
             self._algebra.ids[dimension]
-            for dimension in sorted(trace.dimensions)
+            for dimension in sorted(self._trace.dimensions | mentioned)
             if not shape or shape[dimension] > 1
         ]
 
     def may_meet(self, earlier: Access, later: Access, crossed: Turns | None) -> bool:
-        if earlier.memory and later.memory and earlier.memory is not later.memory:
-            return False
         key = crossed, *((access.address, access.size, access.guard) for access in (earlier, later))
         if key not in self._known:
             self._known[key] = (
-                not self.is_own(earlier, later, crossed, self._ids)
+                not self.is_own(earlier, later, crossed)
                 and not self._are_interleaved(earlier, later, crossed)
                 and self._may_be_solved(earlier, later, crossed)
             )
@@ -57,9 +60,7 @@ class Overlaps:
                     values[atom] = self._counted(start) + Term.of(turn) * self._counted(step)
         return term.with_values(values) if values else term
 
-    def is_own(
-        self, earlier: Access, later: Access, crossed: Turns | None, ids: list[Atom]
-    ) -> bool:
+    def is_own(self, earlier: Access, later: Access, crossed: Turns | None) -> bool:
         """Whether both are to a cell that is the work-item's alone, as `s[y * WIDTH + x]` is.
 
         A row is taken to be as wide as the group, and a loop's stride of a warp or more as long.
@@ -84,7 +85,9 @@ class Overlaps:
         if any(atom.operation == "ticket" for atom in strides):
             if len(strides) > 1 or others:
                 return False
-        elif not ids or not strides.keys() >= set(ids) or len(set(strides.values())) < len(strides):
+        elif not strides or not strides.keys() >= set(self._ids(earlier)):
+            return False
+        if len(set(strides.values())) < len(strides):
             return False
         least = min(factor for _, factor in strides.values())
         return least >= max(earlier.size, later.size) and all(
@@ -144,10 +147,13 @@ class Overlaps:
         if crossed in self._turns:
             turn = Term.of(self._turns[crossed])
             rows.append(apart(turn, turn, -1, 1))
+        ids = self._ids(earlier, later)
+        differing = list(map(Term.of, ids))
+        position = _position(first, ids)
+        if position and position == _position(second, ids):
+            differing = [position]
         return any(
-            may_hold([*rows, apart(Term.of(atom), Term.of(atom), sign, 1)])
-            for atom in self._ids
-            for sign in (1, -1)
+            may_hold([*rows, apart(term, term, sign, 1)]) for term in differing for sign in (1, -1)
         )
 
     def _not_negative(self, access: Access) -> list[Term]:
@@ -163,16 +169,33 @@ class Overlaps:
             elif atom.operation in ("min", "max"):
                 sign = 1 if atom.operation == "min" else -1
                 found += [(operand - Term.of(atom)).times(sign) for operand in atom.operands]
-        for atom in self._ids:
+        for atom in self._algebra.ids:
             found += [Term.of(atom), self._algebra.sizes[atom.detail] - ONE - Term.of(atom)]
         found = [self._counted(term) for term in found]
-        for term in [self._counted(access.address), *found]:
-            found += [
-                Term({product: 1})
-                for product in term.parts
-                if product and all(atom.operation in ("id", "size", "turn") for atom in product)
-            ]
+        counts = {
+            product: None
+            for term in [self._counted(access.address), *found]
+            for product in term.parts
+            if product and all(atom.operation in ("id", "size", "turn") for atom in product)
+        }
+        for product in counts:  # none is negative, and a size is at least 1
+            without_sizes = tuple(atom for atom in product if atom.operation != "size")
+            found += [Term({product: 1}), Term({product: 1}) - Term({without_sizes: 1})]
         return found
+
+
+def _position(address: Term, ids: list[Atom]) -> Term | None:
+    """The part of an address that numbers the work-items of several dimensions, if it has one."""
+    parts = {
+        product: factor
+        for product, factor in address.parts.items()
+        if [atom.operation for atom in product if atom.operation != "size"] == ["id"]
+    }
+    strides = {(product[1:], abs(factor)) for product, factor in parts.items()}
+    if len(ids) < 2 or len(strides) < len(parts) or {product[0] for product in parts} != set(ids):
+        return None
+    step = math.gcd(*parts.values())
+    return Term({product: factor // step for product, factor in parts.items()})
 
 
 def _bounds(condition: Term, holds: bool) -> Iterator[tuple[Term, bool]]:

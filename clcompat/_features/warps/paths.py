@@ -13,7 +13,7 @@ from .terms import Term
 
 @dataclass
 class Path:
-    values: dict[Symbol, Term]  # of private integers and pointers
+    values: dict[Symbol, Term]  # of private numbers and pointers
     guard: tuple[Term, ...]  # the conditions that hold
     last: Event
     is_live: bool = True  # or else all have jumped away

@@ -48,10 +48,10 @@ class TracedExpressions:
         self.path.last = event
 
     def is_followed(self, variable: Symbol) -> bool:
-        """Whether it is an integer or a pointer that only its own name can change."""
+        """Whether it is a number or a pointer that only its own name can change."""
         if variable not in self._is_followed:
             self._is_followed[variable] = (
-                (types.is_integer(variable.type) or isinstance(variable.type, Pointer))
+                isinstance(variable.type, types.Scalar | types.Enumeration | Pointer)
                 and variable.storage.space == "private"
                 and "address" not in uses_of(self.unit, variable)
             )
@@ -280,7 +280,7 @@ class TracedExpressions:
         elif _OF_A_DIMENSION.fullmatch(name) and arguments and arguments[0].constant in (0, 1, 2):
             return self._of_dimension(name, arguments[0].constant or 0)
         elif name == "get_local_linear_id":
-            self.trace.dimensions |= {1, 2}
+            self.trace.asked |= {0, 1, 2}
             x, y, z = map(Term.of, algebra.ids)
             return (z * algebra.sizes[1] + y) * algebra.sizes[0] + x
         elif _ATOMIC.fullmatch(name) and arguments:
@@ -290,8 +290,6 @@ class TracedExpressions:
         elif types.is_integer(call.type) and (known := self._arithmetic(name, arguments)):
             return known
         if differs_by_itself(call):
-            if name.endswith("_id"):
-                self.trace.dimensions |= {1, 2}
             return algebra.anything()
         return algebra.unknown(*arguments)
 
@@ -301,9 +299,8 @@ class TracedExpressions:
         start = self.algebra.starts[dimension]
         if name == "get_group_id":
             return self.algebra.unknown(start)
-        self.trace.dimensions.add(dimension)
         if name == "get_local_id":
-            self.trace.local_dimensions.add(dimension)
+            self.trace.asked.add(dimension)
             start = ZERO
         return start + Term.of(self.algebra.ids[dimension])
 

@@ -106,9 +106,7 @@ class _Group:
                 values = self._values(atom.operands[1 if turn else 0], earlier)
                 return values if values and max(map(abs, values)) < 2**64 else None
             case "unknown" | "ticket":
-                if atom.operands or self._trace.algebra.is_varying(atom):
-                    return None
-                return [self._shape[0]] * self.count
+                return None if _is_from_data(self._trace, atom) else [self._shape[0]] * self.count
         operands = [self._values(operand, when) or [] for operand in atom.operands]
         return list(map(OPERATIONS[atom.operation], *operands)) or None
 
@@ -119,6 +117,12 @@ class Witnesses:
         self._groups: dict[tuple[int, ...], _Group] = {}
         self._chosen: dict[Atom, _Group | None] = {}  # for each piece of memory
         self._loops: dict[Access, set[Turns]] = {}
+
+    def can_locate(self, access: Access) -> bool:
+        """Whether its address may be known: it is not read from memory, for example."""
+        return access.memory is not None and not any(
+            _is_from_data(self._trace, atom) for atom in access.address.atoms()
+        )
 
     def do_meet(self, earlier: Access, later: Access, crossed: Turns | None) -> bool:
         """`crossed` is the outermost loop that has gone on to its next turn between the two."""
@@ -147,7 +151,7 @@ class Witnesses:
         return False
 
     def _sample_groups(self) -> Iterator[_Group]:
-        dimensions = sorted(self._trace.local_dimensions)
+        dimensions = sorted(self._trace.dimensions)
         shapes = [tuple(self._trace.required_shape)]
         if not self._trace.required_shape:
             sized = [
@@ -171,7 +175,7 @@ class Witnesses:
             if cells and min(cells) < memory.detail <= max(cells):
                 return False
             ids = {atom.detail for atom in store.address.atoms() if atom.operation == "id"}
-            if ids != self._trace.local_dimensions or sum(map(len, cells.values())) < group.count:
+            if ids != self._trace.dimensions or sum(map(len, cells.values())) < group.count:
                 continue
             if len(ids) > 1 and len(cells) < group.count:
                 return False
@@ -226,6 +230,11 @@ def _turns(loops: list[Turns], most: int) -> Iterator[_When]:
 def _is_a_row(distance: int, group: _Group) -> bool:
     """Whether work-items this far apart store at one address because the group is too large."""
     return abs(distance) >= 8 and group.count > 8
+
+
+def _is_from_data(trace: Trace, atom: Atom) -> bool:
+    is_opaque = atom.operation in ("unknown", "ticket")
+    return is_opaque and (bool(atom.operands) or trace.algebra.is_varying(atom))
 
 
 def _has_given_value(access: Access) -> bool:
