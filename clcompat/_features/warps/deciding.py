@@ -34,6 +34,22 @@ def _reliant_accesses(unit: Unit, target: Target) -> Iterable[Node]:
     return (reliance.node for reliance in reliances(unit, target.separate))
 
 
+def as_written(draft: Draft) -> Draft:
+    """The draft without these passes, for a tool that is to find the races which they end.
+
+    One that is forced stays, since a fitted launch cannot do without it.
+    """
+    catalogue = draft.given.catalogue
+    kept = [
+        step
+        for step in draft.journal
+        if not step.call
+        or step.call.transform not in (keep_in_step, gather_at_barriers)
+        or catalogue.forces(catalogue.known[step.id])
+    ]
+    return draft if len(kept) == len(draft.journal) else Draft(draft.given, tuple(kept))
+
+
 def _where_found(
     draft: Draft, job: Job, find: Callable[[Unit, Target], Iterable[Node]], transform: Transform
 ) -> Draft:

@@ -16,7 +16,7 @@ from ..._language.tokens import Token
 from ..._language.tree import Node
 from ..._language.unit import Unit
 from ..._system.errors import suggest
-from . import arithmetic, declarations
+from . import arithmetic, declarations, warps
 from .reading import Reading
 
 RULES: dict[str, Callable[[Reading], Iterable[tuple[Node, str]]]] = {
@@ -25,6 +25,8 @@ RULES: dict[str, Callable[[Reading], Iterable[tuple[Node, str]]]] = {
     "multi-character": declarations.multi_character,
     "zero-divisor": arithmetic.zero_divisor,
     "shift-overflow": arithmetic.shift_overflow,
+    "lock-step": warps.lock_step,
+    "divergent-barrier": warps.divergent_barrier,
 }
 _IGNORE = re.compile(r"clcompat:\s*ignore\b(?:\s*\[([^\]]*)\])?")
 

@@ -14,6 +14,7 @@ from ..._engine import parsing, reading, rendering
 from ..._engine.attempts import Attempt
 from ..._engine.draft import Draft
 from ..._engine.request import Answer
+from ..._features.warps import deciding as warps
 from ..._language import options
 from ..._language.symbols import Symbol
 from ..._language.unit import Unit
@@ -70,7 +71,7 @@ class Instrumenter:
 
     def rebuild(self, attempt: Attempt) -> tuple[Any, Instrumented | None]:
         """The handle to use in place of the one that the attempt built, and what we know of it."""
-        draft = attempt.draft
+        draft = warps.as_written(attempt.draft)
         if reading.try_expanded(draft):
             unit = parsing.rewritten(draft)
             answer, label = self._build(draft, guard_divisors(unit, parsing.target(draft)))
