@@ -35,7 +35,7 @@ _FILES = {
 }
 
 
-def _times(queue: Any, kernel: Any, size: int, *buffers: Any) -> Sampler:
+def times(queue: Any, kernel: Any, size: int, *buffers: Any) -> Sampler:
     while True:
         started = time.perf_counter()
         event = kernel(queue, (size,), (_GROUP,), *buffers)
@@ -44,7 +44,7 @@ def _times(queue: Any, kernel: Any, size: int, *buffers: Any) -> Sampler:
         yield {"run": ticks * 1e-9 if ticks > 1 else time.perf_counter() - started}
 
 
-def _kernels(context: Any, source: str, ids: list[str], switch: str) -> dict[str, Any]:
+def kernels_of(context: Any, source: str, ids: list[str], switch: str) -> dict[str, Any]:
     clcompat.configure(context, {switch: ids})
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", pyopencl.CompilerWarning)
@@ -64,14 +64,14 @@ def rows(device: Any, effort: float) -> Iterator[str]:
             context, properties=pyopencl.command_queue_properties.PROFILING_ENABLE
         )
         own = sources.read(f"{file}_by_hand") + sources.read(file)
-        by_hand = _kernels(context, own, forced, "disable")
-        ours = _kernels(context, sources.read(file), forced, "enable")
+        by_hand = kernels_of(context, own, forced, "disable")
+        ours = kernels_of(context, sources.read(file), forced, "enable")
         given, out = (
             clcompat.Buffer(context, pyopencl.mem_flags.COPY_HOST_PTR, hostbuf=host) for _ in "ab"
         )
         for name in sorted(ours):
             samplers = [
-                partial(_times, queue, it[name], size, given, out) for it in (by_hand, ours)
+                partial(times, queue, it[name], size, given, out) for it in (by_hand, ours)
             ]
             results = [np.empty_like(host) for _ in samplers]
             for sampler, result in zip(samplers, results, strict=True):

@@ -103,6 +103,7 @@ class Trace:
     algebra: Algebra = field(default_factory=Algebra)
     accesses: list[Access] = field(default_factory=list)
     required_shape: Sequence[int] = ()
+    has_unseen_reads: bool = False  # it may read local memory other than by these accesses
     asked: set[int] = field(default_factory=set)  # the dimensions of the local ids that it asks for
 
     @property

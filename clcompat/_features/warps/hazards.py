@@ -86,10 +86,19 @@ class Hazards:
         """
         if not (self.suspects or self._in_step):
             return
+        given = set(places)
         for across_turns in (False, True):
             for later in self.trace.accesses:
                 while hazard := self._first_hazard(later, places, across_turns):
                     places[_place_for(hazard, places)] = None
+        for place in [place for place in places if place not in given]:
+            if isinstance(place.node, tree.Loop):  # one at the top of each turn may do as well
+                self._drop_if_needless(place, places)
+
+    def _drop_if_needless(self, place: Place, places: dict[Place, None]) -> None:
+        del places[place]
+        if any(self._first_hazard(later, places, True) for later in self.trace.accesses):
+            places[place] = None
 
     def _first_hazard(
         self, later: Access, places: Collection[Place], across_turns: bool

@@ -26,7 +26,9 @@ def may_hold(given: Iterable[Row]) -> bool:
         if one_sided:  # each can be as large or as small as its rows need
             rows = [row for row in rows if one_sided.isdisjoint(row)]
             continue
-        costs = {name: signs[name, True] * signs[name, False] for name, _ in signs}
+        # One whose factors are all 1 or -1 goes first, since that loses nothing for integers.
+        inexact = {name for row in rows for name, factor in row.items() if abs(factor) > 1}
+        costs = {name: (name in inexact, signs[name, True] * signs[name, False]) for name, _ in signs}
         chosen = min(costs, key=costs.__getitem__)
         lower = [row for row in rows if row.get(chosen, 0) > 0]
         upper = [row for row in rows if row.get(chosen, 0) < 0]

@@ -120,7 +120,7 @@ class Overlaps:
         """The address with what a condition such as `t % d == 0` says of the id."""
         first = self._algebra.ids[0]
         for condition in access.guard:
-            for difference, is_equality in _bounds(condition, True):
+            for difference, is_equality in bounds(condition, True):
                 if is_equality and (sign := difference.parts.get((first,), 0)) in (1, -1):
                     value = Term.of(first) - difference.times(sign)
                     return access.address.with_values({first: value})
@@ -160,7 +160,7 @@ class Overlaps:
         """Terms that are at least zero where the access is made."""
         found = []
         for condition in access.guard:
-            for difference, is_equality in _bounds(condition, True):
+            for difference, is_equality in bounds(condition, True):
                 found += [difference, difference.times(-1)] if is_equality else [difference]
         for atom in sources([access.address, *found]):
             if atom.operation == "floor":
@@ -198,7 +198,7 @@ def _position(address: Term, ids: list[Atom]) -> Term | None:
     return Term({product: factor // step for product, factor in parts.items()})
 
 
-def _bounds(condition: Term, holds: bool) -> Iterator[tuple[Term, bool]]:
+def bounds(condition: Term, holds: bool) -> Iterator[tuple[Term, bool]]:
     """Terms that are not negative if a condition holds, or fails, and whether they are zero."""
     atom = condition.atom
     if not atom or atom.operation not in _COMPARISONS:
@@ -207,10 +207,10 @@ def _bounds(condition: Term, holds: bool) -> Iterator[tuple[Term, bool]]:
         return
     match atom.operation, atom.operands:
         case "!", [operand]:
-            yield from _bounds(operand, not holds)
+            yield from bounds(operand, not holds)
         case "&&" | "||", operands if holds == (atom.operation == "&&"):
             for operand in operands:
-                yield from _bounds(operand, holds)
+                yield from bounds(operand, holds)
         case "==", [left, right] if holds:
             yield left - right, True
         case "<" | "<u", [left, right]:

@@ -91,6 +91,8 @@ class TracedExpressions:
                 return self._choice(self.value(node.test), node.chosen, node.other)
             case tree.Call():
                 return self._call(node)
+            case tree.BlockLiteral():
+                self.trace.has_unseen_reads = True
             case tree.StatementExpression():
                 return self.statement_expression(node)
             case tree.Intrinsic(chosen=Expression() as chosen):
@@ -222,6 +224,7 @@ class TracedExpressions:
         else:
             is_local = storage.space == "local"
         if not (is_local and self.path.is_live):
+            self.trace.has_unseen_reads |= storage.space in ("generic", "")
             return None
         access = Access(
             place,
@@ -289,9 +292,16 @@ class TracedExpressions:
             return self._vector_access(call, match[1] == "store", int(match[2] or 1), arguments)
         elif types.is_integer(call.type) and (known := self._arithmetic(name, arguments)):
             return known
+        self.note_pointers(call)
         if differs_by_itself(call):
             return algebra.anything()
         return algebra.unknown(*arguments)
+
+    def note_pointers(self, call: tree.Call) -> None:
+        """Note that a call which is not followed may reach local memory through its arguments."""
+        for argument in call.arguments:
+            for pointer in types.pointer_levels(argument.type):
+                self.trace.has_unseen_reads |= pointer.qualifiers.space not in ("global", "constant")
 
     def _of_dimension(self, name: str, dimension: int) -> Term:
         if name.endswith("size"):

@@ -111,6 +111,7 @@ class _Walk(TracedExpressions):
     def call_of_helper(self, call: tree.Call, arguments: list[Term]) -> Term:
         function = call.function
         if not isinstance(function, Symbol) or function not in self.unit.definitions:
+            self.note_pointers(call)
             return self.algebra.anything()
         if any(frame.function is function for frame in self._frames):
             return self.algebra.anything()
@@ -192,6 +193,7 @@ class _Walk(TracedExpressions):
             case tree.ExpressionStatement(operands=[operand]):
                 self.value(operand)
             case tree.Asm():
+                self.trace.has_unseen_reads = True
                 self._forget(self._tracer.written_in(node))
 
     def _forget(self, variables: Collection[Symbol]) -> None:

@@ -5,9 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from ..._language import tree
+from .algebra import Algebra
 from .events import Access
 from .hazards import Hazards
 from .terms import Term, Turns, nest_of, sources
+
+_PATIENT = 256  # turns
 
 
 def waiting_reads(hazards: Hazards) -> Iterator[tuple[Access, Turns]]:
@@ -20,20 +23,35 @@ def waiting_reads(hazards: Hazards) -> Iterator[tuple[Access, Turns]]:
             continue
         if not (read.is_volatile or read.is_atomic or loop.has_fence):
             continue
-        if _ends_by(loop, read) and _is_written_meanwhile(hazards, read, loop):
+        if _ends_by(hazards.trace.algebra, loop, read) and _is_written_meanwhile(hazards, read, loop):
             yield read, loop
 
 
-def _ends_by(loop: Turns, read: Access) -> bool:
-    """Whether the value at one address, and not a count that is compared with it, ends the loop."""
+def _ends_by(algebra: Algebra, loop: Turns, read: Access) -> bool:
+    """Whether the value at one address ends the loop, and no count does so soon."""
     if any(loop in nest_of(atom.loop) for atom in read.address.atoms()):
         return False
+    is_found = False
     pending = list(loop.exits)
     while pending:
         condition = pending.pop()
         if condition.atom and condition.atom.operation in ("!", "&&", "||"):
             pending += condition.atom.operands
-        elif read.value.atom in sources([condition]) and not _counts(loop, condition):
+        elif not _counts(loop, condition):
+            is_found |= read.value.atom in sources([condition])
+        elif not _is_patient(algebra, condition):
+            return False
+    return is_found
+
+
+def _is_patient(algebra: Algebra, condition: Term) -> bool:
+    """Whether a count may go far enough to be the time limit of a wait."""
+    compared = list(condition.atom.operands) if condition.atom else []
+    for term in [condition, *compared]:
+        compared += [atom.operands[0] for atom in term.atoms() if atom.operation == "carried"]
+    for term in compared:
+        is_from_host = term.atom and not (term.atom.operands or algebra.varies(term))
+        if is_from_host or abs(term.constant or 0) >= _PATIENT:
             return True
     return False
 

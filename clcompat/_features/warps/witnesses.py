@@ -128,8 +128,8 @@ class Witnesses:
         """`crossed` is the outermost loop that has gone on to its next turn between the two."""
         if not earlier.memory or earlier.memory is not later.memory:
             return False
-        if earlier.is_write and later.is_write and any(map(_has_given_value, (earlier, later))):
-            return False  # as where a halo is filled, which is as wide as the host says
+        if earlier.is_write and later.is_write and _rests_on_given_values(earlier, later):
+            return False  # as where a halo is filled
         if earlier.memory not in self._chosen:
             fitting = (group for group in self._sample_groups() if self._fits(group, earlier.memory))
             self._chosen[earlier.memory] = next(fitting, None)
@@ -237,8 +237,10 @@ def _is_from_data(trace: Trace, atom: Atom) -> bool:
     return is_opaque and (bool(atom.operands) or trace.algebra.is_varying(atom))
 
 
-def _has_given_value(access: Access) -> bool:
-    return any(atom.operation == "unknown" for atom in sources([access.address]))
+def _rests_on_given_values(first: Access, second: Access) -> bool:
+    """Whether it takes values that we do not know to tell the two apart."""
+    terms = [first.address, second.address, *set(first.guard).symmetric_difference(second.guard)]
+    return any(atom.operation == "unknown" for atom in sources(terms))
 
 
 def _are_in_one_warp(first: set[int], second: set[int]) -> bool:

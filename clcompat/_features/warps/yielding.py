@@ -88,22 +88,31 @@ def _stretch_from(unit: Unit, loop: tree.Loop, with_barriers: set[Node]) -> list
     return stretch
 
 
+def _is_a_whole_statement(unit: Unit, node: Node) -> bool:
+    return isinstance(node, tree.Loop) or isinstance(unit.parents[node], tree.Compound)
+
+
+def _order(place: tuple[Node, bool]) -> tuple[int, int, bool]:
+    """By the ends of the statements, and from the innermost."""
+    node, is_after = place
+    return node.end, -node.start, not is_after
+
+
 def _pause_in(changes: Changes, stretch: list[Node], loops: list[tree.Loop]) -> None:
-    """Pause in each loop, and after each statement around one, where its warp comes together.
+    """Pause in each turn of the loops, and wherever a warp comes together around them.
 
     In each warp, only those go on who are at the first of these pauses in the text.
     """
     unit, rounds = changes.unit, Rounds(changes, stretch)
-    around = {
+    inside = [
         node
         for node in holders(unit, loops)
         if stretch[0].start <= node.start and node.end <= stretch[-1].end
-        if node in loops or isinstance(unit.parents[node], tree.Compound)
-    }
-    # By where they stand, and from the innermost: a turn's start, or the end of a statement.
-    places = [(loop.body.start, 0, loop.body, False) for loop in loops]
-    places += [(node.end, -node.start, node, True) for node in around]
-    for _, _, node, is_after in sorted(places, key=lambda place: place[:2]):
+    ]
+    # The start of a turn counts as its end, where those wait who have taken a `continue`.
+    places = [(node, True) for node in inside if _is_a_whole_statement(unit, node)]
+    places += [(node.body, False) for node in inside if isinstance(node, tree.Loop)]
+    for node, is_after in sorted(places, key=_order):
         pause = rounds.pause()
         changes.surround(node, *(block(node, pause) if is_after else block(pause, node)))
     resume, before, idle = rounds.resume, rounds.variable("before"), rounds.variable("idle")
