@@ -70,9 +70,7 @@ def rows(device: Any, effort: float) -> Iterator[str]:
             clcompat.Buffer(context, pyopencl.mem_flags.COPY_HOST_PTR, hostbuf=host) for _ in "ab"
         )
         for name in sorted(ours):
-            samplers = [
-                partial(times, queue, it[name], size, given, out) for it in (by_hand, ours)
-            ]
+            samplers = [partial(times, queue, it[name], size, given, out) for it in (by_hand, ours)]
             results = [np.empty_like(host) for _ in samplers]
             for sampler, result in zip(samplers, results, strict=True):
                 next(sampler())

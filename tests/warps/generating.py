@@ -60,7 +60,9 @@ class Generator:
         if not self.has_races:
             return "own"
         by = self.random.randrange(1, WARP)
-        return self.random.choice(["lane", "own", f"lane ^ {by}", f"(lane + {by}) % 32", "31 - lane"])
+        return self.random.choice(
+            ["lane", "own", f"lane ^ {by}", f"(lane + {by}) % 32", "31 - lane"]
+        )
 
     def value(self):
         read = f"s[{self.cell()}]"
@@ -190,7 +192,9 @@ def program(seed, has_races=True):
     """A kernel for one group of SIZE, its input, and the output that warps of 32 give."""
     generator, rng = Generator(seed, has_races), np.random.default_rng(seed)
     warps = SIZE // WARP
-    given = np.concatenate([rng.integers(0, 1000, SIZE), *(rng.permutation(WARP) for _ in range(warps))])
+    given = np.concatenate(
+        [rng.integers(0, 1000, SIZE), *(rng.permutation(WARP) for _ in range(warps))]
+    )
     given = given.astype(np.uint32)
     # Without races, every work-item also comes to every barrier.
     jumps = ["return"] if has_races else []

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from itertools import combinations
 
 from ..._analysis.calls import CallGraph, built_in_name
@@ -14,7 +15,7 @@ from ..._language.symbols import Symbol
 from ..._language.types import VOID, Pointer
 from ..._language.unit import Unit
 from ..._passes.editing.routines import Routines
-from .places import pointed_to
+from .places import Place, pointed_to
 
 # Operations of one family give the same number in any order, word by word.
 _FAMILIES = {
@@ -49,9 +50,10 @@ def emulate_64_bit_atomics(unit: Unit, target: Target) -> Unit:
         atomics = [
             call for caller in reachable for call in graph.calls.get(caller, ()) if _wide(call)
         ]
+        places = {call: pointed_to(unit, call.arguments[0]) for call in atomics}
         for one, other in combinations(atomics, 2):
             if {_extension(one), _extension(other)} & target.names:
-                _check_together(unit, entry, one, other)
+                _check_together(unit, entry, one, other, places)
     return routines.put_before(changes.result()) if calls_routines else changes.result()
 
 
@@ -102,14 +104,20 @@ def _is_unused(unit: Unit, node: tree.Node) -> bool:
     return False
 
 
-def _check_together(unit: Unit, entry: Symbol, one: tree.Call, other: tree.Call) -> None:
+def _check_together(
+    unit: Unit,
+    entry: Symbol,
+    one: tree.Call,
+    other: tree.Call,
+    places: Mapping[tree.Call, Place | None],
+) -> None:
     families = {_FAMILIES.get(built_in_name(call)) for call in (one, other)}
     if len(families) == 1 and _extension(one) == _extension(other):
         return
     spaces = {pointer.qualifiers.space for call in (one, other) if (pointer := _wide(call))}
     if len(spaces) > 1 or (spaces == {"local"} and _is_barrier_between(unit, entry, one, other)):
         return
-    first, second = (pointed_to(unit, call.arguments[0]) for call in (one, other))
+    first, second = places[one], places[other]
     if not first or not second or first.may_be(second):
         raise _refuse(
             unit,

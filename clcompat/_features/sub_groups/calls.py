@@ -9,6 +9,7 @@ from functools import cached_property
 
 from ..._analysis.calls import CallGraph, built_in_name, callees_of
 from ..._analysis.evaluation import is_evaluated
+from ..._analysis.jumps import Labels
 from ..._analysis.uniformity import Uniformity
 from ..._analysis.uses import values_of
 from ..._language import builtins, tree, types
@@ -215,6 +216,16 @@ class SubGroupCalls:
         for function, calls in self.graph.calls.items():
             found |= {call: function for call in calls if reaching.intersection(callees_of(call))}
         return found
+
+    @property
+    def are_few(self) -> bool:
+        """Whether no loop repeats a call that exchanges values."""
+        labels = Labels(self.unit)
+        loops = [(loop.start, loop.end) for loop in self.unit.every(tree.Loop)]
+        loops += [(label.start, goto.end) for goto, label in labels.of_goto.items()]
+        return not any(
+            start <= call.start < end for start, end in loops for call in self.convergent_calls
+        )
 
     @cached_property
     def uniformity(self) -> Uniformity:

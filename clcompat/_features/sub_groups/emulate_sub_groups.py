@@ -170,6 +170,8 @@ def _lowered(calls: SubGroupCalls, target: Target) -> Unit:
     if calls.uses_memory:
         routines.prepare(f"typedef {word} clcompat_word_t;")
         routines.prepare(f"#define CLCOMPAT_WORD {word}")
+        if not target.separate and calls.are_few:
+            routines.prepare("#define CLCOMPAT_FEW_FOLDS")
     for type_name, extension in _EXTENSIONS_OF_TYPES.items():
         if routines.mention(type_name):
             routines.prepare(f"#pragma OPENCL EXTENSION {extension} : enable")

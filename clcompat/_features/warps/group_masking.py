@@ -56,6 +56,10 @@ class GroupMasking(Masking):
             self.changes.surround(node, *block(vote, node))
         super().counted_loop(node)
 
+    def condition_of(self, call: tree.Call) -> str:
+        """A group in which nobody is on starts no copy, for which it would then have to wait."""
+        return f"{VOTE}({self.on})" if built_in_name(call) in _COUNTS else ""
+
     def argument(self, call: tree.Call, position: int) -> tuple[Code, Part]:
         name, argument = built_in_name(call), call.arguments[position]
         if name in BARRIERS and is_fixed_text(argument):

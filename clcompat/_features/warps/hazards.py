@@ -68,7 +68,7 @@ class Hazards:
         return self._witnesses.do_meet(earlier, later, crossed)
 
     def _is_by_each(self, access: Access) -> bool:
-        """Whether each work-item stores the same value at the same address, and so needs no other."""
+        """Whether each work-item stores the same value there, and so needs no other's."""
         terms = access.address, access.value, *access.guard
         return access.is_write and not any(map(self.trace.algebra.varies, terms))
 
@@ -180,7 +180,7 @@ def _place_for(hazard: Hazard, taken: Collection[Place]) -> Place:
 
 
 def _reads_for_an_exchange(trace: Trace) -> set[Access]:
-    """Atomic compare-and-exchanges, and the reads of their addresses: a stale one is tried again."""
+    """Each compare-and-exchange, and the reads of its address. A stale one is tried again."""
     exchanges = [
         access
         for access in trace.accesses

@@ -28,7 +28,9 @@ def may_hold(given: Iterable[Row]) -> bool:
             continue
         # One whose factors are all 1 or -1 goes first, since that loses nothing for integers.
         inexact = {name for row in rows for name, factor in row.items() if abs(factor) > 1}
-        costs = {name: (name in inexact, signs[name, True] * signs[name, False]) for name, _ in signs}
+        costs = {
+            name: (name in inexact, signs[name, True] * signs[name, False]) for name, _ in signs
+        }
         chosen = min(costs, key=costs.__getitem__)
         lower = [row for row in rows if row.get(chosen, 0) > 0]
         upper = [row for row in rows if row.get(chosen, 0) < 0]

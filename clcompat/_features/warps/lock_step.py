@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ..._analysis.calls import CallGraph
-from ..._language import tree, types
+from ..._language import types
 from ..._language.errors import Unsound
 from ..._language.symbols import Symbol
 from ..._language.tree import Node
@@ -15,6 +15,8 @@ from .hazards import Hazards
 from .traced_expressions import FENCES
 from .tracing import TooLong, Tracer
 from .waiting import waiting_reads
+
+_SCAN = "psc_"  # starts each name in those. They need no warps, and may have a megabyte of text.
 
 
 class Reliance(NamedTuple):
@@ -28,11 +30,12 @@ class Reliance(NamedTuple):
 def hazards_of(unit: Unit, separate: bool) -> Iterator[Hazards]:
     """Those of each function that the host or another unit may call, if it writes local memory."""
     graph = CallGraph(unit)
-    tracer = Tracer(graph)
+    owners = {symbol.owner for symbol in unit.symbols if symbol.owner and _is_local(symbol)}
+    if not owners:
+        return
+    tracer, users = Tracer(graph), set(graph.reaching(owners))
     for function in graph.entries(separate):
-        if function not in tracer.eventful or (not function.is_kernel and graph.callers[function]):
-            continue
-        if not _has_local_memory(unit, graph, function):
+        if function not in users or (not function.is_kernel and graph.callers[function]):
             continue
         try:
             trace = tracer.trace(function)
@@ -46,14 +49,12 @@ def hazards_of(unit: Unit, separate: bool) -> Iterator[Hazards]:
             yield Hazards(trace)
 
 
-def _has_local_memory(unit: Unit, graph: CallGraph, function: Symbol) -> bool:
-    for reached in graph.reached_from([function]):
-        if definition := unit.definitions.get(reached):
-            for name in tree.within(definition, unit.every(tree.Name)):
-                spaces = [pointer.qualifiers.space for pointer in types.pointer_levels(name.type)]
-                if "local" in spaces or (name.storage and name.storage.space == "local"):
-                    return True
-    return False
+def _is_local(symbol: Symbol) -> bool:
+    """Whether it is local memory or leads there, other than in one of pyopencl's scans."""
+    if symbol.kind not in ("variable", "parameter") or symbol.name.startswith(_SCAN):
+        return False
+    spaces = [pointer.qualifiers.space for pointer in types.pointer_levels(symbol.type)]
+    return "local" in (symbol.storage.space, *spaces)
 
 
 def reliances(unit: Unit, separate: bool) -> Iterator[Reliance]:

@@ -18,7 +18,10 @@ from .paths import Path, joined
 from .terms import ONE, ZERO, Atom, Term, memory_of, nest_of
 from .work_groups import BARRIERS
 
-FENCES = ("mem_fence", "read_mem_fence", "write_mem_fence", "atomic_work_item_fence")
+FENCES = (
+    *("mem_fence", "read_mem_fence", "write_mem_fence", "atomic_work_item_fence"),
+    "__sync_synchronize",
+)
 _ATOMIC = re.compile(r"(?:atom|atomic|__sync|__atomic)_\w+")
 _EXCHANGE = re.compile(r".*(?:xchg|exchange|test_and_set).*")
 _VECTOR_ACCESS = re.compile(r"v(load|store)a?(?:_half)?(\d*)(?:_rt.)?")
@@ -152,7 +155,7 @@ class TracedExpressions:
     def _choice(
         self, test: Term, chosen: Expression | None, other: Expression | None = None
     ) -> Term:
-        """Read operands of which the test picks one. Without the other, the value is the first's."""
+        """Read the operand that the test picks. Without another, the value is the first's."""
         start, ends, values = self.path, [], []
         for condition, operand in ((test, chosen), (self.algebra.negation(test), other)):
             self.path = start.where(condition)
@@ -301,7 +304,10 @@ class TracedExpressions:
         """Note that a call which is not followed may reach local memory through its arguments."""
         for argument in call.arguments:
             for pointer in types.pointer_levels(argument.type):
-                self.trace.has_unseen_reads |= pointer.qualifiers.space not in ("global", "constant")
+                self.trace.has_unseen_reads |= pointer.qualifiers.space not in (
+                    "global",
+                    "constant",
+                )
 
     def _of_dimension(self, name: str, dimension: int) -> Term:
         if name.endswith("size"):

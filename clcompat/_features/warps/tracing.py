@@ -184,6 +184,10 @@ class _Walk(TracedExpressions):
                         self.path.values[declarator.symbol] = value or self.algebra.anything()
             case tree.If():
                 self._chain_of_ifs(node)
+            case tree.Loop(keyword="do", test=Expression() as test) if (
+                self.unit.context.folder.value(test) == 0
+            ):
+                self._once(node.body)
             case tree.Loop():
                 self._loop(node)
             case tree.Switch():
@@ -265,6 +269,14 @@ class _Walk(TracedExpressions):
         last, frame.jumps["break"] = self.path, outer
         self.path = joined(self.algebra, ends)
         self.path.also_after(last, test)
+
+    def _once(self, body: Node) -> None:
+        """Read the body of `do ... while (0)`, as macros have it."""
+        jumps = self._frames[-1].jumps
+        outer = {keyword: jumps.pop(keyword, []) for keyword in ("break", "continue")}
+        self._statement(body)
+        self.path = joined(self.algebra, [*jumps["break"], *jumps["continue"], self.path])
+        jumps |= outer
 
     def _loop(self, node: tree.Loop) -> None:
         algebra, frame = self.algebra, self._frames[-1]

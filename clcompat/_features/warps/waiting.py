@@ -23,7 +23,9 @@ def waiting_reads(hazards: Hazards) -> Iterator[tuple[Access, Turns]]:
             continue
         if not (read.is_volatile or read.is_atomic or loop.has_fence):
             continue
-        if _ends_by(hazards.trace.algebra, loop, read) and _is_written_meanwhile(hazards, read, loop):
+        if _ends_by(hazards.trace.algebra, loop, read) and _is_written_meanwhile(
+            hazards, read, loop
+        ):
             yield read, loop
 
 

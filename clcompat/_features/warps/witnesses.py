@@ -131,7 +131,9 @@ class Witnesses:
         if earlier.is_write and later.is_write and _rests_on_given_values(earlier, later):
             return False  # as where a halo is filled
         if earlier.memory not in self._chosen:
-            fitting = (group for group in self._sample_groups() if self._fits(group, earlier.memory))
+            fitting = (
+                group for group in self._sample_groups() if self._fits(group, earlier.memory)
+            )
             self._chosen[earlier.memory] = next(fitting, None)
         if not (group := self._chosen[earlier.memory]):
             return False

@@ -10,13 +10,18 @@ from ..._language.tree import Node
 from ..._language.unit import Unit
 from .declarations import private_name
 from .masked_expressions import spelled, type_of_value
-from .statements import assign, block, declare, enclosed, evaluate, goto, joined, label
+from .statements import Code, assign, block, declare, enclosed, evaluate, goto, joined, label
 
 
 def _statement_of(unit: Unit, call: tree.Call) -> Node:
     return next(
         node for node in unit.above(call) if not isinstance(node, tree.Expression | tree.Declarator)
     )
+
+
+def _parameters(definition: tree.Declaration) -> list[tree.Declaration]:
+    listed = definition.declarators[0].parameter_list
+    return [item for item in listed if item.type != types.VOID]
 
 
 def obstacle_to_inlining(unit: Unit, call: tree.Call) -> str:
@@ -28,30 +33,30 @@ def obstacle_to_inlining(unit: Unit, call: tree.Call) -> str:
         return "make the call a statement of its own, or assign its result."
     definition = unit.definitions[function]
     *_, caller, _ = unit.above(call)
-    if definition.end > caller.start:
-        return f"define {function.name} before its caller."
-    parameters = definition.declarators[0].parameter_list
-    if any(
-        isinstance(item.type, types.Array | types.Opaque)
-        for item in parameters
-        if item.declarators[0].name
-    ):
-        return f"give {function.name} no array, image or sampler as a parameter."
+    for item in _parameters(definition):
+        is_by_typedef = not item.declarators[0].derivations
+        if is_by_typedef and isinstance(item.type, types.Opaque | types.Array):
+            return f"give {function.name} no image, sampler or typedef of an array as a parameter."
     inside = tree.walk(definition)
     if any(isinstance(node, tree.Jump) and node.keyword == "goto" for node in inside):
         return f"use no goto in {function.name}."
     own = [symbol for symbol in unit.symbols if symbol.owner is function]
     if any(symbol.kind == "variable" and symbol.storage.space != "private" for symbol in own):
         return f"declare only private variables in {function.name}."
-    hiding = {
-        symbol.name
-        for symbol in unit.symbols
-        if unit.definitions.get(symbol.owner or function) is caller
-    }
+    assert isinstance(caller, tree.Declaration)
+    owner = caller.declarators[0].symbol
+    hiding = {symbol.name for symbol in unit.symbols if symbol.owner is owner}
     for node in inside:
-        if isinstance(node, tree.Name | tree.TypeName) and node.text in hiding:
-            if not (node.symbol and node.symbol.owner):
-                return f"rename the caller's own {node.text}."
+        if not isinstance(node, tree.Name | tree.TypeName | tree.Tagged):
+            continue
+        symbol = node.symbol
+        if symbol and symbol.owner:
+            continue
+        if not isinstance(node, tree.Tagged) and node.text in hiding:
+            return f"rename the caller's own {node.text}."
+        declared = symbol and (symbol.body or (symbol.declarations and symbol.declarations[0][0]))
+        if isinstance(declared, Node) and declared.start >= caller.start:
+            return f"define {function.name} before its caller."
     return ""
 
 
@@ -78,6 +83,19 @@ def _comes_first(unit: Unit, call: tree.Call) -> bool:
     return True
 
 
+def _as_variable(copy: Changes, call: tree.Call, item: tree.Declaration, argument: Node) -> Code:
+    """The declaration of a variable in place of a parameter, under a name that hides nothing."""
+    declarator = item.declarators[0]
+    if not (declarator.symbol and declarator.name):
+        return evaluate(argument)
+    for mention in declarator.symbol.mentions:
+        copy.rename(mention, private_name(copy.unit, call, declarator.symbol.name))
+    if declarator.derivations and isinstance(declarator.derivations[0], tree.Dimension):
+        copy.wrap(declarator.name, "(*", ")")
+        copy.remove(declarator.derivations[0])
+    return evaluate(joined(copy.printed(item), "=", enclosed(argument)))
+
+
 def inline(changes: Changes, call: tree.Call) -> None:
     """Put the body before the call's statement, and its result in the place of the call."""
     unit, copy = changes.unit, Changes(changes.unit)
@@ -85,16 +103,10 @@ def inline(changes: Changes, call: tree.Call) -> None:
     definition = unit.definitions[call.function]
     assert definition.body
     result, end = (private_name(unit, call, word, "0") for word in ("result", "end"))
-    parameters = []
-    for item, argument in zip(
-        definition.declarators[0].parameter_list, call.arguments, strict=False
-    ):
-        if parameter := item.declarators[0].symbol:
-            for mention in parameter.mentions:
-                copy.rename(mention, private_name(unit, call, parameter.name))
-            parameters.append(evaluate(joined(copy.printed(item), "=", enclosed(argument))))
-        else:
-            parameters.append(evaluate(argument))
+    parameters = [
+        _as_variable(copy, call, item, argument)
+        for item, argument in zip(_parameters(definition), call.arguments, strict=False)
+    ]
     has_value = call.type != types.VOID
     returns = tree.within(definition, unit.every(tree.Return))
     for jump in returns:

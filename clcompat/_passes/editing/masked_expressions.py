@@ -200,12 +200,21 @@ class MaskedExpressions:
             statements.append(first)
             arguments += [",", value]
         made = joined(call.callee, enclosed(joined(*arguments[1:])))
+        condition = self.condition_of(call)
         if call.type == VOID:
             self.changes.replace(call, "((void)0)")
-            return joined(*statements, evaluate(made))
+            making = evaluate(made)
+            return joined(*statements, if_(condition, making) if condition else making)
         result = self.fresh("value")
         self.changes.replace(call, result)
+        if condition:
+            making = joined(declare(self._type(call), result), if_(condition, assign(result, made)))
+            return joined(*statements, making)
         return joined(*statements, declare(self._type(call), result, made))
+
+    def condition_of(self, call: tree.Call) -> str:
+        """A test that the whole team shares and that must hold for it to make a call, or ""."""
+        return ""
 
     def argument(self, call: tree.Call, position: int) -> tuple[Code, Part]:
         """Statements to run first, and a form of an argument that is safe for all to evaluate."""

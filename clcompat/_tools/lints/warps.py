@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from ..._analysis.calls import built_in_name
 from ..._features.warps.lock_step import reliances
 from ..._features.warps.work_groups import GroupCalls
-
 from ..._language.errors import Unsound
 from ..._language.symbols import Symbol
 from ..._language.tree import Node
@@ -32,7 +31,10 @@ def lock_step(reading: Reading) -> Iterator[tuple[Node, str]]:
             if place.name != unit.token(reliance.node).place.name:
                 line += f" of {place.name}"
             problem = f"another work-item may reach the same local memory on {line}"
-            yield reliance.node, f"{problem}, and only a warp keeps the two in order. Add a barrier."
+            yield (
+                reliance.node,
+                f"{problem}, and only a warp keeps the two in order. Add a barrier.",
+            )
 
 
 def divergent_barrier(reading: Reading) -> Iterator[tuple[Node, str]]:

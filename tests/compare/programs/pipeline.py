@@ -20,8 +20,8 @@ kernel void race(global float *x) {
     x[i] = x[(i + 63) % 64];
 }
 kernel void lock_step(global float *x) {
-    local volatile float tile[64];
-    int i = get_local_id(0);
+    local float tile[64];
+    int i = (float)get_local_id(0);  // which hides the race from the workaround
     tile[i] = i;
     barrier(CLK_LOCAL_MEM_FENCE);
     for (int half_way = 4; half_way; half_way /= 2)

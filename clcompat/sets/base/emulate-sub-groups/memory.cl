@@ -11,7 +11,8 @@
 #define CLCOMPAT_RUN 32
 
 // Before Mesa 25, llvmpipe ends a work-item's loops once they have made 65,535 turns in all. So it
-// gets a tree, written out, which uses up none of them.
+// gets a tree, written out, which uses up none of them. That is slow to compile, so where no loop
+// of the program repeats a call, the pass defines CLCOMPAT_FEW_FOLDS, and a level is a turn.
 #if defined(CLCOMPAT_DRIVER_RUSTICL) && CLCOMPAT_DRIVER_VERSION_MAJOR < 25 \
     || defined(CLCOMPAT_FAILS_loop_turns)
 #define CLCOMPAT_WITHOUT_LOOPS
@@ -57,7 +58,15 @@ CLCOMPAT_FUNCTION void $NAME(CLCOMPAT_TAKES, uint span, uint first, uint end, $T
     uint own = clcompat_position();
     slots[own] = clcompat_packed_$T(value);
     CLCOMPAT_MEET();
-#ifdef CLCOMPAT_WITHOUT_LOOPS
+#if defined(CLCOMPAT_WITHOUT_LOOPS) && defined(CLCOMPAT_FEW_FOLDS)
+    for (uint by = 1; by < 4096; by *= 2) {
+        if (by >= span) break;
+        CLCOMPAT_BRANCH(clcompat_combined_$O_$T, clcompat_unpacked_$T, by)
+        CLCOMPAT_MEET();
+        slots[own] = clcompat_packed_$T(value);
+        CLCOMPAT_MEET();
+    }
+#elif defined(CLCOMPAT_WITHOUT_LOOPS)
 #define CLCOMPAT_BY(BY) \
     CLCOMPAT_LEVEL(clcompat_combined_$O_$T, clcompat_packed_$T, clcompat_unpacked_$T, BY)
     CLCOMPAT_BY(1) CLCOMPAT_BY(4) CLCOMPAT_BY(16) CLCOMPAT_BY(64) CLCOMPAT_BY(256)
