@@ -106,6 +106,11 @@ def test_a_loop_that_all_can_count_has_no_vote_in_its_turns():
     assert kernel.rindex("clcompat_group_any") < kernel.index("for (")
 
 
+def test_a_wait_for_one_who_skips_the_next_barrier_is_refused():
+    with pytest.raises(clcompat.Error, match=r":5:\d+: .*passes over the barrier.*\[lock-step\]"):
+        planned("if (t < 32) { while (!flag); MEET; } if (t == 40) flag = 1;")
+
+
 def test_a_wait_that_cannot_yield_is_refused():
     source = """int await(volatile local int *flag) { while (!*flag); return 1; }
         kernel void k(global int *out, local int *flag) {

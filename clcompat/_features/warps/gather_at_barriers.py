@@ -17,7 +17,7 @@ from ..._passes.editing.routines import Routines
 from ..._passes.hoist_locals import without_called_kernels
 from .alternatives import with_alternatives_in_rounds
 from .group_masking import PREFIX, GroupMasking
-from .work_groups import AGREED, LEAST, VOTE, GroupCalls, whole
+from .work_groups import AGREED, LEAST, PAUSE, VOTE, GroupCalls, whole
 
 _BALLOT = Storage(
     ["__local uint clcompat_ballot_box[1];"],
@@ -75,16 +75,18 @@ def _connected(unit: Unit, target: Target) -> Unit:
     """Hand each helper its caller's mask, and each vote its local memory."""
     changes, graph, routines = Changes(unit), CallGraph(unit), Routines(target.library)
     needs: dict[Symbol, list[Storage]] = defaultdict(list)
-    has_votes = False
+    has_routines = False
     for function, definition in unit.definitions.items():
         names = tree.within(definition, unit.every(tree.Name))
         if any(name.text == f"{PREFIX}entered" and not name.symbol for name in names):
             needs[function].append(_ENTERED)
         for call in graph.calls[function]:
-            if (name := built_in_name(call)) in _BOXES:
+            name = built_in_name(call)
+            if name in (*_BOXES, PAUSE):
                 routines.require(name)
+                has_routines = True
+            if name in _BOXES:
                 changes.lead(call.arguments[0], f"{_BOXES[name].name},")
                 needs[function].append(_BOXES[name])
-                has_votes = True
     pass_down(changes, graph, needs, target.separate)
-    return routines.put_before(changes.result()) if has_votes else changes.result()
+    return routines.put_before(changes.result()) if has_routines else changes.result()

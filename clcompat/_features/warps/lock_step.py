@@ -14,7 +14,7 @@ from ..._language.unit import Unit
 from .hazards import Hazards
 from .traced_expressions import FENCES
 from .tracing import TooLong, Tracer
-from .waiting import waiting_reads
+from .waiting import waits
 
 _SCAN = "psc_"  # starts each name in those. They need no warps, and may have a megabyte of text.
 
@@ -61,7 +61,7 @@ def reliances(unit: Unit, separate: bool) -> Iterator[Reliance]:
     """For each kernel, its waiting loops, and one access for each piece of memory."""
     for hazards in hazards_of(unit, separate):
         function = hazards.trace.function
-        waiting = [read for read, _ in waiting_reads(hazards)]
+        waiting = [wait.read for wait in waits(hazards)]
         for read in waiting:
             yield Reliance(function, read.place.node, None)
         for hazard in hazards.suspects:

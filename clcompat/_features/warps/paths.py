@@ -30,10 +30,10 @@ class Path:
             path.is_live = False
         return path
 
-    def also_after(self, other: Path, test: Term) -> None:
+    def also_after(self, other: Event, test: Term) -> None:
         """Note that the group comes here from another branch, if the test differs in it."""
-        if other.last is not self.last:
-            self.last = Event(before=[self.last, Doubt(test, before=[other.last])])
+        if other is not self.last:
+            self.last = Event(before=[self.last, Doubt(test, before=[other])])
 
 
 def joined(algebra: Algebra, paths: Sequence[Path]) -> Path:

@@ -17,11 +17,13 @@ from ..._passes.editing.statements import (
     assign,
     block,
     declare,
+    evaluate,
     goto,
     if_,
     joined,
     label,
 )
+from .work_groups import PAUSE
 
 
 class Rounds:
@@ -44,7 +46,7 @@ class Rounds:
         """A statement that pauses. They are numbered in the order of these calls."""
         self._pauses += 1
         leaving = joined(assign(self.resume, str(self._pauses)), goto(f"{self._prefix}end"))
-        return block(leaving, label(f"{self._prefix}{self._pauses}"))
+        return block(evaluate(f"{PAUSE}()"), leaving, label(f"{self._prefix}{self._pauses}"))
 
     def finish(self, between_rounds: Part) -> None:
         """Those who have paused run these statements together, and go on unless `is_held`."""

@@ -37,6 +37,7 @@ class TracedExpressions:
         self.algebra = self.trace.algebra
         self.path = Path({}, (), Event())
         self.statements: tuple[Arrival, ...] = ()
+        self.before_barriers: list[Event] = []  # the event that each has followed
         self._memory: dict[Symbol, Term] = {}
         self._is_followed: dict[Symbol, bool] = {}
 
@@ -276,6 +277,7 @@ class TracedExpressions:
         if not name:
             return self.call_of_helper(call, arguments)
         if name in (*BARRIERS, "sub_group_barrier"):
+            self.before_barriers.append(self.path.last)
             self.happen(Barrier())
             for loop in nest_of(algebra.loop):
                 loop.has_barrier = True

@@ -213,16 +213,19 @@ class _Walk(TracedExpressions):
             test = self.value(node.test)
             otherwise = self.path.where(self.algebra.negation(test))
             self.path = self.path.where(test)
+            passed = len(self.before_barriers)
             self._statement(node.then)
+            for event in self.before_barriers[passed:]:  # the others do not wait there
+                otherwise.also_after(event, test)
             branches.append((self.path, test))
             if node.otherwise or not self.path.is_live:
-                otherwise.also_after(self.path, test)
+                otherwise.also_after(self.path.last, test)
             self.path, node = otherwise, node.otherwise
         if node:
             self._statement(node)
         for branch, test in reversed(branches):
             if not self.path.is_live:
-                branch.also_after(self.path, test)
+                branch.also_after(self.path.last, test)
             self.path = joined(self.algebra, [branch, self.path])
 
     def _jump(self, jump: tree.Jump) -> None:
@@ -230,7 +233,8 @@ class _Walk(TracedExpressions):
         for operand in jump.operands:
             self.path.values[frame.function] = self.value(operand)
         if jump.keyword != "continue":
-            for loop in nest_of(self.algebra.loop)[len(nest_of(frame.loop)) :]:
+            around = nest_of(self.algebra.loop)[len(nest_of(frame.loop)) :]
+            for loop in around[-1:] if jump.keyword == "break" else around:
                 loop.exits += self.path.guard[len(frame.guard) :]
         if label := self._labels.of_goto.get(jump):
             if frame.gotos and label.start < jump.start:
@@ -249,7 +253,7 @@ class _Walk(TracedExpressions):
             if is_only_case:
                 is_chosen = self.algebra.apply("==", test, self.value(label.cases[0]))
             entered = start.where(is_chosen)
-            entered.also_after(self.path, test)
+            entered.also_after(self.path.last, test)
             self.path = joined(self.algebra, [entered, self.path])
         if self._labels.gotos.get(label):
             self.happen(frame.labels[label])
@@ -266,7 +270,7 @@ class _Walk(TracedExpressions):
         ends = [*frame.jumps["break"], self.path]
         if not any("default" in self._labels.words(case) for case in self._labels.cases[node]):
             ends.append(start)
-        last, frame.jumps["break"] = self.path, outer
+        last, frame.jumps["break"] = self.path.last, outer
         self.path = joined(self.algebra, ends)
         self.path.also_after(last, test)
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from ..._language import tree
 from .algebra import Algebra
@@ -13,25 +14,30 @@ from .terms import Term, Turns, nest_of, sources
 _PATIENT = 256  # turns
 
 
-def waiting_reads(hazards: Hazards) -> Iterator[tuple[Access, Turns]]:
+class Wait(NamedTuple):
+    read: Access
+    loop: tree.Loop
+    writes: set[Access]  # those that may end it
+
+
+def waits(hazards: Hazards) -> Iterator[Wait]:
     """Each read that a loop repeats until another work-item, outside the loop, has written."""
     for read in hazards.trace.accesses:
-        loop = read.loop
-        if not loop or loop.has_barrier or not isinstance(loop.node, tree.Loop):
-            continue
         if read.is_write and not read.only_tries:
             continue
-        if not (read.is_volatile or read.is_atomic or loop.has_fence):
-            continue
-        if _ends_by(hazards.trace.algebra, loop, read) and _is_written_meanwhile(
-            hazards, read, loop
-        ):
-            yield read, loop
+        for loop in reversed(nest_of(read.loop)):
+            if loop.has_barrier or not isinstance(loop.node, tree.Loop):
+                break
+            is_polled = read.is_volatile or read.is_atomic or loop.has_fence
+            if is_polled and _ends_by(hazards.trace.algebra, loop, read):
+                if writes := _writes_meanwhile(hazards, read, loop):
+                    yield Wait(read, loop.node, writes)
+                break
 
 
 def _ends_by(algebra: Algebra, loop: Turns, read: Access) -> bool:
-    """Whether the value at one address ends the loop, and no count does so soon."""
-    if any(loop in nest_of(atom.loop) for atom in read.address.atoms()):
+    """Whether what it reads from the same places ends the loop, and no count does so soon."""
+    if any(atom.loop is loop for atom in sources([read.address])):
         return False
     is_found = False
     pending = list(loop.exits)
@@ -69,8 +75,8 @@ def _counts(loop: Turns, condition: Term) -> bool:
     return False
 
 
-def _is_written_meanwhile(hazards: Hazards, read: Access, loop: Turns) -> bool:
-    """Whether it may be written with no barrier between, and not by the loop itself."""
+def _writes_meanwhile(hazards: Hazards, read: Access, loop: Turns) -> set[Access]:
+    """Those outside the loop with no barrier between. None counts if the loop writes there too."""
     pairs = [pair for pair in hazards.pairs_ending_at(read) if pair.earlier.is_write]
     for write in hazards.trace.accesses:
         if write.is_write and (not write.memory or not read.memory or write.memory is read.memory):
@@ -80,5 +86,7 @@ def _is_written_meanwhile(hazards: Hazards, read: Access, loop: Turns) -> bool:
         for pair in pairs
         if hazards.may_meet(pair)
     } - {read}
-    inside = [write for write in writers if loop in nest_of(write.loop)]
-    return len(inside) < len(writers) and not any(write.address == read.address for write in inside)
+    inside = {write for write in writers if loop in nest_of(write.loop)}
+    if any(write.address == read.address for write in inside):
+        return set()
+    return writers - inside

@@ -17,12 +17,13 @@ from ..._language.unit import Unit
 VOTE = "clcompat_group_any"
 AGREED = "clcompat_group_agreed"
 LEAST = "clcompat_warp_least"
+PAUSE = "clcompat_group_pause"
 
 BARRIERS = ("barrier", "work_group_barrier")
 _BY_ALL = re.compile(
     r"barrier|work_group_(?:barrier|all|any|broadcast|reduce_.*|scan_.*)"
     r"|async_work_group_.*|wait_group_events"
-    f"|{VOTE}|{AGREED}|{LEAST}"
+    f"|{VOTE}|{AGREED}|{LEAST}|{PAUSE}"
 )
 _SHARED = re.compile(
     r"work_group_(?:all|any|broadcast|reduce_.*)|get_(?:max_sub_group_size|\w+_sub_groups)"

@@ -6,9 +6,8 @@ The rest of its warp stays behind, as on a GPU, until nothing else has moved for
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Collection
 
-from ..._analysis.calls import callees_of
+from ..._analysis.calls import built_in_name, callees_of
 from ..._language import tree
 from ..._language.errors import Unsound
 from ..._language.printer import Changes
@@ -17,28 +16,28 @@ from ..._language.unit import Unit
 from ..._passes.editing.inlining import inline, obstacle_to_inlining
 from ..._passes.editing.masked_expressions import holders
 from ..._passes.editing.statements import assign, block, joined
+from .events import Access
 from .lock_step import hazards_of
 from .rounds import Rounds
-from .waiting import waiting_reads
-from .work_groups import LEAST, VOTE, GroupCalls, whole
+from .waiting import Wait, waits
+from .work_groups import LEAST, PAUSE, VOTE, GroupCalls, whole
 
 
 def with_waits_in_rounds(unit: Unit, separate: bool) -> Unit:
-    loops: dict[tree.Loop, None] = {}
+    found: list[Wait] = []
     in_helpers: dict[Node, tree.Loop] = {}  # by the statement of the kernel that leads there
     for hazards in hazards_of(unit, separate):
         kernel = unit.definitions[hazards.trace.function]
-        for read, loop in waiting_reads(hazards):
-            assert isinstance(loop.node, tree.Loop)
-            if kernel.start <= loop.node.start < kernel.end:
-                loops[loop.node] = None
+        for wait in waits(hazards):
+            if kernel.start <= wait.loop.start < kernel.end:
+                found.append(wait)
             else:
-                statements = [arrival.place.node for arrival in read.statements]
+                statements = [arrival.place.node for arrival in wait.read.statements]
                 own = [node for node in statements if kernel.start <= node.start < kernel.end]
-                in_helpers[own[-1]] = loop.node
+                in_helpers[own[-1]] = wait.loop
     if in_helpers:
         return with_waits_in_rounds(_inlined(unit, in_helpers), separate)
-    return _paused(unit, loops) if loops else unit
+    return _paused(unit, found) if found else unit
 
 
 def _inlined(unit: Unit, in_helpers: dict[Node, tree.Loop]) -> Unit:
@@ -58,18 +57,33 @@ def _inlined(unit: Unit, in_helpers: dict[Node, tree.Loop]) -> Unit:
     return whole(changes.result())
 
 
-def _paused(unit: Unit, loops: Collection[tree.Loop]) -> Unit:
+def _paused(unit: Unit, found: list[Wait]) -> Unit:
     changes = Changes(unit)
-    with_barriers = holders(unit, GroupCalls(unit).convergent_calls)
+    calls = GroupCalls(unit).convergent_calls
+    with_barriers = holders(unit, [call for call in calls if built_in_name(call) != PAUSE])
     stretches: dict[Node, list[tree.Loop]] = defaultdict(list)  # by their last statements
-    for loop in sorted(loops, key=lambda loop: loop.start):
+    for _, loop, writes in sorted(found, key=lambda wait: wait.loop.start):
         if any(isinstance(node, tree.Expression) for node in unit.above(loop)):
             reason = "this loop waits for another work-item. Move it out of the expression."
             raise Unsound(unit.token(loop), reason)
-        stretches[_stretch_from(unit, loop, with_barriers)[-1]].append(loop)
+        last = _stretch_from(unit, loop, with_barriers)[-1]
+        if not any(_comes_before_the_end(write, last) for write in writes):
+            reason = "this loop waits for a work-item that passes over the barrier which follows."
+            raise Unsound(unit.token(loop), f"{reason} Have all work-items come to that barrier.")
+        if loop not in stretches[last]:
+            stretches[last].append(loop)
     for waiting in stretches.values():
         _pause_in(changes, _stretch_from(unit, waiting[0], with_barriers), waiting)
     return whole(changes.result())
+
+
+def _comes_before_the_end(write: Access, last: Node) -> bool:
+    """Whether a write is made in a statement of the kernel, or before that."""
+    kernel_level = [write.statements[0].place.node]
+    for arrival in write.statements[1:]:
+        if kernel_level[0].start <= arrival.place.node.start < kernel_level[0].end:
+            kernel_level.append(arrival.place.node)
+    return kernel_level[-1].start < last.end
 
 
 def _stretch_from(unit: Unit, loop: tree.Loop, with_barriers: set[Node]) -> list[Node]:

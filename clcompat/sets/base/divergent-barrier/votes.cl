@@ -32,3 +32,11 @@ CLCOMPAT_FUNCTION int $NAME(__local uint *boxes, int number) {
     barrier(CLK_LOCAL_MEM_FENCE);
     return least;
 }
+
+// A variable that outlives a pause then lives across a barrier, which tells whatever runs several
+// work-items on one thread to keep a copy for each.
+//@ clcompat_group_pause
+CLCOMPAT_FUNCTION int $NAME(void) {
+    barrier(CLK_LOCAL_MEM_FENCE);
+    return 0;
+}
