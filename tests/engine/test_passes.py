@@ -314,6 +314,20 @@ CHANGED = {
             "float f(long n, int m) { return (float)clcompat_exact_in_double((n)) + (float)(long)m; }",
         )
     ],
+    "keep-in-step": [
+        (
+            "",
+            "kernel void k(local int *s, global int *o) { s[get_local_id(0)] = 1; *o = s[40]; }",
+            "kernel void k(local int *s, global int *o) { s[get_local_id(0)] = 1; barrier(CLK_LOCAL_MEM_FENCE); *o = s[40]; }",
+        )
+    ],
+    "gather-at-barriers": [
+        (
+            "",
+            "kernel void k() { if (get_local_id(0)) return; barrier(1); }",
+            "kernel void k() { int clcompat_item_on = 1; int clcompat_item_target = 0; { if (get_local_id(0)) { clcompat_item_target = 0; clcompat_item_on = 0; goto clcompat_item_after2; } clcompat_item_after2: ; } barrier(1); if (clcompat_item_on) (void)(((void)0)); }",
+        )
+    ],
     "hide-negations": [
         (
             "",
