@@ -34,6 +34,7 @@ class Relink(NamedTuple):
 
     has_failed: bool
     log: str = ""
+    take_locks: tuple[str, ...] = ()  # the functions that need the locks of 64-bit atomics
 
 
 class Answer:

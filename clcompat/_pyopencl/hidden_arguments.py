@@ -16,6 +16,7 @@ from .patching import Function, exists, original, wrap
 from .table import HIDING
 
 _ATTRIBUTE = "_clcompat_arguments"
+_OF_A_LAUNCH = "clcompat_hidden_"  # those that a launch supplies follow the twins of samplers
 _SET_INVOKERS = "pyopencl._cl:Kernel._set_enqueue_and_set_args"
 
 _names: set[str] = set()
@@ -77,6 +78,7 @@ def _ask_driver(kernel: Any) -> Arguments:
             visible -= 1
     except pyopencl.Error:  # it has kept no names
         hidden = [name for fallback in _fallbacks for name in fallback(kernel)]
+        hidden.sort(key=lambda name: name.startswith(_OF_A_LAUNCH))
         visible -= len(hidden)
     return Arguments(visible, tuple(hidden))
 

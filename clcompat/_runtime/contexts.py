@@ -99,6 +99,8 @@ class _State:
         self.confine: Callable[..., tuple[Any, ...]] | None = None
         # For --like: gives the profile that a device is taken to have.
         self.imitate: Callable[[pyopencl.Device], DeviceProfile] | None = None
+        # For 64-bit atomics: drops the tables of locks that keep idle contexts alive.
+        self.drop_idle_tables: Callable[[], None] | None = None
 
     def renew_lock(self) -> None:
         self.lock = threading.RLock()
@@ -190,6 +192,8 @@ def _sweep() -> None:
     """Let go of the contexts that nothing else uses."""
     if len(state.entries) < state.sweep_at:
         return
+    if state.drop_idle_tables:
+        state.drop_idle_tables()
     idle = {
         address: entry
         for address, entry in state.entries.items()

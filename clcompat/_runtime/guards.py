@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from .hosts import Host
 
 HIDDEN = "clcompat_hidden_"  # how the name of each hidden argument starts
+LOCKS = "clcompat_hidden_locks_"  # that of the table of locks, which ends with its kernel's name
 NEAREST = "clcompat_nearest_sampler_"  # and that of a sampler's twin, which no launch supplies
 
 _GL_PROPERTIES = range(0x2008, 0x200D)  # builds of pyopencl without OpenGL have no names for them
@@ -119,6 +120,12 @@ def expect_maps(host: Host) -> None:
         from . import pending_maps
 
         pending_maps.attach()
+
+
+def may_take_locks(program: str | bytes) -> bool:
+    """Whether this source or binary may have a function that takes the locks of 64-bit atomics."""
+    text = program.encode(errors="replace") if isinstance(program, str) else program
+    return LOCKS.encode() in text or b"clcompat_with_locks_" in text
 
 
 @contextmanager

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any, Protocol
 
 import pyopencl
@@ -14,7 +15,10 @@ import pyopencl
 from .._pyopencl import hidden_arguments, launches
 from .._pyopencl.errors import native, opencl_error
 from .._pyopencl.launch_arguments import Launch
+from .._pyopencl.programs import as_bytes
+from . import records
 from .contexts import state
+from .guards import LOCKS
 from .loop_turns import TurnsCheck
 
 
@@ -32,12 +36,19 @@ def _refuse(launch: Launch) -> Supply:
     raise opencl_error("", pyopencl.status_code.OUT_OF_RESOURCES, "clEnqueueNDRangeKernel")
 
 
+def _table_of_locks(launch: Launch) -> Supply:
+    from .atomic_locks import table_for
+
+    return table_for(launch.queue)
+
+
 LACKS_LOCAL, LACKS_CONSTANT = "clcompat_hidden_local_memory", "clcompat_hidden_constant_memory"
-# By the parameter's name, which must start with guards.HIDDEN.
+# By the start of the parameter's name, which must start with guards.HIDDEN.
 SUPPLIERS: dict[str, Callable[[Launch], Supply]] = {
     LACKS_LOCAL: _refuse,
     LACKS_CONSTANT: _refuse,
     "clcompat_hidden_turns": TurnsCheck,
+    LOCKS: _table_of_locks,
 }
 
 _setting = threading.RLock()  # threads may launch one kernel at once, if they set no arguments
@@ -48,7 +59,7 @@ def attach() -> None:
     global _is_attached
     with state.lock:
         if not _is_attached:
-            hidden_arguments.hide(SUPPLIERS)
+            hidden_arguments.hide(SUPPLIERS, _locks_in_program)
             launches.on_launch(_launch, _has_hidden, innermost=True)
             _is_attached = True
 
@@ -61,12 +72,35 @@ def of(kernel: Any) -> tuple[str, ...]:
 def _has_hidden(queue: Any, kernel: Any) -> bool:
     if not isinstance(kernel, native.Kernel) or not isinstance(queue, native.CommandQueue):
         return False  # pyopencl raises its own error
-    return not SUPPLIERS.keys().isdisjoint(hidden_arguments.arguments_of(kernel).hidden)
+    return any(map(_supplier_of, hidden_arguments.arguments_of(kernel).hidden))
+
+
+@lru_cache(maxsize=1024)
+def _supplier_of(name: str) -> Callable[[Launch], Supply] | None:
+    return next((found for start, found in SUPPLIERS.items() if name.startswith(start)), None)
+
+
+class _Found(dict[str, list[str]]):
+    """The name that the table of locks has in each kernel of a program, if it has one."""
+
+
+def _locks_in_program(kernel: Any) -> list[str]:
+    """The name of the kernel's table of locks, where the driver keeps no names."""
+    record, name = records.of_kernel(kernel), kernel.function_name
+    if record is None:
+        return []
+    found = record.attached(_Found) or _Found()
+    if name not in found:
+        sought = f"{LOCKS}{len(name.encode())}_{name}"
+        texts = [as_bytes(text) if isinstance(text, str) else text for text in record.texts]
+        found[name] = [sought] if any(sought.encode() in text for text in texts) else []
+        record.attach(found)
+    return found[name]
 
 
 def _launch(launch: Launch, proceed: Callable[[], Any]) -> Any:
     names = hidden_arguments.arguments_of(launch.kernel).hidden
-    supplies = {name: SUPPLIERS[name](launch) for name in names if name in SUPPLIERS}
+    supplies = {name: supplier(launch) for name in names if (supplier := _supplier_of(name))}
     with _setting:
         for name, supply in supplies.items():
             hidden_arguments.set_hidden(launch.kernel, name, supply.value)

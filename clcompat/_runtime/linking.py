@@ -43,6 +43,8 @@ class _Units:
         self._builds = [records.last_build(program) for program in given]
         self.handles = [programs.ensure_handle(program) for program in given]
         self._recipes = {index: last.recipe for index, last in enumerate(self._builds) if last}
+        self._texts = [text for record in map(records.of, given) if record for text in record.texts]
+        self._take_locks: tuple[str, ...] = ()
 
     @property
     def recipes(self) -> list[Recipe]:
@@ -52,7 +54,7 @@ class _Units:
     def compile_again(self, relink: Relink) -> bool:
         """Compile each unit of ours for this reason. Returns whether that changed any."""
         context, entry = self._builder.context, self._builder.entry
-        changed = False
+        relink, changed = relink._replace(take_locks=self._take_locks), False
         for index, last in enumerate(self._builds):
             if last is None or last.source is None or last.headers is None:
                 continue
@@ -62,6 +64,19 @@ class _Units:
                 self.handles[index], self._recipes[index] = again.handle, again.recipe
                 changed = True
         return changed
+
+    def share_locks(self) -> None:
+        """Have each function that leads to an emulated atomic of another unit hand it the locks."""
+        if not any(map(guards.may_take_locks, self._texts)):
+            return
+        from .atomic_locks import takers_in
+
+        while True:
+            takers = takers_in([*self._texts, *(recipe.source for recipe in self.recipes)])
+            if takers == self._take_locks:
+                return
+            self._take_locks = takers
+            self.compile_again(Relink(has_failed=False))
 
 
 def link(governing: Governing, call: Link) -> Any:
@@ -107,6 +122,7 @@ def _may_disagree(recipes: Sequence[Recipe]) -> bool:
 
 def _linked(builder: Builder, units: _Units, options: Options) -> Result:
     """Link, and compile the units again where that helps. Raises for a link that fails."""
+    units.share_locks()
     # Units that disagree on what a half is link on PoCL 3 and Oclgrind, and then crash.
     if len({"half" in recipe.emulated for recipe in units.recipes}) > 1:
         units.compile_again(Relink(has_failed=False))

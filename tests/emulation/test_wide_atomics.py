@@ -1,4 +1,4 @@
-"""64-bit atomics that are made of two with 32 bits, and the uses that are refused."""
+"""64-bit atomics on a device that lists none: word by word, with locks, and llvmpipe's own."""
 
 from dataclasses import replace
 
@@ -9,9 +9,10 @@ import pytest
 import clcompat
 from clcompat._devices.recorded import recorded_profiles
 
-from ..polyfills.kernels import Built, polyfilled, random_bits
+from ..polyfills.kernels import Built, random_bits
 
 ID = "emulate-64-bit-atomics"
+LOCKS = "clcompat_hidden_locks_"
 SOURCE = """
 void count(volatile __global long *total, long by) {
     atom_add(total, by), atom_sub(total, by >> 3);
@@ -34,7 +35,10 @@ __kernel void bits(__global ulong *out, __global ulong *in) {
 
 
 def test_many_work_items_leave_the_exact_number(queue):
-    program = polyfilled(queue, [ID], SOURCE)
+    context = clcompat.Context([queue.device])
+    clcompat.configure(context, {"enable": [ID], "disable": ["unlisted-64-bit-atomics"]})
+    program = Built(clcompat, context, SOURCE, [])
+    assert "words_add_global" in clcompat.explain(program.program).source
     x = random_bits(np.random.default_rng(0), np.int64, 2048)
     out = program.run("sums", x.shape, (32,), np.array([5, 1], np.int64), x)
     assert out.tolist() == [(x - (x >> 3) + 3).sum() + 5, 1 - 3 * len(x)]
@@ -63,34 +67,56 @@ def test_the_high_word_is_changed_however_the_call_is_written(queue, type_, body
     assert program.run("k", (8,), (8,), np.zeros(1, np.uint64)) == 8 * 0xFFFFFFFF
 
 
-def prepared(body, qualifier=""):
-    profile = replace(recorded_profiles()["apple-m1"], extensions=frozenset())
+def prepared(body, qualifier="", more="", extensions=()):
+    profile = replace(recorded_profiles()["apple-m1"], extensions=frozenset(extensions))
     source = f"""typedef struct {{ ulong sum, flags; }} tally;
         __kernel void k(__global ulong *{qualifier} a, __global ulong *b, __global tally *t, int n)
-        {{ __local ulong x, y; {body} }}"""
+        {{ __local ulong x, y; {body} }} {more}"""
     return clcompat.prepare(source, "", profile)
 
 
 @pytest.mark.parametrize(
-    ("body", "reason"),
+    "body",
     [
-        ("*b = atom_add(a, 1);", "its result is used"),
-        ("if (atom_inc(a)) *b = 1;", "its result is used"),
-        ("*b = n ? atom_inc(a) : 0;", "its result is used"),
-        ("atom_inc(a) && n;", "its result is used"),
-        ("*b = ({ atom_or(a, 1); });", "its result is used"),
-        ("atom_max(a, 1);", "cl_khr_int64_extended_atomics.* needs both words at once"),
-        ("atom_cmpxchg(a, 1, 2);", "cl_khr_int64_base_atomics.* needs both words at once"),
-        ("atom_add(&x, 1); atom_or(&x, 1);", "may change the same number"),
-        ("atom_and(a + n, 1); atom_or(a + 1, 1);", "may change the same number"),
-        ("atom_add(a, 1); atom_or(b, 1);", "declared restrict"),
-        ("atom_add(a, 1); barrier(CLK_GLOBAL_MEM_FENCE); atom_or(a, 1);", "the same number"),
-        ("atom_add(a, 1); a--; atom_or(a + 1, 1);", "may change the same number"),
+        "*b = atom_add(a, 1);",
+        "if (atom_inc(a)) *b = 1;",
+        "*b = n ? atom_inc(a) : 0;",
+        "atom_inc(a) && n;",
+        "*b = ({ atom_or(a, 1); });",
+        "atom_max(a, 1);",
+        "atom_cmpxchg(a, 1, 2);",
+        "atom_add(&x, 1); atom_or(&x, 1);",
+        "atom_and(a + n, 1); atom_or(a + 1, 1);",
+        "atom_add(a, 1); atom_or(b, 1);",
+        "atom_add(a, 1); barrier(CLK_GLOBAL_MEM_FENCE); atom_or(a, 1);",
+        "atom_add(a, 1); a--; atom_or(a + 1, 1);",
+        "atom_add(a, 1); *b = *(volatile __global ulong *)a;",
+        "atom_add(a, 1); *b = atomic_load((__global atomic_ulong *)a);",
     ],
 )
-def test_a_use_that_could_see_one_word_changed_is_refused(body, reason):
-    with pytest.raises(pyopencl.Error, match=f"<source>:3:.*{reason}"):
-        prepared(body)
+def test_a_use_that_could_see_one_word_changed_takes_locks(body):
+    source = prepared(body).source
+    assert LOCKS in source
+    assert "_words_" not in source
+
+
+def test_the_kernels_of_a_program_agree_on_locks_in_global_memory_only():
+    other = """__kernel void other(__global long *p) {
+        __local long own; atom_max(p, 1); atom_max(&own, 1); }"""
+    source = prepared("atom_add(a, 1); atom_add(&x, 1);", more=other).source
+    assert "words_add_global" not in source
+    assert "words_add_local" in source
+
+
+def test_a_device_with_the_base_atomics_needs_no_locks():
+    source = prepared("atom_max(a, atom_inc(b));", extensions=["cl_khr_int64_base_atomics"]).source
+    assert "retried_max" in source
+    assert LOCKS not in source
+
+
+def test_private_memory_is_refused():
+    with pytest.raises(pyopencl.Error, match=r"<source>:3:.*__global or __local"):
+        prepared("atomic_long own; atomic_store(&own, 1);")
 
 
 @pytest.mark.parametrize(
@@ -99,10 +125,14 @@ def test_a_use_that_could_see_one_word_changed_is_refused(body, reason):
         "atom_add(&x, 1); atom_or(&y, 1); atom_xor(a, 1);",
         "atom_add(a, 1); atom_or(b, 1);",
         "atom_add(&t[n].sum, 1); atom_or(&t->flags, 1);",
+        "atom_add(&x, 1); barrier(CLK_LOCAL_MEM_FENCE); *b = *(volatile __local ulong *)&x;",
+        "atomic_fetch_add((__global atomic_ulong *)a, 1);",
     ],
 )
 def test_different_operations_may_change_different_numbers(body):
-    assert ID in prepared(body, "restrict").applied
+    plan = prepared(body, "restrict")
+    assert ID in plan.applied
+    assert LOCKS not in plan.source
 
 
 def test_atomics_with_32_bits_are_left_alone():

@@ -1,145 +1,163 @@
-"""Makes a 64-bit atomic of two with 32 bits, where nobody can see that they come one by one."""
+"""Turns each 64-bit atomic into a call to a routine, and the types of C11 into plain ones.
+
+A routine goes one of the ways that the library describes. `own` and `retried` use what the driver
+has. `words` changes the two words apart. `locked` and `stored` take a lock from a hidden table.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from itertools import combinations
+from collections.abc import Iterable, Mapping, Sequence
 
-from ..._analysis.calls import CallGraph, built_in_name
+from ..._analysis.calls import CallGraph, built_in_name, callees_of
 from ..._analysis.target import Target
 from ..._analysis.uniformity import conditional_operands
 from ..._language import tree, types
 from ..._language.errors import Unsound
-from ..._language.printer import Changes
+from ..._language.printer import Changes, Piece
 from ..._language.symbols import Symbol
-from ..._language.types import VOID, Pointer
 from ..._language.unit import Unit
 from ..._passes.editing.routines import Routines
-from .places import Place, pointed_to
+from ..._passes.specialise_pointers import specialise_pointers
+from .calls import BASE, EXTENDED, WideAtomic, wide_atomic_of, wide_atomic_types, word_of
+from .passing import pass_table, table_in
+from .word_by_word import FAMILIES, needing_both_words
 
-# Operations of one family give the same number in any order, word by word.
-_FAMILIES = {
-    **dict.fromkeys(("atom_add", "atom_sub", "atom_inc", "atom_dec"), "sum"),
-    **{name: name for name in ("atom_and", "atom_or", "atom_xor")},
-}
-_EXTENDED = ("atom_min", "atom_max", "atom_and", "atom_or", "atom_xor")
-_BASE = ("atom_add", "atom_sub", "atom_inc", "atom_dec", "atom_xchg", "atom_cmpxchg")
+UNLISTED = "unlisted"  # the variant for a driver that has the functions all the same
+
+_SPACES = ("global", "local")
+_WITH_LOCKS = ("locked", "stored")
+_Atomics = Mapping[Symbol, Sequence[WideAtomic]]
 
 
 def emulate_64_bit_atomics(unit: Unit, target: Target) -> Unit:
-    """Emulate the atomics of the extensions that the target names."""
-    changes, graph, routines = Changes(unit), CallGraph(unit), Routines(target.library)
-    reached = graph.reached_from(graph.entries(target.separate))
-    calls_routines = False
+    """The target names the extensions to emulate, and what takes the locks in other units."""
+    graph = CallGraph(unit)
+    reached = _reached_atomics(graph, target)
+    if any(atomic.space not in _SPACES for own in reached.values() for atomic in own):
+        unit = specialise_pointers(unit, target)
+        graph = CallGraph(unit)
+        reached = _reached_atomics(graph, target)
+    changes, routines = Changes(unit), Routines(target.library)
+    # The library of a set that an earlier release froze has only the way `words`.
+    is_whole = routines.library.text_of("clcompat_lock_of_global") is not None
+    ways = _ways(graph, reached, target, is_whole)
+    has_routines = False
     for function, calls in graph.calls.items():
-        for call in calls:
-            pointer = _wide(call)
-            if not call.name or not pointer or _extension(call) not in target.names:
-                continue
-            if function not in reached:
-                changes.replace(call, f"(({pointer.target})0)")
-                continue
-            _check_alone(unit, call)
-            routine = f"clcompat_{call.name.text}_{pointer.qualifiers.space}_{pointer.target}"
-            changes.rename(call.name, routines.require(routine))
-            calls_routines = True
-            if any(conditional_operands(node) for node in unit.above(call)):
-                changes.wrap(call, "(", ", 0)")
-    for entry in graph.entries(target.separate):
-        reachable = graph.reached_from([entry])
-        atomics = [
-            call for caller in reachable for call in graph.calls.get(caller, ()) if _wide(call)
-        ]
-        places = {call: pointed_to(unit, call.arguments[0]) for call in atomics}
-        for one, other in combinations(atomics, 2):
-            if {_extension(one), _extension(other)} & target.names:
-                _check_together(unit, entry, one, other, places)
-    return routines.put_before(changes.result()) if calls_routines else changes.result()
+        for atomic in reached[function] if function in reached else _atomics_among(calls):
+            if atomic.is_c11 or atomic.extension in target.names:
+                if is_whole:
+                    _replace(changes, routines, atomic, ways.get(atomic), function)
+                else:
+                    _replace_as_frozen(changes, routines, atomic, ways.get(atomic))
+                has_routines |= is_whole or atomic in ways
+    if is_whole:
+        for name in wide_atomic_types(unit):
+            changes.rename(name, name.text.removeprefix("atomic_"))
+    users = [
+        function
+        for function, own in reached.items()
+        if any(ways[atomic] in _WITH_LOCKS for atomic in own)
+    ]
+    pass_table(changes, graph, users, target.separate, target.names - {BASE, EXTENDED})
+    if has_routines and BASE not in target.names:
+        routines.prepare(f"#pragma OPENCL EXTENSION {BASE} : enable")
+    return routines.put_before(changes.result()) if has_routines else changes.result()
 
 
-def _wide(call: tree.Call) -> Pointer | None:
-    """The type of its first argument, if it is a 64-bit atomic."""
-    if built_in_name(call) in _BASE + _EXTENDED and call.arguments:
-        pointer = call.arguments[0].type
-        if isinstance(pointer, Pointer) and pointer.target in (types.LONG, types.ULONG):
-            return pointer if pointer.qualifiers.space in ("global", "local") else None
-    return None
+def _atomics_among(calls: Iterable[tree.Call]) -> list[WideAtomic]:
+    return [atomic for call in calls if (atomic := wide_atomic_of(call))]
 
 
-def _extension(call: tree.Call) -> str:
-    return f"cl_khr_int64_{'base' if built_in_name(call) in _BASE else 'extended'}_atomics"
+def _reached_atomics(graph: CallGraph, target: Target) -> _Atomics:
+    """Those of each function that a kernel, another unit or a block at program scope may call."""
+    in_functions = {call for calls in graph.calls.values() for call in calls}
+    outside = [call for call in graph.unit.every(tree.Call) if call not in in_functions]
+    starts = graph.entries(target.separate)
+    starts += [callee for call in outside for callee in callees_of(call)]
+    return {
+        function: _atomics_among(graph.calls.get(function, ()))
+        for function in graph.reached_from(starts)
+    }
 
 
-def _refuse(unit: Unit, call: tree.Call, reason: str) -> Unsound:
-    lack = f"this device lacks {_extension(call)}, and two 32-bit atomics cannot stand for this"
-    return Unsound(unit.token(call), f"{lack} {built_in_name(call)}: {reason}")
+def _ways(
+    graph: CallGraph, reached: _Atomics, target: Target, is_whole: bool
+) -> dict[WideAtomic, str]:
+    """The way of each call that a kernel may reach."""
+    every = [atomic for own in reached.values() for atomic in own]
+    for atomic in every:
+        if atomic.space not in _SPACES:
+            reason = "a 64-bit atomic needs a pointer to __global or __local memory on this device."
+            raise Unsound(graph.unit.token(atomic.call), f"{reason} Declare it so.")
+    if is_whole and (target.variant == UNLISTED or BASE not in target.names):
+        lacked = "" if target.variant == UNLISTED else EXTENDED
+        return {
+            atomic: "retried" if atomic.operation[0] == "f" or atomic.extension == lacked else "own"
+            for atomic in every
+        }
+    changing = {
+        function: [atomic for atomic in own if atomic.operation != "init"]
+        for function, own in reached.items()
+    }
+    needs = needing_both_words(graph, changing, graph.entries(target.separate))
+    # Another unit may do anything to the same numbers.
+    with_locks = set(every) if target.separate and is_whole else needs.atomics
+    is_stored = target.separate or needs.is_read_plainly
+    is_stored |= any(atomic.operation not in (*FAMILIES, "load", "init") for atomic in with_locks)
+    ways = dict.fromkeys(every, "words")
+    for atomic in with_locks:
+        if atomic.operation != "init":
+            ways[atomic] = "stored" if is_stored or atomic.operation == "load" else "locked"
+    return ways
 
 
-def _check_alone(unit: Unit, call: tree.Call) -> None:
-    if built_in_name(call) not in _FAMILIES:
-        raise _refuse(unit, call, "it needs both words at once. Use a 32-bit number.")
-    if not _is_unused(unit, call):
-        raise _refuse(unit, call, "its result is used. Drop the result, or use a 32-bit number.")
-
-
-def _is_unused(unit: Unit, node: tree.Node) -> bool:
-    match parent := unit.parents[node]:
-        case tree.Cast() if parent.type == VOID:
-            return True
-        case tree.Binary(mark=",") if parent.left is node:
-            return True
-        case tree.Parentheses() | tree.Implicit() | tree.Binary(mark=","):
-            return _is_unused(unit, parent)
-        case _ if (found := conditional_operands(parent)) and node in found[1]:
-            return _is_unused(unit, parent)
-        case tree.Loop():
-            return parent.step is node
-        case tree.ExpressionStatement():
-            block = unit.parents[parent]
-            whole = unit.parents[block]
-            is_value = (
-                isinstance(whole, tree.StatementExpression) and whole.body.items[-1] is parent
-            )
-            return not is_value or _is_unused(unit, whole)
-    return False
-
-
-def _check_together(
-    unit: Unit,
-    entry: Symbol,
-    one: tree.Call,
-    other: tree.Call,
-    places: Mapping[tree.Call, Place | None],
+def _replace(
+    changes: Changes, routines: Routines, atomic: WideAtomic, way: str | None, function: Symbol
 ) -> None:
-    families = {_FAMILIES.get(built_in_name(call)) for call in (one, other)}
-    if len(families) == 1 and _extension(one) == _extension(other):
+    """Call the routine. Without a way, no kernel reaches the call."""
+    call, number, operands = atomic.call, atomic.number, atomic.operands
+    if not way:
+        changes.replace(call, routines.require(f"clcompat_unreached_{number}"), "()")
         return
-    spaces = {pointer.qualifiers.space for call in (one, other) if (pointer := _wide(call))}
-    if len(spaces) > 1 or (spaces == {"local"} and _is_barrier_between(unit, entry, one, other)):
+    pointer: list[Piece] = [f"(volatile __{atomic.space} {number} *)(", call.arguments[0], ")"]
+    if atomic.operation == "init":
+        changes.replace(call, "((void)(*", *pointer, "= (", operands[0], ")))")
         return
-    first, second = places[one], places[other]
-    if not first or not second or first.may_be(second):
-        raise _refuse(
-            unit,
-            other,
-            f"the {built_in_name(one)} at {unit.token(one).place} may change the same number "
-            "meanwhile. Use two kernels, or two arguments that are declared restrict.",
-        )
+    order = "relaxed" if atomic.is_relaxed else "ordered"
+    name = f"{order}_{way}_{atomic.operation}_{atomic.space}_{number}"
+    if atomic.stem == "compare_exchange":
+        name = f"exchanged_{_space_of_expected(atomic)}_{name}"
+    expected: Piece = operands[0] if atomic.operation == "cmpxchg" else "0"
+    value: Piece = operands[-1] if operands else "1"
+    table = table_in(function) if way in _WITH_LOCKS else "0"
+    pieces: list[Piece] = [routines.require(f"clcompat_{name}"), "(", *pointer]
+    pieces += [",", expected, ",", value, f", {table})"]
+    if atomic.stem == "store":
+        pieces = ["((void)", *pieces, ")"]
+    for argument in atomic.orders_and_scope:
+        if not word_of(argument).startswith("memory_"):
+            pieces = ["((void)(", argument, "),", *pieces, ")"]
+    changes.replace(call, *pieces)
 
 
-def _is_barrier_between(unit: Unit, entry: Symbol, *calls: tree.Call) -> bool:
-    body = unit.definitions[entry].body
-    assert body
-    first, last = sorted(call.start for call in calls)
-    has_goto = any(
-        isinstance(node, tree.Jump) and node.keyword == "goto" for node in tree.walk(body)
-    )
-    if has_goto or not entry.is_kernel or not body.start < first < last < body.end:
-        return False
-    return any(
-        first < item.start < last and built_in_name(call) in ("barrier", "work_group_barrier")
-        for item in body.items
-        if isinstance(item, tree.SimpleStatement)
-        for call in item.operands
-        if isinstance(call, tree.Call)
-    )
+def _space_of_expected(atomic: WideAtomic) -> str:
+    pointer = atomic.operands[0].type
+    space = pointer.qualifiers.space if isinstance(pointer, types.Pointer) else ""
+    return space if space in (*_SPACES, "private") else "open"
+
+
+def _replace_as_frozen(
+    changes: Changes, routines: Routines, atomic: WideAtomic, way: str | None
+) -> None:
+    """Call the routine of a library that has only the way `words`, or refuse."""
+    unit, call = changes.unit, atomic.call
+    if not way:
+        changes.replace(call, f"(({atomic.number})0)")
+        return
+    if way != "words" or atomic.is_c11 or not call.name:
+        lack = f"this device lacks {atomic.extension}, and the pinned set cannot emulate this"
+        raise Unsound(unit.token(call), f"{lack} {built_in_name(call)}. Freeze it again.")
+    routine = f"clcompat_atom_{atomic.stem}_{atomic.space}_{atomic.number}"
+    changes.rename(call.name, routines.require(routine))
+    if any(conditional_operands(node) for node in unit.above(call)):
+        changes.wrap(call, "(", ", 0)")

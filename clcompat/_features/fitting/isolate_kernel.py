@@ -15,6 +15,7 @@ from ..._passes.constant_globals import mutable_globals
 from ..._passes.editing.hidden_parameters import add_hidden_parameter
 from ..._passes.hoist_locals import without_called_kernels
 from ..._passes.specialise_pointers import remove_definition
+from ..atomics.passing import HIDDEN as LOCKS
 from ..samplers.nearest_samplers import HIDDEN as TWIN
 from ..sub_groups.calls import attributes_of
 from ..sub_groups.kinds import SIZE_ATTRIBUTES
@@ -82,11 +83,12 @@ def _check_shares_no_variable(unit: Unit, fit: Fit, target: Target) -> None:
 
 
 def add_parameters(changes: Changes, kernel: Symbol, parameters: str) -> None:
-    """Give a variant parameters that its launcher sets. The twins of samplers stay the last."""
+    """Give a variant parameters that its launcher sets. The hidden ones stay the last."""
     symbols = parameters_of(changes.unit, kernel)
-    twins = [at for at, symbol in enumerate(symbols) if symbol and symbol.name.startswith(TWIN)]
-    if not twins:
+    names = [symbol.name if symbol else "" for symbol in symbols]
+    hidden = [at for at, name in enumerate(names) if name.startswith((TWIN, LOCKS))]
+    if not hidden:
         add_hidden_parameter(changes, kernel, parameters, "")
         return
     for _, declarator in kernel.declarations:
-        changes.before(declarator.parameter_list[twins[0]], f"{parameters},")
+        changes.before(declarator.parameter_list[hidden[0]], f"{parameters},")

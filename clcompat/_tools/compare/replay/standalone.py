@@ -96,8 +96,12 @@ def launch(queue: Any, kernel: Any, call: Mapping[str, Any], contents: Sequence[
     values = [value_of(argument) for argument in call["arguments"]]
     for index, value in enumerate(values):
         kernel.set_arg(index, value)
-    for index in range(len(values), kernel.num_args):  # clcompat's own, which may be null
-        if kernel.get_arg_info(index, cl.kernel_arg_info.NAME).startswith("clcompat_hidden_"):
+    for index in range(len(values), kernel.num_args):  # clcompat's own
+        name = kernel.get_arg_info(index, cl.kernel_arg_info.NAME)
+        if name.startswith("clcompat_hidden_locks_"):
+            values.append(cl.Buffer(context, cl.mem_flags.COPY_HOST_PTR, hostbuf=bytes(2**19)))
+            kernel.set_arg(index, values[-1])
+        elif name.startswith("clcompat_hidden_"):
             kernel.set_arg(index, None)
     cl.enqueue_nd_range_kernel(queue, kernel, call["global"], call["local"], call["offset"]).wait()
     after = [
