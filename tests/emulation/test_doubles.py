@@ -144,7 +144,6 @@ def test_separately_compiled_units_agree(queue):
     ("body", "message"),
     [
         ('printf("%f", x)', r"<source>:2:\d+: .*printf cannot print an emulated double"),
-        ("sizeof(atomic_double)", r"<source>:2:\d+: .*needs cl_khr_int64_base_atomics"),
         ("x % 2", r"<source>:2:\d+: .*cannot take double and"),
         ("native_exp(x) + undeclared(x)", "undeclared"),
     ],

@@ -77,12 +77,19 @@ def word_of(expression: tree.Expression) -> str:
     return node.text if isinstance(node, tree.Name) else ""
 
 
+def pointer_of(argument: tree.Expression) -> Pointer | None:
+    """Its own type, and not that of the overload which a device without doubles would choose."""
+    while isinstance(argument, tree.Implicit) and isinstance(argument.operand.type, Pointer):
+        argument = argument.operand
+    return argument.type if isinstance(argument.type, Pointer) else None
+
+
 def wide_atomic_of(call: tree.Call) -> WideAtomic | None:
     """None also for a call that no driver takes, whose error is the compiler's to give."""
     name = built_in_name(call)
     match = _OLD.fullmatch(name) or _C11.fullmatch(name)
-    pointer = call.arguments[0].type if match and call.arguments else None
-    if not match or not isinstance(pointer, Pointer):
+    pointer = pointer_of(call.arguments[0]) if match and call.arguments else None
+    if not match or not pointer:
         return None
     stem, is_c11, number = next(filter(None, match.groups())), match.re is _C11, pointer.target
     if is_c11 != isinstance(number, Atomic):

@@ -11,14 +11,14 @@ from collections.abc import Iterable, Mapping, Sequence
 from ..._analysis.calls import CallGraph, built_in_name, callees_of
 from ..._analysis.target import Target
 from ..._analysis.uniformity import conditional_operands
-from ..._language import tree, types
+from ..._language import tree
 from ..._language.errors import Unsound
 from ..._language.printer import Changes, Piece
 from ..._language.symbols import Symbol
 from ..._language.unit import Unit
 from ..._passes.editing.routines import Routines
 from ..._passes.specialise_pointers import specialise_pointers
-from .calls import BASE, EXTENDED, WideAtomic, wide_atomic_of, wide_atomic_types, word_of
+from .calls import BASE, EXTENDED, WideAtomic, pointer_of, wide_atomic_of, wide_atomic_types, word_of
 from .passing import pass_table, table_in
 from .word_by_word import FAMILIES, needing_both_words
 
@@ -141,8 +141,8 @@ def _replace(
 
 
 def _space_of_expected(atomic: WideAtomic) -> str:
-    pointer = atomic.operands[0].type
-    space = pointer.qualifiers.space if isinstance(pointer, types.Pointer) else ""
+    pointer = pointer_of(atomic.operands[0])
+    space = pointer.qualifiers.space if pointer else ""
     return space if space in (*_SPACES, "private") else "open"
 
 

@@ -44,9 +44,9 @@ CLCOMPAT_FUNCTION $T $NAME(CLCOMPAT_OPERANDS(__$S, $T)) {
     CLCOMPAT_WORDS(__$S);
     volatile __global uint *lock = locks + clcompat_lock_of_$S(number);
     uint zero = ((__global uint *)locks)[CLCOMPAT_LOCK_COUNT];
-    uint pause = 0, failure;
-    ulong old;
-    do {
+    uint pause = 0, failure = 1;
+    ulong old = 0;
+    while (failure != zero) {
         // Without a pause that grows, the attempts of a whole GPU would hold up each release.
         uint noise = pause;
         for (uint step = 0; step < pause; step++) noise = noise * noise + step;
@@ -64,6 +64,6 @@ CLCOMPAT_FUNCTION $T $NAME(CLCOMPAT_OPERANDS(__$S, $T)) {
             CLCOMPAT_DEVICE_FENCE();
             failure = atomic_xchg(lock, count + 2) ^ (count + 1);
         }
-    } while (failure != zero);
+    }
     return as_$T(old);
 }
