@@ -1,6 +1,6 @@
 // The table has this many locks, and then a word that stays zero. _runtime/atomic_locks.py makes it.
 #define CLCOMPAT_LOCK_COUNT 65536u
-#define CLCOMPAT_LONGEST_PAUSE 262144u
+#define CLCOMPAT_LONGEST_PAUSE 65536u
 
 // Only the low bits of the address count. Some drivers keep an argument's index in the high ones.
 //@ clcompat_lock_of_global
