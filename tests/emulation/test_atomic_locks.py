@@ -103,7 +103,8 @@ def test_units_without_an_atomic_hand_on_the_locks(queue, driver):
             if (get_global_id(0) & 1) out[get_global_id(0)] = middle(counter);
             else inner(counter, out);
         }""",
-        "ulong take(volatile __global ulong *); ulong middle(__global ulong *p) { return take(p); }",
+        """ulong take(volatile __global ulong *);
+        ulong middle(__global ulong *p) { return take(p); }""",
         TICKETS.replace("void k(", "void inner("),
     ]
     with warnings.catch_warnings(action="ignore", category=pyopencl.CompilerWarning):

@@ -7,8 +7,14 @@ import pyopencl
 import pytest
 
 import clcompat
+from clcompat._analysis.target import Target
+from clcompat._catalogue.installed import BUNDLED
+from clcompat._catalogue.library import Library
+from clcompat._features.atomics.emulate_64_bit_atomics import emulate_64_bit_atomics
+from clcompat._language.errors import Unsound
 from clcompat._devices.recorded import recorded_profiles
 
+from ..language.reading import unit_of
 from ..polyfills.kernels import Built, random_bits
 
 ID = "emulate-64-bit-atomics"
@@ -112,6 +118,16 @@ def test_a_device_with_the_base_atomics_needs_no_locks():
     source = prepared("atom_max(a, atom_inc(b));", extensions=["cl_khr_int64_base_atomics"]).source
     assert "retried_max" in source
     assert LOCKS not in source
+
+
+def test_the_library_of_an_earlier_release_keeps_its_forms_and_refuses_the_rest():
+    library = Library.read("", [BUNDLED / ID / "atomics.cl"], {})
+    target = Target(frozenset(["cl_khr_int64_base_atomics"]), library=library)
+    head = "kernel void k(volatile global long *p)"
+    result = emulate_64_bit_atomics(unit_of(f"{head} {{ atom_inc(p); p[1] = *p; }}"), target)
+    assert "clcompat_atom_inc_global_long" in result.words
+    with pytest.raises(Unsound, match="Freeze it again"):
+        emulate_64_bit_atomics(unit_of(f"{head} {{ p[1] = atom_inc(p); }}"), target)
 
 
 def test_private_memory_is_refused():

@@ -24,6 +24,7 @@ REFUSED_ON_ZINK = {
     "packed-memcpy": "local-struct-copy",
     "sync-of-each-kind": "unusual-sync",
     "sync-on-neighbouring-shorts": "unusual-sync",
+    **{name: "emulate-64-bit-atomics" for name in CASES if name.startswith("wide-atomic-")},
 }
 
 

@@ -43,11 +43,14 @@ class WideAtomic:
     is_c11: bool
 
     @property
+    def is_floating(self) -> bool:
+        """Whether it computes with a double, and does not only move its bits."""
+        return self.number is types.DOUBLE and self.stem in _ARITHMETIC
+
+    @property
     def operation(self) -> str:
-        """As the library names it. Arithmetic on a double starts with `f`."""
-        if self.number is types.DOUBLE and self.stem in _ARITHMETIC:
-            return f"f{self.stem}"
-        return _OPERATIONS.get(self.stem, self.stem)
+        """As the library names it."""
+        return f"f{self.stem}" if self.is_floating else _OPERATIONS.get(self.stem, self.stem)
 
     @property
     def extension(self) -> str:

@@ -18,7 +18,15 @@ from ..._language.symbols import Symbol
 from ..._language.unit import Unit
 from ..._passes.editing.routines import Routines
 from ..._passes.specialise_pointers import specialise_pointers
-from .calls import BASE, EXTENDED, WideAtomic, pointer_of, wide_atomic_of, wide_atomic_types, word_of
+from .calls import (
+    BASE,
+    EXTENDED,
+    WideAtomic,
+    pointer_of,
+    wide_atomic_of,
+    wide_atomic_types,
+    word_of,
+)
 from .passing import pass_table, table_in
 from .word_by_word import FAMILIES, needing_both_words
 
@@ -39,18 +47,18 @@ def emulate_64_bit_atomics(unit: Unit, target: Target) -> Unit:
         reached = _reached_atomics(graph, target)
     changes, routines = Changes(unit), Routines(target.library)
     # The library of a set that an earlier release froze has only the way `words`.
-    is_whole = routines.library.text_of("clcompat_lock_of_global") is not None
-    ways = _ways(graph, reached, target, is_whole)
+    has_locks = routines.library.text_of("clcompat_lock_of_global") is not None
+    ways = _ways(graph, reached, target, has_locks)
     has_routines = False
     for function, calls in graph.calls.items():
         for atomic in reached[function] if function in reached else _atomics_among(calls):
             if atomic.is_c11 or atomic.extension in target.names:
-                if is_whole:
+                if has_locks:
                     _replace(changes, routines, atomic, ways.get(atomic), function)
                 else:
                     _replace_as_frozen(changes, routines, atomic, ways.get(atomic))
-                has_routines |= is_whole or atomic in ways
-    if is_whole:
+                has_routines |= has_locks or atomic in ways
+    if has_locks:
         for name in wide_atomic_types(unit):
             changes.rename(name, name.text.removeprefix("atomic_"))
     users = [
@@ -81,7 +89,7 @@ def _reached_atomics(graph: CallGraph, target: Target) -> _Atomics:
 
 
 def _ways(
-    graph: CallGraph, reached: _Atomics, target: Target, is_whole: bool
+    graph: CallGraph, reached: _Atomics, target: Target, has_locks: bool
 ) -> dict[WideAtomic, str]:
     """The way of each call that a kernel may reach."""
     every = [atomic for own in reached.values() for atomic in own]
@@ -89,19 +97,19 @@ def _ways(
         if atomic.space not in _SPACES:
             reason = "a 64-bit atomic needs a pointer to __global or __local memory on this device."
             raise Unsound(graph.unit.token(atomic.call), f"{reason} Declare it so.")
-    if is_whole and (target.variant == UNLISTED or BASE not in target.names):
+    if has_locks and (target.variant == UNLISTED or BASE not in target.names):
         lacked = "" if target.variant == UNLISTED else EXTENDED
         return {
-            atomic: "retried" if atomic.operation[0] == "f" or atomic.extension == lacked else "own"
+            atomic: "retried" if atomic.is_floating or atomic.extension == lacked else "own"
             for atomic in every
         }
     changing = {
         function: [atomic for atomic in own if atomic.operation != "init"]
         for function, own in reached.items()
     }
-    needs = needing_both_words(graph, changing, graph.entries(target.separate))
+    needs = needing_both_words(graph, changing, graph.entries(target.separate), counts_reads=has_locks)
     # Another unit may do anything to the same numbers.
-    with_locks = set(every) if target.separate and is_whole else needs.atomics
+    with_locks = set(every) if target.separate and has_locks else needs.atomics
     is_stored = target.separate or needs.is_read_plainly
     is_stored |= any(atomic.operation not in (*FAMILIES, "load", "init") for atomic in with_locks)
     ways = dict.fromkeys(every, "words")
@@ -151,10 +159,12 @@ def _replace_as_frozen(
 ) -> None:
     """Call the routine of a library that has only the way `words`, or refuse."""
     unit, call = changes.unit, atomic.call
+    if not built_in_name(call).startswith("atom_"):
+        return
     if not way:
         changes.replace(call, f"(({atomic.number})0)")
         return
-    if way != "words" or atomic.is_c11 or not call.name:
+    if way != "words" or not call.name:
         lack = f"this device lacks {atomic.extension}, and the pinned set cannot emulate this"
         raise Unsound(unit.token(call), f"{lack} {built_in_name(call)}. Freeze it again.")
     routine = f"clcompat_atom_{atomic.stem}_{atomic.space}_{atomic.number}"

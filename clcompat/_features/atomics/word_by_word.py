@@ -38,7 +38,11 @@ class Needs(NamedTuple):
 
 
 def needing_both_words(
-    graph: CallGraph, atomics: Mapping[Symbol, Sequence[WideAtomic]], entries: Sequence[Symbol]
+    graph: CallGraph,
+    atomics: Mapping[Symbol, Sequence[WideAtomic]],
+    entries: Sequence[Symbol],
+    *,
+    counts_reads: bool,
 ) -> Needs:
     """The calls that need both words at once, and all that may reach the same numbers.
 
@@ -51,7 +55,7 @@ def needing_both_words(
             is_whole = atomic.operation not in FAMILIES
             if is_whole or not is_unused(unit, atomic.call):
                 needy[atomic.space].add(function)
-    places, reads = Places(unit), _volatile_reads(unit)
+    places, reads = Places(unit), _volatile_reads(unit) if counts_reads else []
     accesses = {
         function: list(_accesses(places, atomics.get(function, ()), tree.within(definition, reads)))
         for function, definition in unit.definitions.items()
