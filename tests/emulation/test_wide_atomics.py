@@ -10,9 +10,9 @@ import clcompat
 from clcompat._analysis.target import Target
 from clcompat._catalogue.installed import BUNDLED
 from clcompat._catalogue.library import Library
+from clcompat._devices.recorded import recorded_profiles
 from clcompat._features.atomics.emulate_64_bit_atomics import emulate_64_bit_atomics
 from clcompat._language.errors import Unsound
-from clcompat._devices.recorded import recorded_profiles
 
 from ..language.reading import unit_of
 from ..polyfills.kernels import Built, random_bits
