@@ -13,6 +13,7 @@ from .editing.parameters import force_inlining
 
 _BARRIER = re.compile(r"(?:work_group_)?barrier")
 _MAY_HAVE_BARRIER = re.compile(r"barrier|work_group_\w+|sub_group_barrier|wait_group_events")
+_EXCHANGE = re.compile("atom_cmpxchg")
 _OF_THE_KERNEL = re.compile(r"get_sub_group_id|get_\w*num_sub_groups")
 
 
@@ -29,6 +30,8 @@ def inline_group_calls(unit: Unit, target: Target) -> Unit:
     # The driver inlines a function with a barrier of its own.
     wanted = set(graph.reaching(calling(_MAY_HAVE_BARRIER))).difference(calling(_BARRIER))
     wanted.update(graph.reaching(calling(_OF_THE_KERNEL)))
+    # Mesa 25 may spoil what a call from a call returns, as in a sum of emulated doubles.
+    wanted.update(graph.reaching(calling(_EXCHANGE)))
     for function in unit.definitions:
         is_called = graph.callers[function] or (target.separate and not function.is_kernel)
         if function in wanted and is_called:

@@ -107,9 +107,8 @@ def _ways(
         function: [atomic for atomic in own if atomic.operation != "init"]
         for function, own in reached.items()
     }
-    needs = needing_both_words(
-        graph, changing, graph.entries(target.separate), counts_reads=has_locks
-    )
+    entries = graph.entries(target.separate)
+    needs = needing_both_words(graph, changing, entries, counts_reads=has_locks)
     # Another unit may do anything to the same numbers.
     with_locks = set(every) if target.separate and has_locks else needs.atomics
     is_stored = target.separate or needs.is_read_plainly
