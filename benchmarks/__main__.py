@@ -10,7 +10,7 @@ from importlib import import_module
 
 GROUPS = (
     *("calls", "startup", "builds", "binaries", "polyfills", "scaling", "repairs", "emulation"),
-    *("recording", "real_kernels", "fitting", "warps"),
+    *("wide_atomics", "recording", "real_kernels", "fitting", "warps"),
 )
 _CACHES = (
     *("XDG_CACHE_HOME", "POCL_CACHE_DIR", "CUDA_CACHE_PATH", "CLCOMPAT_CACHE_DIR"),

@@ -28,6 +28,7 @@ from ._engine.draft import Decision
 from ._engine.pipeline import Adjustment, Condition, Detector, Pass, Pipeline, Stage, Transform
 from ._engine.rendering import expand_macros
 from ._features.atomics import deciding as atomics
+from ._features.atomics.calls import wide_atomic
 from ._features.atomics.emulate_64_bit_atomics import emulate_64_bit_atomics
 from ._features.atomics.floats import float_atomic_arithmetic
 from ._features.built_ins import deciding as built_ins
@@ -86,6 +87,7 @@ from ._passes.inline_group_calls import inline_group_calls
 from ._passes.inline_image_helpers import inline_image_helpers
 from ._passes.inline_odd_calls import inline_odd_calls
 from ._passes.keep_kernel_names import keep_kernel_names
+from ._passes.keep_loop_results import keep_loop_results
 from ._passes.keep_parity_loops_scalar import keep_parity_loops_scalar, may_mask, parity_loops
 from ._passes.keep_rounding import keep_rounding
 from ._passes.move_null_pointers import move_null_pointers
@@ -202,6 +204,7 @@ PASSES: tuple[Pass[Decision], ...] = (
     Pass("keep-parity-loops-scalar", keep_parity_loops_scalar),
     Pass("hinted-do-as-for", hinted_do_as_for),
     Pass("single-entry-loops", single_entry_loops),
+    Pass("keep-loop-results", keep_loop_results),
     # It follows every pass that writes a loop, and its rule acts after theirs.
     Pass("check-loop-turns", check_loop_turns, decide=loop_turns.decide, stage=Stage.REFUSALS),
     Pass("keep-kernel-names", keep_kernel_names),
@@ -249,6 +252,7 @@ DETECTORS = (
     Detector("overload-by-space", overloads.overload_by_space),
     Detector("generic-call", overloads.generic_call),
     Detector("float-atomic-arithmetic", float_atomic_arithmetic),
+    Detector("wide-atomic", wide_atomic),
     Detector("address-in-integer", pointer_faults.address_in_integer),
     Detector("local-address-in-integer", pointer_faults.local_address_in_integer),
     Detector("local-address-as-generic", pointer_faults.local_address_as_generic),

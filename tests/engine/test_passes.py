@@ -84,6 +84,14 @@ CHANGED = {
             "float f(float x) { return x * ((get_work_dim() >> 2) ? 2 : (0.f)) - 0.f; }",
         )
     ],
+    "keep-loop-results": [
+        (
+            "",
+            f"{INT} {{ int j = get_global_id(0), x; while ((x = o[j])) j++; *o = x; }}",
+            f"{INT} {{ int j = get_global_id(0), x;"
+            "while (!(get_work_dim() >> 2) && ((x = o[j]))) j++; *o = x; }",
+        )
+    ],
     "keep-parity-loops-scalar": [
         (
             "",

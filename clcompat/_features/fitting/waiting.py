@@ -202,14 +202,12 @@ class _Loop:
             if holder.start < root.start or holder.end > root.end:
                 return False
             if self._is_poll(holder):
-                return not (
-                    isinstance(holder, tree.Call) and _EXCHANGE.fullmatch(built_in_name(holder))
-                )
+                return not (isinstance(holder, tree.Call) and _is_exchange(holder))
         return False
 
     def _is_retry(self, call: tree.Call) -> bool:
         """Whether it exchanges a value that the loop has read. It fails only if others succeed."""
-        if not _EXCHANGE.fullmatch(built_in_name(call)) or len(call.arguments) < 2:
+        if not _is_exchange(call) or len(call.arguments) < 2:
             return False
         expected = {
             node.symbol for node in tree.walk(call.arguments[1]) if isinstance(node, tree.Name)
@@ -240,6 +238,12 @@ class _Loop:
             jumps = [node for node in self._nodes if isinstance(node, tree.Jump)]
         for jump in jumps:
             yield from self._tests_over(jump)
+
+
+def _is_exchange(call: tree.Call) -> bool:
+    """Whether it is a compare-exchange, the driver's or one that we emulate."""
+    name = call.name.text if call.name else ""
+    return bool(_EXCHANGE.fullmatch(name if name.startswith("clcompat_") else built_in_name(call)))
 
 
 def _is_fence(node: Node) -> bool:
