@@ -71,7 +71,7 @@ USES = {
     table.ADVERTISING: lambda cl: enter(cl, {"advertise": ["cl_khr_fp64"]}),
     table.ARRAYS: add_doubles,
     table.FIXTURES: lambda cl: cl.tools.pytest_generate_tests_for_pyopencl(None),
-    table.ARGUMENTS: record,
+    table.ARGUMENTS: lambda cl: import_module("clcompat._pyopencl.kernel_arguments").follow(bool),
     table.WATCHING: record,
     table.RECORDING: record,
     table.IMAGES: record,
