@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import weakref
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -84,7 +85,11 @@ class Foreign(NamedTuple):
 Argument = Handle | Local | Shared | Foreign | bytes | None
 
 
-_REJECTED = Foreign("rejected")  # of a call that failed, so that we cannot tell what it has set
+class _Kept(dict[int, Any]):
+    """The arguments of one of the driver's kernels, which several Kernel objects may stand for."""
+
+
+_by_address: weakref.WeakValueDictionary[int, _Kept] = weakref.WeakValueDictionary()
 
 
 def follow(wants: Callable[[Any], bool]) -> None:
@@ -102,7 +107,7 @@ def follow(wants: Callable[[Any], bool]) -> None:
 
 def of(kernel: Any) -> dict[int, Argument]:
     """The arguments that have been set, by their indices."""
-    kept = getattr(kernel, "_clcompat_kept", None) or {}
+    kept = getattr(kernel, "_clcompat_kept", None) or _by_address.get(kernel.int_ptr) or {}
     return {
         index: value if type(value) is Handle else _argument(value) for index, value in kept.items()
     }
@@ -121,10 +126,12 @@ def _argument(value: Any) -> Argument:
 
 def _first_use(kernel: Any) -> dict[int, Any] | None:
     """Where a kernel's arguments are kept, or None if nobody wants them."""
-    kernel._clcompat_kept = {} if any(wants(kernel) for wants in _wanted) else None
-    if kernel._clcompat_kept is not None:
-        _tell_of_local_memory(kernel)
-    return kernel._clcompat_kept  # type: ignore[no-any-return]
+    if not any(wants(kernel) for wants in _wanted):
+        kernel._clcompat_kept = None
+        return None
+    kept = kernel._clcompat_kept = _by_address.setdefault(kernel.int_ptr, _Kept())
+    _tell_of_local_memory(kernel)
+    return kept
 
 
 def _tell_of_local_memory(kernel: Any) -> None:
@@ -157,7 +164,7 @@ def _keeping_several(plain: Function) -> Function:
         try:
             plain(kernel, flat)
         except Exception:
-            kept.update(dict.fromkeys(flat[::2], _REJECTED))
+            _set_singly(set_several, kernel, flat, 2)
             raise
         items = iter(flat)
         for index in items:
@@ -169,7 +176,11 @@ def _keeping_several(plain: Function) -> Function:
 
 def _keeping_numbers(plain: Function) -> Function:
     def set_numbers(kernel: Any, flat: tuple[Any, ...]) -> None:
-        plain(kernel, flat)
+        try:
+            plain(kernel, flat)
+        except Exception:
+            _set_singly(set_numbers, kernel, flat, 3)
+            raise
         try:
             kept = kernel._clcompat_kept
         except AttributeError:
@@ -182,6 +193,14 @@ def _keeping_numbers(plain: Function) -> Function:
                 kept[flat[at]] = [flat[at + 1], number]
 
     return set_numbers
+
+
+def _set_singly(setter: Function, kernel: Any, flat: tuple[Any, ...], stride: int) -> None:
+    """Repeat a call that has failed in parts, to keep the arguments that it did set."""
+    if len(flat) > stride:
+        with suppress(Exception):
+            for at in range(0, len(flat), stride):
+                setter(kernel, flat[at : at + stride])
 
 
 def _to_keep(kernel: Any, index: int, given: Any) -> Any:
@@ -222,11 +241,15 @@ def _cloning_arguments(plain: Function) -> Function:
     def clone(kernel: Any) -> Any:
         twin = plain(kernel)
         if kept := getattr(kernel, "_clcompat_kept", None):
-            twin._clcompat_kept = dict(kept)
+            twin._clcompat_kept = _by_address[twin.int_ptr] = _Kept(kept)
             _tell_of_local_memory(twin)
         return twin
 
     return clone
+
+
+def is_released(memory: Any) -> bool:
+    return getattr(memory, "_clcompat_life", True) is None
 
 
 def _ending_life(plain: Function) -> Function:

@@ -5,7 +5,6 @@ The wrappers spell out each argument, since passing them on with * adds 2% to ev
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable, Sequence, Sized
 from typing import TYPE_CHECKING, Any
 
@@ -19,7 +18,6 @@ if TYPE_CHECKING:
     from .launch_arguments import Launch
 
 _ENQUEUE = "pyopencl._cl:enqueue_nd_range_kernel"  # every way of launching comes to it
-_SMALL_NUMBERS = math.lcm(*range(2, 65))
 
 # What the wrapper of on_refused_launch() calls. That wrapper is in place from our import on, so
 # a name that the program has imported since then leads here too.
@@ -76,10 +74,15 @@ def on_launch(
         wrap(_ENQUEUE, wrapper_for)
 
 
-def on_narrow_launch(subscriber: Callable[[bool, Callable[[], Any]], Any], pending: Sized) -> None:
+def on_narrow_launch(
+    subscriber: Callable[[bool, Callable[[], Any]], Any],
+    pending: Sized,
+    may_get_width_one: Callable[[Sequence[int]], bool],
+) -> None:
     """Give the subscriber each launch whose groups may have width 1, and all while any is pending.
 
-    It is told which of the two holds, and proceeds and returns the event.
+    It is told which of the two holds, and proceeds and returns the event. `may_get_width_one`
+    judges a global size without a local one. on_launch() would cost each launch a further call.
     """
     global _beneath
     require(LAUNCHES)
@@ -96,7 +99,7 @@ def on_narrow_launch(subscriber: Callable[[bool, Callable[[], Any]], Any], pendi
         allow_empty: bool,
     ) -> Any:
         try:
-            is_narrow = local[0] == 1 if local is not None else _may_get_width_one(size)
+            is_narrow = local[0] == 1 if local is not None else may_get_width_one(size)
         except (TypeError, LookupError):  # an iterator, or what pyopencl raises its own error for
             is_narrow = True
         if not is_narrow and not pending:
@@ -105,13 +108,6 @@ def on_narrow_launch(subscriber: Callable[[bool, Callable[[], Any]], Any], pendi
         return subscriber(is_narrow, lambda: plain(*given))
 
     _beneath = enqueue_nd_range_kernel
-
-
-def _may_get_width_one(size: Sequence[int]) -> bool:
-    """Whether PoCL may choose groups of width 1 for this global size."""
-    if size[0] % 8 == 0:
-        return False
-    return len(size) > 1 or math.gcd(size[0], _SMALL_NUMBERS) == 1
 
 
 def enqueue_unwatched(launch: Launch) -> Any:

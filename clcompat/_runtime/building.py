@@ -154,9 +154,13 @@ class Builder:
 
     def _request(self, source: str, options: Options) -> Request:
         """The request for the engine. It gets its profiles only if it comes to be worked out."""
-        host_options = programs.host_options(self.devices[0].platform.name)
-        added = self._driver_options()
+        host_options, added = self.added_options
         return Request(source, options, (), _name.get(), host_options, driver_options=added)
+
+    @cached_property
+    def added_options(self) -> tuple[Sequence[str], str]:
+        """Those of pyopencl and of the driver, which each takes from the environment."""
+        return programs.host_options(self.devices[0].platform.name), self._driver_options()
 
     def _driver_options(self) -> str:
         """The options that the driver takes from the environment."""

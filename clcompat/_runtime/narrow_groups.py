@@ -9,16 +9,19 @@ At other times it must be absent, since PoCL 3.0 keeps the first value that it f
 
 from __future__ import annotations
 
+import math
 import os
 import threading
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
 from .._pyopencl import launches
 
 SPECIALISATION = "POCL_WORK_GROUP_SPECIALIZATION"
+
+_SMALL_NUMBERS = math.lcm(*range(2, 65))
 
 _lock = threading.RLock()
 _running: deque[Any] = deque()  # the events of narrow launches that may not have ended
@@ -36,7 +39,7 @@ def switch_on() -> None:
         del os.environ[SPECIALISATION]
         _is_on = True
         if not _is_attached:
-            launches.on_narrow_launch(_launch, _running)
+            launches.on_narrow_launch(_launch, _running, _may_get_width_one)
             _is_attached = True
 
 
@@ -49,6 +52,13 @@ def as_before_afterwards() -> Iterator[None]:
         yield
     finally:
         _is_on = was_on
+
+
+def _may_get_width_one(size: Sequence[int]) -> bool:
+    """Whether PoCL may choose groups of width 1 for this global size."""
+    if size[0] % 8 == 0:
+        return False
+    return len(size) > 1 or math.gcd(size[0], _SMALL_NUMBERS) == 1
 
 
 def _launch(is_narrow: bool, proceed: Callable[[], Any]) -> Any:

@@ -79,6 +79,7 @@ def conclude(program: Any, result: Result, last: LastBuild, builder: Builder) ->
     """Give the Program its handle and its record, and then raise or warn as pyopencl would."""
     earlier = records.of(program) if last.source is None else None
     record = Record(last, earlier.binaries if earlier else None)
+    last.added_options = builder.added_options
     for text in last.texts:
         guards.expect_hidden_arguments(text)
     if keeping.may_need_variants(last):

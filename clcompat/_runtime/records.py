@@ -42,6 +42,7 @@ class LastBuild:
         self.recipe = recipe
         self.headers = headers  # None unless it is a unit to be linked
         self.units = units  # of a link; None stands for one that was made without us
+        self.added_options: tuple[Sequence[str], str] = (), ""  # as Builder had them
         self.texts: list[str | bytes] = [recipe.source]  # for a link, those of its units too
 
     @property

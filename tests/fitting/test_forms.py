@@ -85,7 +85,16 @@ REFUSED = {
         "wait for",
     ),
     "goto": ("again: mem_fence(CLK_GLOBAL_MEM_FENCE); if (!out[0]) goto again; }", "wait for"),
-    "literal": ("int *p = (int[]){t}; barrier(CLK_LOCAL_MEM_FENCE); out[t] = *p; }", "literal"),
+    "semaphore": ("while ((int)atomic_dec(out) <= 0) atomic_inc(out); }", "wait for"),
+    "adding-nothing": ("while (atomic_add(out, t / 99) == 0) ; }", "wait for"),
+    "either": ("int n = 0; while (!atomic_or(out, 0) || n < 3) n++; }", "wait for"),
+    "time-limit": ("for (int j = 0; j < 9999 && !atomic_or(out, 0); j++) ; }", "wait for"),
+    "each-in-turn": ("for (int j = 0; j < 9;) if (atomic_or(out + j, 0)) j++; }", "wait for"),
+    "round": ("for (int j = 0; !atomic_or(out + j, 0); j = (j + 1) % 9) ; }", "wait for"),
+    "exchange-in-turn": (
+        "uint v; do v = atomic_or(out, 0); while (atomic_cmpxchg(out, v, v + (v == t)) != t); }",
+        "wait for",
+    ),
 }
 
 
@@ -100,7 +109,13 @@ def test_what_cannot_be_fitted_is_refused_with_its_line(queue, name):
     "loop",
     [
         "while (atomic_inc(out) < 100) ;",
-        "for (int j = 0; j < 3 && !atomic_or(out, 0); j++) ;",
+        "for (int j = 0; j < 3 && !atomic_or(out, 0); j++) out[1] = j;",
+        "for (uint v = 1; (v = atomic_xchg(out, atomic_xchg(out, 0) + v)) != 0;) ;",
+        "volatile __global uint *p = out; uint x = t; while (p[x] != 0) x = p[x];",
+        "volatile __global uint *p = out; int n = 0; while (p[n]) n++;",
+        "volatile __global uint *p = out; int a = 0, b = 9;"
+        "while (a < b) { int m = (a + b) / 2; if (p[m] < t) a = m + 1; else b = m; }",
+        "for (uint at = t; atomic_cmpxchg(out + at, 0, 1); at = (at + 1) % 12) ;",
         "for (int at = 0; atomic_cmpxchg(out + at, 0, 1); at++) ;",
         "uint old; do old = *out; while (atomic_cmpxchg(out, old, old + 1) != old);",
     ],

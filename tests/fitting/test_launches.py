@@ -245,3 +245,49 @@ def test_uneven_groups_stay_an_error_where_no_driver_takes_them(queue, options):
     kernel = cl.Kernel(cl.Program(queue.context, REVERSE).build(options), "k")
     with pytest.raises(cl.Error, match=r"\(4\) does not divide the global size \(10\)"):
         kernel(queue, (10,), (4,), buffer_for(queue, 10), np.int32(0), ENDS)
+
+
+def test_arguments_count_however_they_were_set(queue):
+    size, kernel = beyond(queue), cl.Kernel(cl.Program(queue.context, REVERSE).build(), "k")
+    out = buffer_for(queue, size)
+    with pytest.raises(cl.Error):
+        kernel.set_args(cl.Buffer.from_int_ptr(out.int_ptr), np.int64(1), ENDS)
+    kernel.set_arg(2, ENDS)
+    cl.Kernel.from_int_ptr(kernel.int_ptr).set_arg(1, np.int32(4))
+    cl.enqueue_nd_range_kernel(queue, kernel, (size,), (size,))
+    assert read(queue, out) == reversed_ids(size, 1, add=4)
+
+
+def test_a_variant_gets_the_options_that_its_program_got(queue, monkeypatch):
+    monkeypatch.setenv("PYOPENCL_BUILD_OPTIONS", "-DADD=5")
+    size, source = beyond(queue), REVERSE.replace("+ add", "+ ADD")
+    kernel = cl.Kernel(cl.Program(queue.context, source).build(), "k")
+    monkeypatch.setenv("PYOPENCL_BUILD_OPTIONS", "-DADD=500")
+    out = buffer_for(queue, size)
+    kernel(queue, (size,), (size,), out, np.int32(0), ENDS)
+    assert read(queue, out) == reversed_ids(size, 1, add=5)
+
+
+@pytest.mark.drivers("pocl3", "pocl7")
+def test_a_binary_does_not_overrun_local_memory(queue):
+    built = cl.Program(queue.context, REVERSE).build()
+    kernel = cl.Kernel(cl.Program(queue.context, [queue.device], built.binaries).build(), "k")
+    large = cl.LocalMemory(64 * queue.device.local_mem_size)
+    with pytest.raises(cl.Error, match=r"bytes of local memory.* from a binary"):
+        kernel(queue, (4,), (4,), buffer_for(queue, 4), np.int32(0), large)
+
+
+RACING = """
+import numpy as np, pyopencl as cl
+context = cl.create_some_context(interactive=False)
+source = "kernel void k(global int *o) { o[get_local_id(0) % 1024] = get_local_id(0); }"
+out = cl.Buffer(context, cl.mem_flags.READ_WRITE, 4096)
+cl.Program(context, source).build().k(cl.CommandQueue(context), (1025,), (1025,), out).wait()
+"""
+
+
+@pytest.mark.drivers("oclgrind")
+def test_the_sanitizer_sees_the_launch_that_was_asked_for(driver, tmp_path):
+    (tmp_path / "racing.py").write_text(RACING)
+    process = driver.run(["-m", "clcompat", "run", "--sanitize", "racing.py"], cwd=tmp_path)
+    assert "data-race" in process.stdout + process.stderr

@@ -9,6 +9,7 @@ import re
 import tempfile
 import tomllib
 import zlib
+from importlib import import_module
 from pathlib import Path
 
 from clcompat._config.settings import project_settings
@@ -87,4 +88,5 @@ def main():
 
 
 if __name__ == "__main__":
-    raise SystemExit(main())
+    # A worker can call only a function of a module that it can import.
+    raise SystemExit(import_module(__spec__.name).main())

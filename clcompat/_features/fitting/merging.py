@@ -19,7 +19,7 @@ _Text = tuple[str, ...]
 
 def merged(units: Sequence[Unit]) -> str:
     """What is a unit's own is renamed. A type that several define alike is kept once."""
-    merger = _Merger()
+    merger = _Merger(units)
     tokens = [token for number, unit in enumerate(units) for token in merger.add(unit, number)]
     lines = []
     for place, on_line in groupby(tokens, _line_of):
@@ -32,7 +32,14 @@ def _line_of(token: Token) -> tuple[str, int, Token | None]:
 
 
 class _Merger:
-    def __init__(self) -> None:
+    def __init__(self, units: Sequence[Unit]) -> None:
+        # The names of functions and variables, which no other unit's type may have.
+        self._taken = {
+            symbol.name
+            for unit in units
+            for symbol in filter(_is_at_top, unit.symbols)
+            if symbol.kind not in _TYPE_KINDS
+        }
         self._types: dict[tuple[bool, str], _Text] = {}  # by whether it is a tag, and its name
 
     def add(self, unit: Unit, number: int) -> list[Token]:
@@ -41,7 +48,10 @@ class _Merger:
         repeated: set[tree.Node] = set()
         for symbol in sorted(filter(_is_at_top, unit.symbols), key=_place_of_definition):
             if symbol.kind not in _TYPE_KINDS:
-                is_own = not symbol.is_kernel and not symbol.words.isdisjoint(("static", "inline"))
+                is_only_inline = "inline" in symbol.words and "extern" not in symbol.words
+                is_own = not symbol.is_kernel and ("static" in symbol.words or is_only_inline)
+            elif symbol.kind != "tag" and symbol.name in self._taken:
+                is_own = True
             elif symbol.kind == "tag" and not symbol.body:
                 is_own = False
             else:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from ..._analysis import addresses
 from ..._analysis.calls import built_in_name
 from ..._analysis.evaluation import is_evaluated
 from ..._analysis.spaces import ASKS_FOR_SPACE
@@ -117,10 +118,29 @@ def with_pointers_following(unit: Unit, target: Target, space: str) -> Unit | No
 
     It is None if some pointer leads there at times, and elsewhere at others.
     """
+    if _may_hide_addresses(whole(unit), space):
+        return None
     try:
-        return specialised(whole(unit), target, loose=space)
+        return specialised(unit, target, loose=space)
     except Unsound:
         return None
+
+
+def _may_hide_addresses(unit: Unit, space: str) -> bool:
+    """Whether a pointer to the space is made from an integer, or lies among other bytes."""
+
+    def points_there(type_: types.Type) -> bool:
+        return any(level.qualifiers.space == space for level in types.pointer_levels(type_))
+
+    conversions = unit.every(tree.Cast, tree.Implicit)
+    if any(points_there(node.type) and addresses.makes_pointer(unit, node) for node in conversions):
+        return True
+    unions = [
+        symbol.type
+        for symbol in unit.symbols
+        if isinstance(symbol.type, types.Record) and symbol.type.keyword == "union"
+    ]
+    return any(points_there(field.type) for union in unions for field in types.own_fields(union))
 
 
 def with_all_global(unit: Unit, space: str) -> Unit:

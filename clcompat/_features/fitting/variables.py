@@ -2,23 +2,32 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 from ..._analysis.calls import built_in_name
 from ..._analysis.uniformity import Uniformity
 from ..._analysis.uses import names_of, use_of, uses_of
-from ..._language import keywords, layout, tree, types
+from ..._language import tree, types
 from ..._language.constants import is_const
-from ..._language.errors import Unsound
 from ..._language.printer import Changes
 from ..._language.symbols import Symbol
 from ..._language.tree import Declaration, Declarator, Node
 from ..._passes.editing.declarations import Declarations
-from ..._passes.editing.masked_expressions import spelled
-from ..._passes.editing.statements import Code, Part, assign, block, declare, enclosed, joined
+from ..._passes.editing.statements import (
+    Code,
+    assign,
+    block,
+    declare,
+    enclosed,
+    joined,
+    statement_expression,
+)
+from . import arrays
 from .inlining import is_object
 from .stretches import Stretch, Stretches
 from .work_items import PLAY, is_work_item_function
 
-_FIRST_VALUE = "clcompat_first_value"
+_PLAIN = (tree.Name, tree.Constant, tree.Binary, tree.Cast, tree.Parentheses, tree.Implicit)
 
 
 class Variables:
@@ -41,7 +50,6 @@ class Variables:
 
     def hoist(self) -> Code:
         """Make the changes within the stretches, and return the declarations."""
-        self._check_literals()
         found = [node for node in self._stretches.statements if isinstance(node, Declaration)]
         for declaration in found:
             for declarator in declaration.declarators:
@@ -64,7 +72,10 @@ class Variables:
                 self._uniform.add(symbol)
             for name in names_of(symbol):
                 self._changes.after(name, self._index(symbol))
-        return joined(*map(self._take, moved))
+        hoisted = list(map(self._take, moved))
+        for number, literal in enumerate(self._outliving_literals()):
+            hoisted.append(self._literal(literal, f"clcompat_literal{number}"))
+        return joined(*hoisted)
 
     def around(self, stretch: Stretch) -> tuple[Code, Code]:
         """Statements for before a stretch's loop over the plays, and for the start of each play."""
@@ -77,12 +88,9 @@ class Variables:
             if name.symbol in self._uniform and use_of(self._unit, name) == "write"
         )
         for number, symbol in enumerate(dict.fromkeys(filter(None, written))):
-            saved.append(
-                declare(
-                    f"__typeof__({symbol.name}[0])", f"clcompat_saved{number}", f"{symbol.name}[0]"
-                )
-            )
-            restored.append(assign(f"{symbol.name}[0]", f"clcompat_saved{number}"))
+            place, copy = symbol.name + self._index(symbol), f"clcompat_saved{number}"
+            saved.append(declare(f"__typeof__({place})", copy, place))
+            restored.append(assign(place, copy))
         needed = {name.symbol for name in names}
         for symbol, value in reversed(self._recomputed.items()):
             if symbol in needed:
@@ -97,7 +105,8 @@ class Variables:
         return declare(f"const {symbol.type}", symbol.name, enclosed(value))
 
     def _index(self, symbol: Symbol) -> str:
-        return "[0]" if symbol in self._uniform else f"[{PLAY}]"
+        index = "[0]" if symbol in self._uniform else f"[{PLAY}]"
+        return f"{index}[0]" if arrays.padding_of(self._unit, symbol) > 1 else index
 
     def _is_fixed(self, symbol: Symbol) -> bool:
         is_number = isinstance(symbol.type, types.Scalar) and types.is_integer(symbol.type)
@@ -121,29 +130,31 @@ class Variables:
             case tree.Unary():
                 return node.mark in "+-~!"
             case tree.Expression():
-                return isinstance(
-                    node,
-                    tree.Name
-                    | tree.Constant
-                    | tree.Binary
-                    | tree.Cast
-                    | tree.Parentheses
-                    | tree.Implicit,
-                )
+                return isinstance(node, _PLAIN)
         return True
 
     def _is_uniform(self, symbol: Symbol) -> bool:
         is_value = isinstance(symbol.type, types.Scalar | types.Vector | types.Pointer)
         return is_value and not any(map(self._flow.is_varying, names_of(symbol)))
 
-    def _check_literals(self) -> None:
+    def _literal(self, literal: tree.CompoundLiteral, name: str) -> Code:
+        """Give a literal a place that outlives its stretch. Returns the declaration of that."""
+        own = Changes(self._unit)
+        is_const = bool(literal.storage and literal.storage.const)
+        arrays.make_assignable(own, literal.to, literal.to.declarators[0], literal.type, is_const)
+        place = f"{name}[{PLAY}]"
+        first = arrays.initialised(place, literal.type, literal.value)
+        self._changes.replace(literal, "(*", *statement_expression(first, value=f"&{place}"), ")")
+        return joined(
+            "__typeof__", enclosed(self._printed(own, literal.to)), f"{name}[{self._plays}];"
+        )
+
+    def _outliving_literals(self) -> Iterator[tree.CompoundLiteral]:
         for literal in self._unit.every(tree.CompoundLiteral):
             if self._stretches.of(literal) and use_of(self._unit, literal) == "address":
-                around = self._unit.above(literal)
-                holder = next(node for node in around if type(node) in (tree.Call, tree.Compound))
-                if holder in self._stretches.opened:
-                    reason = "this literal may be needed after a barrier. Make it a variable."
-                    raise Unsound(self._unit.token(literal), reason)
+                blocks = (node for node in self._unit.above(literal) if type(node) is tree.Compound)
+                if next(blocks) in self._stretches.opened:
+                    yield literal
 
     def _is_constant(self, symbol: Symbol, declarator: Declarator) -> bool:
         """Whether it has one value throughout, which is known at the top of the kernel."""
@@ -218,7 +229,11 @@ class Variables:
                 hoisted.append(self._computed(declarator.symbol))
             elif declarator.symbol and declarator.symbol in self._expanded:
                 hoisted.append(self._array(own, declaration, declarator, declarator.symbol))
-                first_values.append(self._first_value(declarator, declarator.symbol))
+                if declarator.initialiser:
+                    place = declarator.symbol.name + self._index(declarator.symbol)
+                    first_values.append(
+                        arrays.initialised(place, declarator.symbol.type, declarator.initialiser)
+                    )
             else:
                 hoisted.append(joined(self._printed(own, declaration.specifiers, declarator), ";"))
         self._changes.replace(declaration, *block(*first_values))
@@ -228,9 +243,9 @@ class Variables:
         """Nodes for the top of the kernel, where only the types of its variables count."""
         for node in nodes:
             for name in tree.walk(node):
-                if isinstance(name, tree.Name) and name.symbol in self._expanded:
+                if isinstance(name, tree.Name) and name.symbol and name.symbol in self._expanded:
                     if not own.is_replaced(name):  # as an initialiser that is left out
-                        own.after(name, "[0]")
+                        own.after(name, self._index(name.symbol))
         return (own.printed(*nodes),)
 
     def _array(
@@ -238,57 +253,15 @@ class Variables:
     ) -> Code:
         """The declaration of an array that has the variable once for each work-item."""
         assert declarator.name
-        size = layout.of(symbol.type, self._unit.dialect)
-        if symbol.alignment != 0 and not (
-            symbol.alignment and size and size.size % symbol.alignment == 0
-        ):
-            reason = (
-                f"make the size of {symbol.name.rpartition('_')[2]} a multiple of its alignment."
-            )
-            raise Unsound(self._unit.token(declarator), reason)
-        elements = "[1]" if symbol in self._uniform else f"[{self._plays}]"
-        own.after(declarator.name, elements)
-        match symbol.type, declarator.derivations:
-            case types.Array(length=int(length)), [tree.Dimension(length=None) as dimension, *_]:
-                own.replace(dimension, f"[{length}]")
-        for word in declaration.specifiers.words("register", "auto"):
-            own.remove(word)
-        is_assignable = not symbol.qualifiers.const or _drop_const(own, declaration, declarator)
-        if not is_assignable or declaration.specifiers.words("__auto_type"):
-            if not (type_name := spelled(symbol.type)):
-                raise Unsound(self._unit.token(declarator), "write this variable's type out.")
-            return joined(type_name, symbol.name, elements, ";")
+        count, padding = (
+            1 if symbol in self._uniform else self._plays,
+            arrays.padding_of(self._unit, symbol),
+        )
+        own.after(declarator.name, f"[{count}][{padding}]" if padding > 1 else f"[{count}]")
+        arrays.make_assignable(own, declaration, declarator, symbol.type, symbol.qualifiers.const)
         if not declarator.initialiser:
             return joined(self._printed(own, declaration.specifiers, declarator), ";")
         own.remove(declarator.initialiser)
         [tokens] = self._printed(own, declaration.specifiers, declarator)
         assert isinstance(tokens, list)
         return joined(tokens[:-1], ";")  # less the =
-
-    def _first_value(self, declarator: Declarator, symbol: Symbol) -> Code:
-        value, place = declarator.initialiser, symbol.name + self._index(symbol)
-        if not value:
-            return ()
-        if not isinstance(value, tree.Braces) and not isinstance(symbol.type, types.Array):
-            return assign(place, enclosed(value))
-        loops: list[Part] = []
-        indices, type_ = "", symbol.type
-        while isinstance(type_, types.Array):
-            index = f"clcompat_index{len(loops)}"
-            loops.append(f"for (int {index} = 0; {index} < {type_.length}; {index}++)")
-            indices, type_ = f"{indices}[{index}]", type_.element
-        temporary = joined(f"__typeof__({symbol.name}[0])", assign(_FIRST_VALUE, value))
-        return block(temporary, *loops, assign(place + indices, _FIRST_VALUE + indices))
-
-
-def _drop_const(changes: Changes, declaration: Declaration, declarator: Declarator) -> bool:
-    """Remove the `const` of the variable itself. Returns false if it comes from a typedef."""
-    star = next((part for part in declarator.derivations if isinstance(part, tree.Star)), None)
-    words = [
-        part
-        for part in (star or declaration.specifiers).parts
-        if isinstance(part, tree.Word) and keywords.SPECIFIERS.get(part.text) == "const"
-    ]
-    for word in words:
-        changes.remove(word)
-    return bool(words)

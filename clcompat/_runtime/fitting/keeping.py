@@ -16,9 +16,11 @@ _ELEMENTWISE = "PYOPENCL_ELWISE_CONTINUE"  # in the source of each such kernel o
 
 def may_need_variants(last: LastBuild) -> bool:
     """pyopencl chooses groups that fit for its elementwise kernels, and launches very many."""
+    if not all(last.sources):  # it has none, but a launch may have to be stopped
+        return any(hosts.of(device).overruns_local_memory for device in last.devices)
     source = last.source or ""
     is_elementwise = _ELEMENTWISE in source and "constant" not in source and "__local" not in source
-    return last.recipe.sees_groups and all(last.sources) and not is_elementwise
+    return last.recipe.sees_groups and not is_elementwise
 
 
 def keep_arguments() -> None:

@@ -6,6 +6,7 @@ import ctypes
 import math
 import struct
 import threading
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import pyopencl
@@ -13,9 +14,18 @@ import pyopencl
 from ..._analysis.fit import Fit, Shape
 from ..._pyopencl import launches
 from ..._pyopencl.errors import native, opencl_error
-from ..._pyopencl.kernel_arguments import Argument, Foreign, Handle, Local, Shared, set_bytes
+from ..._pyopencl.kernel_arguments import (
+    Argument,
+    Foreign,
+    Handle,
+    Local,
+    Shared,
+    address_of,
+    is_released,
+    set_bytes,
+)
 from ..._pyopencl.launch_arguments import Launch, Sizes, local_memory_of
-from .. import records
+from .. import contexts, records
 from . import scratch, shapes
 from .variants import CannotFit, Launching
 
@@ -98,7 +108,7 @@ class Launcher:
         with _lock:
             self._set(arguments | geometry.arguments)
             if geometry.scratch_bytes:
-                room = scratch.of(launch.queue, geometry.scratch_bytes)
+                room = scratch.of(launch.queue, geometry.scratch_bytes, wait_for or ())
                 wait_for = [*(wait_for or ()), *room.last_uses]
                 self.kernel.set_arg(self._first_of_ours, room.buffer)
             real = geometry.total, geometry.group or group, offset
@@ -147,7 +157,7 @@ class Launcher:
 
     def _set(self, arguments: dict[int, Argument]) -> None:
         for index, given in arguments.items():
-            if isinstance(given, Handle) and given.is_freed:
+            if isinstance(given, Handle) and given.is_freed and not _has_other_wrapper(given):
                 raise CannotFit(
                     f"the object of its argument {index} has been freed. Keep it until the launch."
                 )
@@ -168,3 +178,12 @@ class Launcher:
                 case None:
                     self.kernel.set_arg(index, None)
             self._present[index] = given
+
+
+def _has_other_wrapper(handle: Handle) -> bool:
+    """Whether the program still holds the memory, as it does after from_int_ptr(). It is slow."""
+    for memory in contexts.alive(native.MemoryObjectHolder):
+        with suppress(pyopencl.Error, TypeError):  # released, or not yet initialised
+            if address_of(memory) == handle.address and not is_released(memory):
+                return True
+    return False

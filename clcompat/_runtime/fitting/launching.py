@@ -75,7 +75,7 @@ def _shape_of(launch: Launch, sizes: _Sizes, arguments: dict[int, Argument]) -> 
     queue = launch.queue
     if not hasattr(queue, _DEVICE):
         setattr(queue, _DEVICE, queue.device.int_ptr)
-    local = tuple([given for given in arguments.values() if type(given) is Local])
+    local = tuple([pair for pair in arguments.items() if type(pair[1]) is Local])
     _, name = getattr(launch.kernel, _ATTRIBUTE)
     return name, getattr(queue, _DEVICE), _groups_of(sizes[0], sizes[1]), local
 
@@ -214,6 +214,8 @@ def _launcher(known: Variants, launch: Launch, fit: Fit) -> Launcher:
                 known.built[device.int_ptr, fit] = Launcher(
                     program, fit, device, launch.kernel.num_args
                 )
+            except pyopencl.Error as error:
+                known.built[device.int_ptr, fit] = CannotFit(f"its variant fails too: {error}")
             except CannotFit as reason:
                 known.built[device.int_ptr, fit] = type(reason)(*reason.args)  # without its frames
         found = known.built[device.int_ptr, fit]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 import pyopencl
@@ -24,10 +25,11 @@ class Scratch:
         self.last_uses: list[Any] = []  # what the next launch must wait for, out of order
         self._may_be_held_back = False
 
-    def is_free_for(self, size: int) -> bool:
+    def is_free_for(self, size: int, wait_for: Sequence[Any]) -> bool:
         """A launch must not wait for one that waits for a user event, which may wait for it."""
         if (
             self._may_be_held_back
+            and self.last_uses[0] not in wait_for
             and self.last_uses[0].command_execution_status
             > pyopencl.command_execution_status.RUNNING
         ):
@@ -39,10 +41,10 @@ class Scratch:
             self.last_uses, self._may_be_held_back = [event], has_wait_list
 
 
-def of(queue: Any, size: int) -> Scratch:
+def of(queue: Any, size: int, wait_for: Sequence[Any]) -> Scratch:
     """Scratch of at least this size, for the next launch on the queue."""
     scratch: Scratch | None = getattr(queue, _ATTRIBUTE, None)
-    if scratch is None or not scratch.is_free_for(size):
+    if scratch is None or not scratch.is_free_for(size, wait_for):
         scratch = Scratch(queue, size)
         setattr(queue, _ATTRIBUTE, scratch)
     return scratch

@@ -11,12 +11,14 @@ from ..._analysis.fit import Fit, Shape
 from ..._config.settings import Settings
 from ..._language import options
 from ..._language.errors import Refusal, Unreadable
+from ..._language.options import Option
 from .. import contexts, guards, recipes, records
 from ..building import Builder, Options
 from ..records import LastBuild, Record
 
 # A variant's work-items run one after another, whatever the device's own would do.
 _FORCED = ("divergent-barrier", "lock-step", "work-group-collectives")
+_SINGLE, _EXACT = "-cl-single-precision-constant", "-cl-fp32-correctly-rounded-divide-sqrt"
 _OF_THE_TEXT = ("-D", "-U", *options.FOLDERS, *options.FILES)
 
 
@@ -69,12 +71,12 @@ def build(last: LastBuild, device: Any, context: Any, fit: Fit) -> Any:
         raise CannotFit("its program was made from a binary. Build it from its source.")
 
     settings = _with_forced(last.settings) if fit.asked else last.settings
-    entry = contexts.track(context)
+
     if last.source is None:
         source, given = _linked_source(sources, device, context)
     else:
         source, given = _source_of(last), last.options
-    builder = Builder(context, [device], entry, settings)
+    builder = _builder_like(sources[0], context, device, settings)
     fit = fit._replace(avoids_tangled_barriers=builder.host.misruns_tangled_barriers)
     with guards.compiler_turn(builder.host):
         result = builder.variant(source, given, fit, holds_preludes=last.source is None)
@@ -94,6 +96,15 @@ def build(last: LastBuild, device: Any, context: Any, fit: Fit) -> Any:
     records.keep(program, record, device)
     guards.expect_hidden_arguments(result.recipe.source)
     return program
+
+
+def _builder_like(last: LastBuild, context: Any, device: Any, settings: Settings) -> Builder:
+    """A builder that adds the options which the environment gave to an earlier build."""
+    builder = Builder(context, [device], contexts.track(context), settings)
+    if builder.added_options[1] != last.added_options[1]:
+        raise CannotFit("the driver's options in the environment have changed. Build it again.")
+    builder.added_options = last.added_options
+    return builder
 
 
 def _source_of(last: LastBuild) -> str:
@@ -118,7 +129,7 @@ def _linked_source(units: list[LastBuild], device: Any, context: Any) -> tuple[s
 
     read, given = [], []
     for unit in units:
-        builder = Builder(context, [device], contexts.track(context), unit.settings)
+        builder = _builder_like(unit, context, device, unit.settings)
         try:
             with guards.compiler_turn(builder.host):
                 read.append(builder.read(_source_of(unit), unit.options, unit.headers or {}))
@@ -127,10 +138,19 @@ def _linked_source(units: list[LastBuild], device: Any, context: Any) -> tuple[s
         given.append(
             [option for option in options.parse(unit.options) if option.flag not in _OF_THE_TEXT]
         )
+    return merged(read), options.words(_common_options(given))
+
+
+def _common_options(given: list[list[Option]]) -> list[Option]:
+    """Options under which each unit keeps its meaning. One that only permits something may go."""
+    flags = [{option.flag for option in each} for each in given]
+    if len({_SINGLE in each for each in flags}) > 1:
+        raise CannotFit(f"only some of its units were compiled with {_SINGLE}. Give it to all.")
     newest = max(given, key=options.language)
     kept = [
         option
         for option in newest
         if options.language([option]) or all(option in others for others in given)
     ]
-    return merged(read), options.words(kept)
+    is_exact = any(_EXACT in each for each in flags) and not all(_EXACT in each for each in flags)
+    return [*kept, *options.parse(_EXACT)] if is_exact else kept

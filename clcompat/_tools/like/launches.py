@@ -16,6 +16,7 @@ from ..._pyopencl.launch_arguments import Launch, Sizes
 from ..._pyopencl.launches import on_launch
 from ..._pyopencl.patching import original
 from ..._runtime import narrow_groups
+from ..._runtime.contexts import state
 from ..._runtime.fitting.shapes import chosen_group
 from . import memory
 
@@ -44,6 +45,8 @@ def _refusal(code: int) -> pyopencl.Error:
 
 def _launch(record: DeviceProfile, launch: Launch, proceed: Callable[[], Any]) -> Any:
     queue, kernel = launch.queue, launch.kernel
+    if state.instrument:  # the sanitizer must see the launch itself, and no variant
+        return proceed()
     try:
         total, group, _ = launch.sizes()
     except (TypeError, ValueError):

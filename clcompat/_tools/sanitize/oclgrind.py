@@ -247,6 +247,10 @@ def watching(environment: dict[str, str]) -> Iterator[Log]:
         environment.update(
             OCLGRIND_BUILD_OPTIONS=options,
             OCLGRIND_DATA_RACES="1",
+            # A launch that is fitted to smaller limits would hide races and overruns.
+            OCLGRIND_MAX_WGSIZE="8192",
+            OCLGRIND_LOCAL_MEM_SIZE=str(64 << 20),
+            OCLGRIND_CONSTANT_MEM_SIZE=str(1 << 30),
             OCLGRIND_LOG=folder.log,
             OCLGRIND_MAX_ERRORS=str(2**31 - 1),
             CLCOMPAT_SANITIZE_FOLDER=path,
