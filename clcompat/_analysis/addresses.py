@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from .._language import tree, types
@@ -128,6 +128,40 @@ def seen_as_bytes(unit: Unit) -> list[Pointer]:
         if len(made) == 1 and types.is_integer(made[0].target):
             found += types.pointer_levels(cast.operand.type)[1:2]
     return [type_ for type_ in found if isinstance(type_, Pointer)]
+
+
+def may_become_numbers(unit: Unit, scopes: Sequence[tree.Node]) -> bool:
+    """Whether these functions have any way to turn a pointer into a number."""
+    for scope in scopes:
+        for node in tree.walk(scope):
+            if isinstance(node, tree.Asm) or _shows_a_pointer(unit, node):
+                return True
+    return any(
+        isinstance(tag.type, types.Record) and tag.type.keyword == "union" and _has_pointer(tag.type)
+        for tag in unit.symbols
+        if tag.kind == "tag"
+    )
+
+
+def _shows_a_pointer(unit: Unit, node: tree.Node) -> bool:
+    match node:
+        case tree.Cast() | tree.Implicit() if is_address(node):
+            return escapes(unit, node)
+        case tree.Cast(type=Pointer() as made) | tree.Implicit(type=Pointer() as made):
+            given = node.operand.type
+            if not isinstance(given, Pointer) or given.target == made.target:
+                return False
+            return _has_pointer(given.target) or _has_pointer(made.target)
+        case tree.Intrinsic():  # such as __builtin_astype
+            return any(_has_pointer(tree.type_of(operand)) for operand in node.operands)
+        case tree.Call(name=tree.Name(text=name)) if name.startswith(("as_", "__builtin_")):
+            return any(_has_pointer(argument.type) for argument in node.arguments)
+    return isinstance(node, Expression) and node.type is types.UNKNOWN
+
+
+def _has_pointer(type_: types.Type) -> bool:
+    held = [type_, *(member.type for member in types.fields_within(type_))]
+    return any(map(types.pointer_levels, held))
 
 
 def union_members(unit: Unit) -> Iterator[list[Symbol]]:

@@ -81,10 +81,12 @@ class Inference:
     """The address spaces of a unit's pointers. Raises Unsound where one pointer needs two.
 
     Each of `functions` comes after its callees. A pointer that names the space `loose` may be in
-    another.
+    another. With `separate`, other units may pass it addresses.
     """
 
-    def __init__(self, unit: Unit, functions: Sequence[Symbol], *, loose: str = "") -> None:
+    def __init__(
+        self, unit: Unit, functions: Sequence[Symbol], *, loose: str = "", separate: bool = False
+    ) -> None:
         self._unit, self._loose = unit, loose
         self.outside = self._summary = Summary()
         self.summaries: dict[Symbol, Summary] = {}
@@ -116,7 +118,9 @@ class Inference:
             self._infer(function)
         self._fill_from_bytes()
         if self._lost and not self._escaped.root.name:
-            raise self._unsound(self._lost[0], "give this pointer an address space.")
+            if separate or addresses.may_become_numbers(unit, scopes):
+                raise self._unsound(self._lost[0], "give this pointer an address space.")
+            self._escaped.root.name = "global"  # only the host can have supplied the address
 
     def _unsound(self, node: Node, reason: str) -> Unsound:
         return Unsound(self._unit.token(node), reason)

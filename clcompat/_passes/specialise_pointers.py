@@ -65,7 +65,7 @@ def specialised(
     """The unit after the pass. With `guards_constants`, a write to __constant is Unsound."""
     graph = CallGraph(unit)
     entries = graph.entries(target.separate)
-    inference = Inference(unit, graph.reached_from(entries), loose=loose)
+    inference = Inference(unit, graph.reached_from(entries), loose=loose, separate=target.separate)
     copies = _copies(unit, inference, entries, graph)
     unsettled: Sequence[str] = spaces.OPEN
     if guards_constants:
