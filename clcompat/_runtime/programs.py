@@ -23,8 +23,8 @@ from .records import LastBuild, Record
 logger = logging.getLogger("clcompat")
 
 _SLOW = (
-    "Doubles are emulated on {device}. The results are exact, but arithmetic on them is slow, and "
-    "a CPU driver may be faster. To hide this: "
+    "Doubles are emulated on {device}. Arithmetic is correctly rounded, and other built-ins keep "
+    "to OpenCL's bounds. But it is slow, and a CPU driver may be faster. To hide this: "
     "warnings.filterwarnings('ignore', category=clcompat.EmulationWarning)"
 )
 _CALLER = 6  # how many frames lie between a warning and the user's call

@@ -21,7 +21,10 @@ from ..._passes.resolve_overloads import resolve_overloads
 from . import lowering
 from .formats import Formats, alias
 from .lanewise import Lanewise
+from .large_kernels import CalledOperations, large_functions
 from .rewriter import Rewriter
+from .steering import steer_calls
+from .traits import traits_of
 
 _TYPES = {"double": types.DOUBLE, "half": types.HALF}
 # What we write for ++ and for constants would draw these, and -Werror would fail.
@@ -68,10 +71,13 @@ def _lowered(draft: Draft, unit: Unit) -> Lowered:
         unit = parsing.whole(resolve_overloads(unit, target))
     formats = Formats(frozenset(_TYPES[name] for name in draft.emulations))
     routines = Routines(_library(draft))
-    rewriter = Rewriter(
-        unit, Changes(unit), formats, Lanewise(formats, routines), draft.given.request.separate
-    )
+    changes, separate, traits = Changes(unit), draft.given.request.separate, traits_of(draft)
+    large = large_functions(unit, traits.large_from, separate)
+    called = CalledOperations(changes, routines, large, traits.chains_calls)
+    rewriter = Rewriter(unit, changes, formats, Lanewise(formats, routines), called, separate)
     lowering.lower(rewriter)
+    if large and traits.steers_calls:
+        steer_calls(changes, routines, large, separate)
     if routines.mention("half", in_library=False):
         routines.prepare("#pragma OPENCL EXTENSION cl_khr_fp16 : enable")
     _add_typedefs(routines, formats)

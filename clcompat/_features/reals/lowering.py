@@ -44,6 +44,7 @@ def lower(rewriter: Rewriter) -> None:
             dropped.update(tree.walk(node))
         else:
             _expression(rewriter, node)
+    rewriter.called.write()
 
 
 def _affected(rewriter: Rewriter) -> set[Node]:
@@ -194,7 +195,7 @@ def _test(rewriter: Rewriter, node: Expression) -> None:
 
 def _expression(rewriter: Rewriter, node: Expression) -> None:
     if isinstance(node, tree.Call):
-        return calls.call(rewriter, node)
+        return None if rewriter.called.takes(node) else calls.call(rewriter, node)
     if type(node) is tree.Binary and node.left.type is node.right.type is not UNKNOWN:
         if not node.fault and node.mark in OPERATORS:  # the commonest by far
             return _binary(rewriter, node)
@@ -277,7 +278,10 @@ def _binary(rewriter: Rewriter, node: tree.Binary) -> None:
     has_room_for_a_long_chain = node.end - node.start > 2 * _LONGEST_NEST
     chain = _chain(rewriter, node) if has_room_for_a_long_chain else [node]
     if len(chain) <= _LONGEST_NEST:
-        rewriter.changes.replace(node, f"{routine(node)}(", node.left, ",", node.right, ")")
+        if not rewriter.called.takes(node):
+            rewriter.changes.replace(node, f"{routine(node)}(", node.left, ",", node.right, ")")
+        return
+    if rewriter.called.takes_chain(chain, _LONGEST_NEST):
         return
     name = f"clcompat_so_far_{node.mark_at}"
     pieces: list[Piece] = [f"({{ {rewriter.formats.stored(node.type)} {name} =", chain[-1].left]

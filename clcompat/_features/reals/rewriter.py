@@ -11,6 +11,7 @@ from ..._language.tree import Node
 from ..._language.unit import Unit
 from .formats import Formats
 from .lanewise import Lanewise
+from .large_kernels import CalledOperations
 
 
 @dataclass
@@ -19,6 +20,7 @@ class Rewriter:
     changes: Changes
     formats: Formats
     routines: Lanewise
+    called: CalledOperations
     separate: bool  # other units may call and define its functions
     refusals: list[Unsound] = field(default_factory=list)
     unresolved: set[str] = field(default_factory=set)  # built-ins that a polyfill may supply

@@ -12,6 +12,8 @@ _EFFECTS = (tree.Assignment, tree.Step, tree.StatementExpression, tree.CompoundL
 
 
 def compound(rewriter: Rewriter, node: tree.Assignment) -> None:
+    if _is_pure(node.left) and _is_pure(node.right) and rewriter.called.takes(node):
+        return
     update = rewriter.routines.update(node.mark[0], node.type, node.computed_in)
     place, before = _Place(rewriter, node.left).parts
     if not before:

@@ -7,8 +7,8 @@ CLCOMPAT_F64_INLINE int clcompat_f64_is_moderate(ulong a, uint limit) {
     return 2 * clcompat_f64_high(a) - ((1023 - limit) << 21) < limit << 22;
 }
 
-//@ clcompat_f64_add
-CLCOMPAT_F64_ROUTINE ulong clcompat_f64_any_add(ulong a, ulong b) {
+//@ clcompat_f64_general_add
+CLCOMPAT_F64_INLINE ulong clcompat_f64_general_add(ulong a, ulong b) {
     ulong x = clcompat_f64_fabs(a), y = clcompat_f64_fabs(b), big = max(x, y), small = min(x, y);
     int field = clcompat_f64_any_field(big);
     ulong flip = (long)(a ^ b) >> 63, aligned = clcompat_f64_shift_sticky(
@@ -19,6 +19,11 @@ CLCOMPAT_F64_ROUTINE ulong clcompat_f64_any_add(ulong a, ulong b) {
     ulong bits = min(clcompat_f64_pack(field - zeros - 1022, sum << zeros), CLCOMPAT_F64_INFINITY);
     ulong negative = clcompat_f64_sign_of(sum ? (x < y ? b : a) : a & b);
     return (field == 0x7ff ? (sum ? big : CLCOMPAT_F64_NAN) : (sum ? bits : 0)) | negative;
+}
+
+//@ clcompat_f64_add
+CLCOMPAT_F64_ROUTINE ulong clcompat_f64_any_add(ulong a, ulong b) {
+    return clcompat_f64_general_add(a, b);
 }
 
 CLCOMPAT_F64_INLINE ulong clcompat_f64_add(ulong a, ulong b) {
@@ -45,6 +50,11 @@ CLCOMPAT_F64_INLINE ulong clcompat_f64_add(ulong a, ulong b) {
     return clcompat_f64_any_add(a, b);
 }
 
+//@ clcompat_f64_general_sub
+CLCOMPAT_F64_INLINE ulong clcompat_f64_general_sub(ulong a, ulong b) {
+    return clcompat_f64_general_add(a, clcompat_f64_neg(b));
+}
+
 //@ clcompat_f64_sub
 CLCOMPAT_F64_INLINE ulong clcompat_f64_sub(ulong a, ulong b) {
     return clcompat_f64_add(a, clcompat_f64_neg(b));
@@ -57,8 +67,8 @@ CLCOMPAT_F64_INLINE ulong clcompat_f64_unbounded_product(ulong a, ulong b) {
     return max(x, y) | (min(x, y) ? 0 : CLCOMPAT_F64_NAN) | clcompat_f64_sign_of(a ^ b);
 }
 
-//@ clcompat_f64_mul
-CLCOMPAT_F64_ROUTINE ulong clcompat_f64_any_mul(ulong a, ulong b) {
+//@ clcompat_f64_general_mul
+CLCOMPAT_F64_INLINE ulong clcompat_f64_general_mul(ulong a, ulong b) {
     ulong big = max(clcompat_f64_fabs(a), clcompat_f64_fabs(b));
     ulong small = min(clcompat_f64_fabs(a), clcompat_f64_fabs(b));
     // If even the bigger is subnormal, the product underflows all the same.
@@ -67,6 +77,11 @@ CLCOMPAT_F64_ROUTINE ulong clcompat_f64_any_mul(ulong a, ulong b) {
     ulong bits = clcompat_f64_narrow((ulong2)(w.x | min(x.x * y.x, 1UL), w.y));
     ulong unbounded = clcompat_f64_unbounded_product(a, b);
     return big < CLCOMPAT_F64_INFINITY ? bits | clcompat_f64_sign_of(unbounded) : unbounded;
+}
+
+//@ clcompat_f64_mul
+CLCOMPAT_F64_ROUTINE ulong clcompat_f64_any_mul(ulong a, ulong b) {
+    return clcompat_f64_general_mul(a, b);
 }
 
 CLCOMPAT_F64_INLINE ulong clcompat_f64_mul(ulong a, ulong b) {
@@ -146,7 +161,7 @@ CLCOMPAT_F64_INLINE ulong clcompat_f64_fma(ulong a, ulong b, ulong c) {
     return clcompat_f64_any_fma(a, b, c);
 }
 
-//@ clcompat_f64_div
+//@ clcompat_f64_general_div
 // The quotient of wide numbers with 53 bits, exact enough to be rounded: 55 bits and a sticky one.
 CLCOMPAT_F64_INLINE ulong2 clcompat_f64_quotient(ulong2 a, ulong2 b) {
     int less = a.x < b.x;
@@ -158,7 +173,7 @@ CLCOMPAT_F64_INLINE ulong2 clcompat_f64_quotient(ulong2 a, ulong2 b) {
     return clcompat_f64_wide(a.y ^ b.y, exponent, bits);
 }
 
-CLCOMPAT_F64_ROUTINE ulong clcompat_f64_any_div(ulong a, ulong b) {
+CLCOMPAT_F64_INLINE ulong clcompat_f64_general_div(ulong a, ulong b) {
     ulong x = clcompat_f64_fabs(a), y = clcompat_f64_fabs(b), big = max(x, y);
     ulong bits = clcompat_f64_narrow(
         clcompat_f64_quotient(clcompat_f64_widen(x), clcompat_f64_widen(y)));
@@ -166,6 +181,11 @@ CLCOMPAT_F64_ROUTINE ulong clcompat_f64_any_div(ulong a, ulong b) {
     extreme = ((big > CLCOMPAT_F64_INFINITY) | (x == y)) ? big | CLCOMPAT_F64_NAN : extreme;
     int ordinary = (min(x, y) != 0) & (big < CLCOMPAT_F64_INFINITY);
     return (ordinary ? bits : extreme) | clcompat_f64_sign_of(a ^ b);
+}
+
+//@ clcompat_f64_div
+CLCOMPAT_F64_ROUTINE ulong clcompat_f64_any_div(ulong a, ulong b) {
+    return clcompat_f64_general_div(a, b);
 }
 
 CLCOMPAT_F64_INLINE ulong clcompat_f64_div(ulong a, ulong b) {
@@ -182,8 +202,8 @@ CLCOMPAT_F64_INLINE ulong clcompat_f64_div(ulong a, ulong b) {
     return clcompat_f64_any_div(a, b);
 }
 
-//@ clcompat_f64_sqrt
-CLCOMPAT_F64_ROUTINE ulong clcompat_f64_sqrt(ulong a) {
+//@ clcompat_f64_general_sqrt
+CLCOMPAT_F64_INLINE ulong clcompat_f64_general_sqrt(ulong a) {
     ulong2 w = clcompat_f64_widen(a);
     int exponent = clcompat_f64_exponent(w);
     ulong x = w.x >> (~exponent & 1);
@@ -193,3 +213,6 @@ CLCOMPAT_F64_ROUTINE ulong clcompat_f64_sqrt(ulong a) {
     root += (ulong)((exponent >> 1) + 1022) << 52;
     return a - 1 < CLCOMPAT_F64_INFINITY - 1 ? root : a > CLCOMPAT_F64_SIGN ? CLCOMPAT_F64_NAN : a;
 }
+
+//@ clcompat_f64_sqrt
+CLCOMPAT_F64_ROUTINE ulong clcompat_f64_sqrt(ulong a) { return clcompat_f64_general_sqrt(a); }

@@ -37,11 +37,14 @@ CLCOMPAT_F64_ROUTINE ulong2 clcompat_f64_wide_expm1(ulong2 w) {
     return clcompat_f64_wide_mul(w, clcompat_f64_from_fixed(ratio, 63));
 }
 
-//@ clcompat_f64_exp
-CLCOMPAT_F64_ROUTINE ulong clcompat_f64_exp(ulong a) {
+//@ clcompat_f64_general_exp
+CLCOMPAT_F64_INLINE ulong clcompat_f64_general_exp(ulong a) {
     if (clcompat_f64_isnan(a)) return clcompat_f64_quiet(a);
     return clcompat_f64_narrow(clcompat_f64_wide_exp(clcompat_f64_argument(clcompat_f64_widen(a))));
 }
+
+//@ clcompat_f64_exp
+CLCOMPAT_F64_ROUTINE ulong clcompat_f64_exp(ulong a) { return clcompat_f64_general_exp(a); }
 
 //@ clcompat_f64_scaled_exp
 // exp(a factor)

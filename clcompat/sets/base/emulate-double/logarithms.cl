@@ -72,10 +72,13 @@ CLCOMPAT_F64_INLINE ulong clcompat_f64_scaled_log(ulong a, ulong2 factor) {
     return clcompat_f64_narrow(clcompat_f64_wide_mul(w, factor));
 }
 
-//@ clcompat_f64_log
-CLCOMPAT_F64_ROUTINE ulong clcompat_f64_log(ulong a) {
+//@ clcompat_f64_general_log
+CLCOMPAT_F64_INLINE ulong clcompat_f64_general_log(ulong a) {
     return clcompat_f64_scaled_log(a, CLCOMPAT_F64_WIDE_ONE);
 }
+
+//@ clcompat_f64_log
+CLCOMPAT_F64_ROUTINE ulong clcompat_f64_log(ulong a) { return clcompat_f64_general_log(a); }
 
 //@ clcompat_f64_log2
 CLCOMPAT_F64_ROUTINE ulong clcompat_f64_log2(ulong a) {

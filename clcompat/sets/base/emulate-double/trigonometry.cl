@@ -57,15 +57,21 @@ CLCOMPAT_F64_INLINE ulong clcompat_f64_even_result(ulong a, ulong2 w) {
     return clcompat_f64_pack(clcompat_f64_exponent(w), w.x) | clcompat_f64_sign_of(w.y);
 }
 
-//@ clcompat_f64_sin
-CLCOMPAT_F64_ROUTINE ulong clcompat_f64_sin(ulong a) {
+//@ clcompat_f64_general_sin
+CLCOMPAT_F64_INLINE ulong clcompat_f64_general_sin(ulong a) {
     return clcompat_f64_odd_result(a, clcompat_f64_sine(clcompat_f64_fold(clcompat_f64_phase(a))));
 }
 
-//@ clcompat_f64_cos
-CLCOMPAT_F64_ROUTINE ulong clcompat_f64_cos(ulong a) {
+//@ clcompat_f64_sin
+CLCOMPAT_F64_ROUTINE ulong clcompat_f64_sin(ulong a) { return clcompat_f64_general_sin(a); }
+
+//@ clcompat_f64_general_cos
+CLCOMPAT_F64_INLINE ulong clcompat_f64_general_cos(ulong a) {
     return clcompat_f64_even_result(a, clcompat_f64_cosine(clcompat_f64_phase(a)));
 }
+
+//@ clcompat_f64_cos
+CLCOMPAT_F64_ROUTINE ulong clcompat_f64_cos(ulong a) { return clcompat_f64_general_cos(a); }
 
 //@ clcompat_f64_sincos
 CLCOMPAT_F64_ROUTINE ulong2 clcompat_f64_sin_and_cos(ulong a) {
