@@ -31,7 +31,7 @@ def code(text):
 
 
 def defined(text):
-    heads = r"^(?:#define |CLCOMPAT_\w+ \w+ )(\w+)"
+    heads = r"^(?:#define |CLCOMPAT_\w+ \w+ |CLCOMPAT_\w+\(|typedef .*\} )(\w+)"
     return set(re.findall(heads, text, flags=re.MULTILINE))
 
 

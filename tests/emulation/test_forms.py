@@ -11,6 +11,7 @@ import clcompat
 
 from ..drivers import DRIVERS
 from ..worker import Worker
+from .sizes import every_kernel_large
 
 SOURCE = (Path(__file__).parent / "forms.cl").read_text()
 # Intel cannot link these for halves.
@@ -60,11 +61,20 @@ def wanted():
 @pytest.mark.parametrize("real", TYPES)
 def test_each_form_gives_the_hardwares_bits(queue, real, wanted):
     clcompat.configure(queue.context, {"enable": [f"emulate-{real}"]})
-    got = results(queue, real)
+    assert_same(results(queue, real), wanted[real])
+
+
+def test_so_does_each_form_in_a_large_kernel(queue, wanted):
+    clcompat.configure(queue.context, {"enable": ["emulate-double"]})
+    with every_kernel_large():
+        assert_same(results(queue, "double", "// large\n"), wanted["double"])
+
+
+def assert_same(got, wanted):
     assert sum(map(len, got.values())) > 100
     differing = [
         (kernel, index, ours, theirs)
-        for kernel, listed in wanted[real].items()
+        for kernel, listed in wanted.items()
         for index, (ours, theirs) in enumerate(zip(got[kernel], listed, strict=True))
         if ours != theirs
     ]

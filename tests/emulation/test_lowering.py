@@ -7,8 +7,10 @@ import pytest
 from clcompat._catalogue.library import Library
 from clcompat._features.reals.formats import Formats
 from clcompat._features.reals.lanewise import Lanewise
+from clcompat._features.reals.large_kernels import CalledOperations, large_functions
 from clcompat._features.reals.lowering import lower
 from clcompat._features.reals.rewriter import Rewriter
+from clcompat._features.reals.steering import steer_calls
 from clcompat._language.printer import Changes
 from clcompat._language.types import DOUBLE, HALF
 from clcompat._passes.editing.routines import Routines
@@ -18,11 +20,14 @@ from ..language.reading import unit_of
 OVERLOAD = "__attribute__((overloadable))"
 
 
-def lowered(source):
+def lowered(source, large_from=0):
     unit, formats = unit_of(source), Formats(frozenset({DOUBLE, HALF}))
     routines = Routines(Library(["//@ clcompat_f64_sqrt\n"]))
-    rewriter = Rewriter(unit, Changes(unit), formats, Lanewise(formats, routines), False)
+    changes, large = Changes(unit), large_functions(unit, large_from, separate=False)
+    called = CalledOperations(changes, routines, large, is_chained=True)
+    rewriter = Rewriter(unit, changes, formats, Lanewise(formats, routines), called, False)
     lower(rewriter)
+    steer_calls(changes, routines, large, separate=False)
     text = "".join(token.text for token in rewriter.changes.result().tokens)
     return re.sub(r"_\d+", "", text).replace("clcompat_", "$"), list(map(str, rewriter.refusals))
 
@@ -58,6 +63,33 @@ def lowered(source):
 )
 def test_lowers(before, after):
     assert lowered(before) == (after.replace(" ", ""), [])
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        (
+            "kernel void k(double x) { x += x * x; x = sqrt(x) * (x - x); }",
+            "kernel void k($double x) { (x = $chained_add(x, $chained_mul(x, x)).bits);"
+            "x = $chained_mul($chained_sqrt(x), ($chained_sub(x, x))).bits; }",
+        ),
+        (  # what a small kernel reaches keeps its form
+            "double f(double x) { return x * x; } kernel void s(double x) { f(x); }"
+            "kernel void k(double x) { x = f(x) / x; }",
+            "__attribute__((__always_inline__, __internal_linkage__))"
+            "$double f($double x) { return $mul(x, x); } kernel void s($double x) { f(x); }"
+            "kernel void k($double x) { x = $chained_div(f(x), x).bits; }",
+        ),
+        (
+            "__attribute__((noinline)) void f(double x) {} kernel void k(double x) { f(x / x / x); }",
+            "__attribute__((noinline)) void f($double x) {}"
+            "kernel void k($double x) { (f($chained_div($chained_div(x, x), x).bits), $nothing()); }",
+        ),
+    ],
+)
+def test_lowers_a_large_kernel(before, after):
+    text, refusals = lowered(before, large_from=2)
+    assert (text.replace("$f64_", "$"), refusals) == (after.replace(" ", ""), [])
 
 
 @pytest.mark.parametrize(

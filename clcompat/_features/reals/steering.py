@@ -27,11 +27,11 @@ def steer_calls(changes: Changes, routines: Routines, large: list[Symbol], separ
         if is_plain and len(function.declarations) == 1 and not separate:
             attributes += ", __internal_linkage__"  # so that no copy is left for Mesa to read
         changes.lead(unit.definitions[function].specifiers, f"__attribute__(({attributes}))")
-    for function in reached:
-        for call in graph.calls[function]:
-            if call.function in graph.calls and call.function not in inlined:
-                if call.type == types.VOID or _is_discarded(unit, call):
-                    changes.wrap(call, "(", f", {routines.require('clcompat_f64_nothing')}())")
+    kept = {function for function in reached if function not in inlined}
+    calls = [call for function in reached for call in graph.calls[function] if call.function in kept]
+    for call in calls:
+        if call.type == types.VOID or _is_discarded(unit, call):
+            changes.wrap(call, "(", f", {routines.require('clcompat_f64_nothing')}())")
 
 
 def _small_functions(graph: CallGraph, functions: list[Symbol]) -> dict[Symbol, int]:

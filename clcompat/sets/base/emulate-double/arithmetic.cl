@@ -161,7 +161,7 @@ CLCOMPAT_F64_INLINE ulong clcompat_f64_fma(ulong a, ulong b, ulong c) {
     return clcompat_f64_any_fma(a, b, c);
 }
 
-//@ clcompat_f64_general_div
+//@ clcompat_f64_quotient
 // The quotient of wide numbers with 53 bits, exact enough to be rounded: 55 bits and a sticky one.
 CLCOMPAT_F64_INLINE ulong2 clcompat_f64_quotient(ulong2 a, ulong2 b) {
     int less = a.x < b.x;
@@ -173,6 +173,7 @@ CLCOMPAT_F64_INLINE ulong2 clcompat_f64_quotient(ulong2 a, ulong2 b) {
     return clcompat_f64_wide(a.y ^ b.y, exponent, bits);
 }
 
+//@ clcompat_f64_general_div
 CLCOMPAT_F64_INLINE ulong clcompat_f64_general_div(ulong a, ulong b) {
     ulong x = clcompat_f64_fabs(a), y = clcompat_f64_fabs(b), big = max(x, y);
     ulong bits = clcompat_f64_narrow(
