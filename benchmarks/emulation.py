@@ -18,7 +18,13 @@ from . import sources, table
 from .sampling import Sampler, alternate, seconds
 
 _MOST = {"polynomial": 40, "axpb": 2}
-_LIBRARY = "__kernel void k{}(__global {} *x) {{ *x = exp(x[1]) + log(x[2]) + sin(x[3]); }}"
+_STEP = "case {0}: v = v * {0}.5f + sqrt(1 + v * v) / ({0}.25f + w); w = w / 2 + cos(v); break;"
+_BUILT = {  # the bodies of kernels
+    "exp, log and sin": "*x = exp(x[1]) + log(x[2]) + sin(x[3]);",
+    "300 operations": "real v = x[0], w = x[1]; for (int n = 0; n < x[2]; n++) switch (n) {"
+    + "".join(map(_STEP.format, range(30)))
+    + "} x[0] = v + w;",
+}
 
 
 def _queue(device: Any, forced: str = "") -> Any:
@@ -63,13 +69,14 @@ def _compared(
     return alternate(samplers[0], samplers[1], 15 * effort)["run"]
 
 
-def _builds(device: Any, real: str, forced: str = "") -> Sampler:
+def _builds(device: Any, body: str, real: str, forced: str = "") -> Sampler:
     """With the first launch, since some drivers finish their work only then."""
     queue, context = _queue(device, forced)
     buffer = pyopencl.Buffer(context, pyopencl.mem_flags.COPY_HOST_PTR, hostbuf=np.ones(4))
 
     def build_and_run() -> None:
-        (kernel,) = _kernels(context, _LIBRARY.format(uuid.uuid4().hex, real)).values()
+        head = f"typedef {real} real; __kernel void k{uuid.uuid4().hex}(__global real *x)"
+        (kernel,) = _kernels(context, f"{head} {{ {body} }}").values()
         kernel(queue, (1,), None, buffer).wait()
 
     while True:
@@ -92,9 +99,11 @@ def rows(device: Any, effort: float) -> Iterator[str]:
         yield table.ratio(
             f"Doubles against floats: {name}", pair, _MOST.get(name) if is_gpu else None
         )
-    builds = partial(_builds, device, "float"), partial(_builds, device, "double", "emulate-double")
-    pair = alternate(*builds, 5 * effort)["build"]
-    yield table.ratio("Doubles against floats: building exp, log and sin", pair, 5)
+    for name, body in _BUILT.items():
+        builds = partial(_builds, device, body)
+        twins = partial(builds, "float"), partial(builds, "double", "emulate-double")
+        pair = alternate(*twins, 5 * effort)["build"]
+        yield table.ratio(f"Doubles against floats: building {name}", pair, 5)
     queue, context = _queue(device, "emulate-half")
     by_hand = _kernels(theirs, sources.read("halves"), "-DBY_HAND")
     halves, data = _kernels(context, sources.read("halves")), data.astype(np.float16)

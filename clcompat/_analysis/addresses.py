@@ -136,11 +136,8 @@ def may_become_numbers(unit: Unit, scopes: Sequence[tree.Node]) -> bool:
         for node in tree.walk(scope):
             if isinstance(node, tree.Asm) or _shows_a_pointer(unit, node):
                 return True
-    return any(
-        isinstance(tag.type, types.Record) and tag.type.keyword == "union" and _has_pointer(tag.type)
-        for tag in unit.symbols
-        if tag.kind == "tag"
-    )
+    records = [tag.type for tag in unit.symbols if isinstance(tag.type, types.Record)]
+    return any(record.keyword == "union" and _has_pointer(record) for record in records)
 
 
 def _shows_a_pointer(unit: Unit, node: tree.Node) -> bool:

@@ -15,7 +15,7 @@ def drop_unused_functions(unit: Unit, target: Target) -> Unit:
     """It goes by names, so any mention keeps a function: in sizeof, or in an attribute's string."""
     if target.separate:
         return unit
-    helpers = {
+    helpers: dict[tree.Node, str] = {
         definition: function.name
         for function, definition in unit.definitions.items()
         if not function.is_kernel

@@ -22,7 +22,9 @@ EXACT = [
     "sqrt(a * b)",
     "a" + " + b - a * b" * 20,  # which is cut into statements
 ]
-OTHERS = [f"{name}({operand})" for name in ("sin", "cos", "exp", "log") for operand in ("a", "a * b")]
+OTHERS = [
+    f"{name}({operand})" for name in ("sin", "cos", "exp", "log") for operand in ("a", "a * b")
+]
 SPECIAL = [0.0, -0.0, 1.0, -1.0, np.inf, -np.inf, np.nan, 5e-324, 2.0**-1022, 1.7e308, 3.0, 0.1]
 
 

@@ -81,9 +81,11 @@ def test_lowers(before, after):
             "kernel void k($double x) { x = $chained_div(f(x), x).bits; }",
         ),
         (
-            "__attribute__((noinline)) void f(double x) {} kernel void k(double x) { f(x / x / x); }",
+            "__attribute__((noinline)) void f(double x) {}"
+            "kernel void k(double x) { f(x / x / x); }",
             "__attribute__((noinline)) void f($double x) {}"
-            "kernel void k($double x) { (f($chained_div($chained_div(x, x), x).bits), $nothing()); }",
+            "kernel void k($double x) {"
+            "(f($chained_div($chained_div(x, x), x).bits), $nothing()); }",
         ),
     ],
 )

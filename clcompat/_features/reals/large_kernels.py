@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from ..._analysis.calls import CallGraph
+from ..._analysis.calls import CallGraph, callees_of
 from ..._language import tree
 from ..._language.printer import Changes, Piece
 from ..._language.symbols import BuiltIn, Symbol
@@ -26,27 +26,27 @@ def large_functions(unit: Unit, large_from: int, separate: bool) -> list[Symbol]
     """The functions that only large kernels reach, each after its callees."""
     if not large_from:
         return []
-    operations = list(_basic_operations(unit))
-    if len(operations) < large_from:
-        return []
     graph = CallGraph(unit)
-    counts = {
-        function: len(tree.within(definition, operations))
-        for function, definition in unit.definitions.items()
-    }
-    large, small = [], set()
-    for entry in graph.entries(separate):
-        reached = graph.reached_from([entry])
-        if sum(counts.get(function, 0) for function in reached) >= large_from:
-            large.append(entry)
-        else:
-            small.update(reached)
-    reached = graph.reached_from(large)
-    return [function for function in reached if function in counts and function not in small]
+    entries = graph.entries(separate)
+    sizes = _sizes(graph, entries)
+    small = set(graph.reached_from(entry for entry in entries if sizes[entry] < large_from))
+    return [function for function in sizes if function not in small]
+
+
+def _sizes(graph: CallGraph, entries: list[Symbol]) -> dict[Symbol, int]:
+    """How many basic operations each function that is reached would have with all calls inlined."""
+    operations = list(_basic_operations(graph.unit))
+    sizes: dict[Symbol, int] = {}
+    for function in graph.reached_from(entries):
+        if function in graph.calls:
+            own = tree.within(graph.unit.definitions[function], operations)
+            callees = [callee for call in graph.calls[function] for callee in callees_of(call)]
+            sizes[function] = len(own) + sum(sizes.get(callee, 0) for callee in callees)
+    return sizes
 
 
 def _basic_operations(unit: Unit) -> Iterator[Expression]:
-    for node in unit.every(tree.Binary, tree.Assignment, tree.Call):
+    for node in unit.every(tree.Pair, tree.Call):
         match node:
             case _ if node.type is not DOUBLE or node.fault:
                 pass

@@ -6,7 +6,7 @@ multiply. And it keeps nearly every other function, though each costs it a walk 
 
 from __future__ import annotations
 
-from ..._analysis.calls import CallGraph
+from ..._analysis.calls import CallGraph, callees_of
 from ..._language import tree, types
 from ..._language.printer import Changes
 from ..._language.symbols import Symbol
@@ -28,7 +28,9 @@ def steer_calls(changes: Changes, routines: Routines, large: list[Symbol], separ
             attributes += ", __internal_linkage__"  # so that no copy is left for Mesa to read
         changes.lead(unit.definitions[function].specifiers, f"__attribute__(({attributes}))")
     kept = {function for function in reached if function not in inlined}
-    calls = [call for function in reached for call in graph.calls[function] if call.function in kept]
+    calls = [
+        call for function in reached for call in graph.calls[function] if call.function in kept
+    ]
     for call in calls:
         if call.type == types.VOID or _is_discarded(unit, call):
             changes.wrap(call, "(", f", {routines.require('clcompat_f64_nothing')}())")
@@ -40,9 +42,9 @@ def _small_functions(graph: CallGraph, functions: list[Symbol]) -> dict[Symbol, 
     for function in functions:
         body = graph.unit.definitions[function].body
         if body and not function.is_kernel and not _has_attribute(function):
-            callees = [call.function for call in graph.calls[function]]
+            callees = [callee for call in graph.calls[function] for callee in callees_of(call)]
             size = body.end - body.start
-            size += sum(sizes.get(callee, 0) for callee in callees if isinstance(callee, Symbol))
+            size += sum(sizes.get(callee, 0) for callee in callees)
             if size <= _MOST_TOKENS:
                 sizes[function] = size
     return sizes

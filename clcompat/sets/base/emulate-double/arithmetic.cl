@@ -38,14 +38,14 @@ CLCOMPAT_F64_INLINE ulong clcompat_f64_add(ulong a, ulong b) {
     ulong sum = (clcompat_f64_significand(big) << 10) + (aligned.y | (aligned.x != 0));
     // Only the high words were compared, so the sum may be negative, but then it is small.
     uint top = clcompat_f64_high(sum);
-    if (clcompat_f64_is_moderate(big, 950u) & (top - 1 < 0xffffefff)) {
-        int zeros = clz(top);
-        uint high = clcompat_f64_funnel(top, (uint)sum, zeros), low = (uint)sum << zeros;
-        return clcompat_f64_round_even(
-            (clcompat_f64_high(big) & 0xfff00000) - (zeros << 20) + (high >> 11),
-            clcompat_f64_funnel(high, low, 21),
-            low << 21);
-    }
+    int zeros = clz(top);
+    uint high = clcompat_f64_funnel(top, (uint)sum, zeros), low = (uint)sum << zeros;
+    ulong bits = clcompat_f64_round_even(
+        (clcompat_f64_high(big) & 0xfff00000) - (zeros << 20) + (high >> 11),
+        clcompat_f64_funnel(high, low, 21),
+        low << 21);
+    // On a GPU, it is quicker to test last than to branch around the work.
+    if (clcompat_f64_is_moderate(big, 950u) & (top - 1 < 0xffffefff)) return bits;
 #endif
     return clcompat_f64_any_add(a, b);
 }
@@ -86,16 +86,16 @@ CLCOMPAT_F64_ROUTINE ulong clcompat_f64_any_mul(ulong a, ulong b) {
 
 CLCOMPAT_F64_INLINE ulong clcompat_f64_mul(ulong a, ulong b) {
 #ifdef CLCOMPAT_F64_SHORTCUTS
-    if (clcompat_f64_is_moderate(a, 511u) & clcompat_f64_is_moderate(b, 511u)) {
-        ulong2 p = clcompat_f64_product(clcompat_f64_significand(a), clcompat_f64_significand(b));
-        uint carry = clcompat_f64_high(p.y) >> 9, n = 12 - carry;
-        uint high = clcompat_f64_funnel(clcompat_f64_high(p.y), (uint)p.y, n);
-        uint low = clcompat_f64_funnel((uint)p.y, clcompat_f64_high(p.x), n);
-        // The sign bits add up like the fields, and what they carry falls off the end.
-        high += (clcompat_f64_high(a) & 0xfff00000) + (clcompat_f64_high(b) & 0xfff00000)
-            + ((carry - 1024) << 20);
-        return clcompat_f64_round_even(high, low, clcompat_f64_high(p.x) << n | min((uint)p.x, 1u));
-    }
+    ulong2 p = clcompat_f64_product(clcompat_f64_significand(a), clcompat_f64_significand(b));
+    uint carry = clcompat_f64_high(p.y) >> 9, n = 12 - carry;
+    uint high = clcompat_f64_funnel(clcompat_f64_high(p.y), (uint)p.y, n);
+    uint low = clcompat_f64_funnel((uint)p.y, clcompat_f64_high(p.x), n);
+    // The sign bits add up like the fields, and what they carry falls off the end.
+    high += (clcompat_f64_high(a) & 0xfff00000) + (clcompat_f64_high(b) & 0xfff00000)
+        + ((carry - 1024) << 20);
+    uint rest = clcompat_f64_high(p.x) << n | min((uint)p.x, 1u);
+    ulong bits = clcompat_f64_round_even(high, low, rest);
+    if (clcompat_f64_is_moderate(a, 511u) & clcompat_f64_is_moderate(b, 511u)) return bits;
 #endif
     return clcompat_f64_any_mul(a, b);
 }
