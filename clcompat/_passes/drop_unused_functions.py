@@ -15,7 +15,7 @@ def drop_unused_functions(unit: Unit, target: Target) -> Unit:
     """It goes by names, so any mention keeps a function: in sizeof, or in an attribute's string."""
     if target.separate:
         return unit
-    helpers: dict[tree.Node, str] = {
+    helpers = {
         definition: function.name
         for function, definition in unit.definitions.items()
         if not function.is_kernel
@@ -23,7 +23,8 @@ def drop_unused_functions(unit: Unit, target: Target) -> Unit:
     mentioned: dict[str, set[str]] = defaultdict(set)  # by each helper; by all the rest under ""
     for item in unit.root.items:
         words = {text.strip('"') for text in unit.texts[item.start : item.end]}
-        mentioned[helpers.get(item, "")] |= words - _prototyped(item)
+        helper = helpers.get(item, "") if isinstance(item, tree.Declaration) else ""
+        mentioned[helper] |= words - _prototyped(item)
     used, waiting = {""}, [""]
     while waiting:
         new = (mentioned.keys() & mentioned[waiting.pop()]) - used
