@@ -64,6 +64,7 @@ def test_each_form_gives_the_hardwares_bits(queue, real, wanted):
     assert_same(results(queue, real), wanted[real])
 
 
+@pytest.mark.drivers("pocl7", "intel", "mesa25", "mesa26", "nvidia")
 def test_so_does_each_form_in_a_large_kernel(queue, wanted):
     clcompat.configure(queue.context, {"enable": ["emulate-double"]})
     with every_kernel_large():
