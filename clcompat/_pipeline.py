@@ -71,6 +71,7 @@ from ._passes.drop_forced_inlining import drop_forced_inlining
 from ._passes.drop_idle_sub_group_sizes import drop_idle_sub_group_sizes
 from ._passes.drop_kernel_inline import drop_kernel_inline
 from ._passes.drop_pragmas import drop_pragmas
+from ._passes.drop_unused_functions import drop_unused_functions
 from ._passes.fence_struct_copies import fence_struct_copies
 from ._passes.fill_byte_arrays import fill_byte_arrays
 from ._passes.fill_packed_structs import fill_packed_structs
@@ -122,6 +123,7 @@ def _with_library(name: str, transform: Transform) -> Pass[Decision]:
 
 # In the order in which they run.
 PASSES: tuple[Pass[Decision], ...] = (
+    Pass("drop-unused-functions", drop_unused_functions),
     Pass("drop-pragmas", drop_pragmas, decide=pragmas.decide),
     Pass("complete-labels", complete_labels),
     Pass("declare-functions", declare_functions),

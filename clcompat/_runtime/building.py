@@ -200,7 +200,10 @@ class Builder:
         known = recipes.recall(folder, key, request.source)
         result = self._follow(known, step) if known else None
         if result is None:
-            result = self._work_out(request, compiler, self.settings.catalogue)
+            from . import collector
+
+            with collector.paused_for(request.source):
+                result = self._work_out(request, compiler, self.settings.catalogue)
         if result.binaries and self.settings.is_as_installed():
             binaries = self._worth_storing(result, has_failed=bool(known)) if use_binaries else ()
             recipe = result.recipe._replace(binaries=binaries)

@@ -24,6 +24,14 @@ FLOAT = "kernel void k(global float *o)"
 
 # For each pass: the names that it is given, the text before, and the text after.
 CHANGED = {
+    "drop-unused-functions": [
+        (
+            "",
+            "int a(); int a() { return 1; } int b() { return a(); } int c() { return 3; }"
+            "kernel void k(global int *o) { *o = sizeof c(); }",
+            "int a(); int c() { return 3; } kernel void k(global int *o) { *o = sizeof c(); }",
+        )
+    ],
     "isolate-kernel": [
         (
             "",
@@ -773,7 +781,11 @@ REFUSED = [
         "cannot tell",
     ),
     ("specialise-pointers", f"{INT} {{ int n, *p = *o ? o : &n; }}", "__global memory at times"),
-    ("specialise-pointers", "kernel void k(ulong a) { *(int *)a = 1; }", "give this pointer"),
+    (
+        "specialise-pointers",
+        'kernel void k(ulong a) { __asm__(""); *(int *)a = 1; }',
+        "give this pointer",
+    ),
     ("specialise-pointers", f"{INT} {{ int *p; *(long *)&p = 4; *p = *o; }}", "own bytes"),
     (
         "specialise-pointers",

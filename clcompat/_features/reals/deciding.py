@@ -15,6 +15,7 @@ from ..._language import options
 from ..._language.dialect import SINGLE_CONSTANTS
 from ..._language.errors import Refusal, Unreadable
 from ..._passes.drop_pragmas import drop_pragmas
+from ..._passes.drop_unused_functions import drop_unused_functions
 from . import doubles, halves
 from .emulation import lower
 
@@ -32,6 +33,7 @@ _OF_HALVES = re.compile(
 _TAKES_POINTERS = re.compile(r"v(?:load|store)\d+|async_work_group_\w+|prefetch")
 _TOKEN = re.compile(r"\.?\d(?:[eEpP][+-]|[\w.])*|\w+")  # a number or a name
 _ATOMICS = "cl_khr_int64_base_atomics"
+_MANY_TOKENS = 20_000  # from here on, unused functions cost more than the pass that drops them
 
 
 def emulate_double(draft: Draft, job: Job) -> Draft:
@@ -135,6 +137,8 @@ def _emulated(start: Draft, job: Job, type_name: str, detector: Detector) -> Dra
             guard=action.guard,
         )
     )
+    if type_name == "double" and len(parsing.written(draft).tokens) >= _MANY_TOKENS:
+        draft = with_pass(draft, job, drop_unused_functions)
     unresolved = lower(draft, parsing.rewritten(draft)).unresolved
     if "atomic_double" in unresolved:
         _refuse_without_wide_atomics(draft, job)
