@@ -10,12 +10,14 @@ from clcompat._tools.doctor import reproducer
 
 from .judging import judge
 
-_FOUND = [
-    pair
+_FILES = {
+    path.name: tomllib.loads(path.read_text(encoding="utf-8"))
     for path in sorted(Path(__file__).parent.glob("*.toml"))
-    for pair in tomllib.loads(path.read_text(encoding="utf-8")).items()
-]
+}
+_FOUND = [pair for cases in _FILES.values() for pair in cases.items()]
 CASES = dict(_FOUND)
+# A GPU that has warps of its own may hang on some of warp_forms.toml without these.
+FOR_WARPS = {"enable": ["lock-step", "divergent-barrier"]}
 # The workaround that refuses each, since they may reach local memory at two widths.
 REFUSED_ON_ZINK = {
     "atomic-64-result-unused": "emulate-64-bit-atomics",
@@ -35,7 +37,8 @@ def test_case(queue, driver, name):
     case = CASES[name]
     if driver.name == "zink" and name in REFUSED_ON_ZINK:
         case = {**case, "or_error": rf"\[{REFUSED_ON_ZINK[name]}[],]"}
-    assert judge(queue.device, case) == ""
+    is_forced = name in _FILES["warp_forms.toml"] and driver.name in ("nvidia", "amd")
+    assert judge(queue.device, case, FOR_WARPS if is_forced else None) == ""
 
 
 def test_no_case_hides_one_of_another_file():

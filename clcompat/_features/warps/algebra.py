@@ -57,6 +57,10 @@ class Algebra:
     def varies(self, term: Term) -> bool:
         return any(map(self.is_varying, term.atoms()))
 
+    def is_opaque(self, atom: Atom) -> bool:
+        """Whether it may be made from anything, as the contents of a private array may."""
+        return atom.operation == "unknown" and not atom.operands and self.is_varying(atom)
+
     def unknown(self, *operands: Term, operation: str = "unknown") -> Term:
         """A new value, which is the same for all work-items if these are."""
         atom = Atom(operation, loop=self.loop)

@@ -71,7 +71,7 @@ class Access(Event):
     statements: tuple[Arrival, ...]  # those that it is in, from the kernel's outermost
     loop: Turns | None
     value: Term  # what it reads or writes
-    only_tries: bool = False  # an atomic that writes a constant, as one does to take a lock
+    only_tries: bool = False  # an atomic that changes nothing if it is repeated, as to take a lock
 
     @property
     def is_write(self) -> bool:
@@ -95,6 +95,14 @@ class Access(Event):
         return not -self.size < self.offset - other.offset < other.size
 
 
+class GlobalAccess(NamedTuple):
+    """A store to global memory or a poll of it, which may be to a lock. It is on no path."""
+
+    access: Access
+    barriers: int  # how many come before it in the trace
+    local_accesses: int  # likewise
+
+
 @dataclass
 class Trace:
     """The accesses of one kernel, with those of each call of a helper, in the order of the text."""
@@ -102,9 +110,11 @@ class Trace:
     function: Symbol
     algebra: Algebra = field(default_factory=Algebra)
     accesses: list[Access] = field(default_factory=list)
+    global_accesses: list[GlobalAccess] = field(default_factory=list)
     required_shape: Sequence[int] = ()
     has_unseen_reads: bool = False  # it may read local memory other than by these accesses
     asked: set[int] = field(default_factory=set)  # the dimensions of the local ids that it asks for
+    named: set[int] = field(default_factory=set)  # those of any ids, also in helpers not followed
 
     @property
     def dimensions(self) -> set[int]:

@@ -31,7 +31,7 @@ class Hazards:
         self.trace = trace
         self._overlaps, self._witnesses = Overlaps(trace), Witnesses(trace)
         self._in_step: set[Atom | None] = set()  # memory that the kernel is known to use so
-        self._retried = _reads_for_an_exchange(trace)
+        self.retried = _reads_for_an_exchange(trace)
 
     @cached_property
     def suspects(self) -> list[Hazard]:
@@ -50,7 +50,9 @@ class Hazards:
 
     def _is_suspect(self, pair: Hazard) -> bool:
         earlier, later, crossed = pair[:3]
-        if {earlier, later} <= self._retried or (earlier.is_atomic and later.is_atomic):
+        if {earlier, later} <= self.retried:
+            return False
+        if all(access.is_atomic and access.is_write for access in (earlier, later)):
             return False
         is_watched = earlier.is_volatile or later.is_volatile or pair.is_fenced
         if is_watched or not self._in_step.isdisjoint((earlier.memory, later.memory)):

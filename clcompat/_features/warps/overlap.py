@@ -27,7 +27,10 @@ class Overlaps:
     def _ids(self, *accesses: Access) -> list[Atom]:
         """Those in which two work-items may differ. In any other, they would do the same."""
         terms = [term for access in accesses for term in (access.address, *access.guard)]
-        mentioned = {atom.detail for atom in sources(terms) if atom.operation == "id"}
+        atoms = sources(terms)
+        mentioned = {atom.detail for atom in atoms if atom.operation == "id"}
+        if any(map(self._algebra.is_opaque, atoms)):
+            mentioned |= self._trace.named
         shape = self._trace.required_shape
         return [
             self._algebra.ids[dimension]
@@ -85,7 +88,7 @@ class Overlaps:
         if any(atom.operation == "ticket" for atom in strides):
             if len(strides) > 1 or others:
                 return False
-        elif not strides or not strides.keys() >= set(self._ids(earlier)):
+        elif not strides or not strides.keys() >= set(self._ids(earlier, later)):
             return False
         if len(set(strides.values())) < len(strides):
             return False

@@ -13,11 +13,13 @@ _numbers = count()
 
 @dataclass(eq=False)
 class Turns:
-    """A loop, in one call of its function."""
+    """A loop, in one call of its function. Gotos may make one of several adjacent statements."""
 
-    node: Node
+    node: Node  # its first statement
+    last: Node
     outer: Turns | None
     depth: int  # how many of an access's places lie around the loop, or are the loop itself
+    is_of_gotos: bool = False
     test: Term | None = None  # that lets a turn begin, or for `do` the next
     has_barrier: bool = False
     has_fence: bool = False

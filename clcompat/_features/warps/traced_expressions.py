@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Hashable
 from typing import Literal
 
 from ..._analysis.calls import built_in_name
@@ -13,7 +14,7 @@ from ..._language.symbols import Symbol
 from ..._language.tree import Expression, Node
 from ..._language.types import Array, Pointer, Qualifiers, Type, Vector
 from ..._language.unit import Unit
-from .events import Access, Arrival, Barrier, Event, Fence, Place, Trace
+from .events import Access, Arrival, Barrier, Event, Fence, GlobalAccess, Place, Trace
 from .paths import Path, joined
 from .terms import ONE, ZERO, Atom, Term, memory_of, nest_of
 from .work_groups import BARRIERS
@@ -25,6 +26,8 @@ FENCES = (
 _ATOMIC = re.compile(r"(?:atom|atomic|__sync|__atomic)_\w+")
 _EXCHANGE = re.compile(r".*(?:xchg|exchange|test_and_set).*")
 _VECTOR_ACCESS = re.compile(r"v(load|store)a?(?:_half)?(\d*)(?:_rt.)?")
+_WITH_A_SECOND_RESULT = ("fract", "frexp", "lgamma_r", "modf", "remquo", "sincos")
+_CONVERSION = re.compile(r"convert_u?(?:char|short|int|long)")
 _OF_A_DIMENSION = re.compile(r"get_(?:(?:local|global|group)_id|(?:enqueued_)?local_size)")
 _ANY_SIZE = 2**20  # of a type whose layout is not known
 
@@ -40,6 +43,7 @@ class TracedExpressions:
         self.before_barriers: list[Event] = []  # the event that each has followed
         self._memory: dict[Symbol, Term] = {}
         self._is_followed: dict[Symbol, bool] = {}
+        self._parts: dict[Symbol, dict[Hashable, Term]] = {}  # by their lanes or fields
 
     def call_of_helper(self, call: tree.Call, arguments: list[Term]) -> Term:
         raise NotImplementedError
@@ -61,6 +65,46 @@ class TracedExpressions:
             )
         return self._is_followed[variable]
 
+    def declare(self, variable: Symbol | None, initialiser: Expression | None) -> None:
+        """Read the declaration of a variable."""
+        if variable and initialiser and (parts := self._fixed_parts(variable, initialiser)):
+            self._parts[variable] = {key: self.value(part) for key, part in parts.items()}
+            return
+        value = self.value(initialiser) if initialiser else None
+        if variable and self.is_followed(variable):
+            self.path.values[variable] = value or self.algebra.anything()
+
+    def _fixed_parts(self, variable: Symbol, initialiser: Expression) -> dict[Hashable, Expression]:
+        """The integers that a vector or a struct is made of, if it never changes, as ids do not."""
+        keys: list[Hashable]
+        match tree.bare(initialiser), variable.type:
+            case (tree.VectorLiteral(items=items) | tree.Braces(items=items), Vector() as vector):
+                is_plain = tree.bare(initialiser).type == vector and types.is_integer(
+                    vector.element
+                )
+                keys = list(range(types.width_of(vector))) if is_plain else []
+                goals: list[Type] = [vector.element for _ in keys]
+            case tree.Braces(items=items), types.Record(fields=fields) if fields:
+                keys, goals = list(fields), [field.type for field in fields]
+            case _:
+                return {}
+        if len(items) != len(keys) or variable.storage.space != "private":
+            return {}
+        if any(
+            isinstance(item, tree.Designated) or not types.is_integer(item.type) for item in items
+        ):
+            return {}
+        if not all(types.is_integer(goal) and types.bits_of(goal) >= 32 for goal in goals):
+            return {}
+        is_fixed = uses_of(self.unit, variable).isdisjoint(("write", "address"))
+        return dict(zip(keys, items, strict=True)) if is_fixed else {}
+
+    def _fixed_part(self, member: tree.Member) -> Term | None:
+        whole, keys = tree.bare(member.operand), [*member.lanes, *member.path]
+        if isinstance(whole, tree.Name) and whole.symbol in self._parts and len(keys) == 1:
+            return self._parts[whole.symbol].get(keys[0])
+        return None
+
     def _size(self, type_: Type) -> int | None:
         found = layout.of(type_, self.unit.dialect)
         return found.size if found else None
@@ -80,6 +124,8 @@ class TracedExpressions:
                 number := self.unit.context.folder.integer(node)
             ) is not None:
                 return Term.of(number)
+            case tree.Member() if part := self._fixed_part(node):
+                return part
             case Expression(storage=Qualifiers()) if _is_in_memory(node):
                 address = self._address(node)
                 return address if isinstance(node.type, Array) else self._load(node, node, address)
@@ -220,29 +266,42 @@ class TracedExpressions:
         return value
 
     def _access(
-        self, place: Place, storage: Qualifiers, address: Term, size: int, value: Term
+        self,
+        place: Place,
+        storage: Qualifiers,
+        address: Term,
+        size: int,
+        value: Term,
+        is_atomic: bool = False,
     ) -> Access | None:
-        """Note an access, if it may be to local memory."""
+        """Note an access, if it may be to local memory, or to a lock in global memory."""
         if storage.space in ("generic", ""):
             is_local = storage.volatile or memory_of(address) is not None
+            self.trace.has_unseen_reads |= not (is_local and self.path.is_live)
         else:
             is_local = storage.space == "local"
-        if not (is_local and self.path.is_live):
-            self.trace.has_unseen_reads |= storage.space in ("generic", "")
+        may_be_to_a_lock = storage.space == "global" and (
+            storage.volatile or is_atomic or place.before == "store"
+        )
+        if not (self.path.is_live and (is_local or may_be_to_a_lock)):
             return None
         access = Access(
             place,
             address,
             size,
             is_volatile=storage.volatile,
-            is_atomic=False,
+            is_atomic=is_atomic,
             guard=self.path.guard,
             statements=self.statements,
             loop=self.algebra.loop,
             value=value,
         )
-        self.happen(access)
-        self.trace.accesses.append(access)
+        if is_local:
+            self.happen(access)
+            self.trace.accesses.append(access)
+        else:
+            counts = len(self.before_barriers), len(self.trace.accesses)
+            self.trace.global_accesses.append(GlobalAccess(access, *counts))
         return access
 
     def _update(self, node: tree.Assignment | tree.Step) -> Term:
@@ -295,12 +354,30 @@ class TracedExpressions:
             return self._atomic(call, name, arguments)
         elif (match := _VECTOR_ACCESS.fullmatch(name)) and len(arguments) > 1:
             return self._vector_access(call, match[1] == "store", int(match[2] or 1), arguments)
+        elif _CONVERSION.fullmatch(name) and len(arguments) == 1:
+            return self._converted(arguments[0], call.arguments[0].type, call.type)
         elif types.is_integer(call.type) and (known := self._arithmetic(name, arguments)):
             return known
+        elif name in _WITH_A_SECOND_RESULT and arguments:
+            self._second_result(call, arguments)
         self.note_pointers(call)
         if differs_by_itself(call):
             return algebra.anything()
         return algebra.unknown(*arguments)
+
+    def _second_result(self, call: tree.Call, arguments: list[Term]) -> None:
+        if isinstance(pointer := tree.as_written(call.arguments[-1]).type, Pointer):
+            size, value = self._size(pointer.target) or _ANY_SIZE, self.algebra.unknown(*arguments)
+            self._access(Place(call, "store"), pointer.qualifiers, arguments[-1], size, value)
+
+    def note_volatile_memory(self, call: tree.Call, arguments: list[Term]) -> None:
+        """Note that a helper which is not followed may do anything to volatile local memory."""
+        for argument, address in zip(call.arguments, arguments, strict=True):
+            pointer = argument.type
+            if isinstance(pointer, Pointer) and pointer.qualifiers.volatile:
+                place = Place(call, "load" if pointer.qualifiers.const else "store")
+                anywhere = address + self.algebra.anything()
+                self._access(place, pointer.qualifiers, anywhere, 1, self.algebra.anything())
 
     def note_pointers(self, call: tree.Call) -> None:
         """Note that a call which is not followed may reach local memory through its arguments."""
@@ -339,11 +416,11 @@ class TracedExpressions:
         is_ticket = counts_up and not self.algebra.varies(arguments[0])
         value = self.algebra.anything("ticket" if is_ticket else "unknown")
         if isinstance(pointer := call.arguments[0].type, Pointer):
-            place = Place(call, "load" if "load" in name else "store")
+            place = Place(call, "load" if _only_reads(name, arguments[1:]) else "store")
             size = self._size(pointer.target) or _ANY_SIZE
             storage = pointer.qualifiers._replace(volatile=False)  # as every atomic's pointer is
-            if access := self._access(place, storage, arguments[0], size, value):
-                access.is_atomic, access.only_tries = True, _only_tries(name, arguments[1:])
+            if access := self._access(place, storage, arguments[0], size, value, is_atomic=True):
+                access.only_tries = _only_tries(name, arguments[1:])
         return value
 
     def _vector_access(
@@ -358,13 +435,19 @@ class TracedExpressions:
         return value
 
 
+def _only_reads(name: str, operands: list[Term]) -> bool:
+    """Whether an atomic changes nothing."""
+    adds_nothing = operands[:1] == [ZERO] and re.search("_add|_x?or|_sub", name) is not None
+    return adds_nothing or "load" in name
+
+
 def _only_tries(name: str, operands: list[Term]) -> bool:
-    """Whether an atomic changes nothing, or tries to exchange one constant for another."""
+    """Whether an atomic sets or clears bits, or tries to put a constant in place of a value."""
     if "compare_exchange" in name:
         return len(operands) > 1 and operands[1].constant is not None
-    if _EXCHANGE.fullmatch(name):
+    if _EXCHANGE.fullmatch(name) or re.search("_min|_max", name):
         return "flag" in name or (bool(operands) and operands[0].constant is not None)
-    return bool(operands) and operands[0] == ZERO and re.search("_add|_or|_sub", name) is not None
+    return re.search(r"_(?:or|and)(?:_explicit|_fetch)?$", name) is not None
 
 
 def _is_in_memory(lvalue: Expression) -> bool:

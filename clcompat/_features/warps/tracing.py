@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
 from ..._analysis.calls import CallGraph, built_in_name, parameters_of
@@ -32,7 +32,8 @@ class Tracer:
     """What the traces of a unit's kernels have in common."""
 
     def __init__(self, graph: CallGraph) -> None:
-        self.unit, self.labels = graph.unit, Labels(graph.unit)
+        self.unit, self.labels, self._graph = graph.unit, Labels(graph.unit), graph
+        self.goto_loops = _goto_loops(self.labels)
         direct = [function for function in graph.calls if self._has_events(function)]
         self.eventful = set(graph.reaching(direct))
         self._written: dict[Node, list[Symbol]] = {}
@@ -65,7 +66,25 @@ class Tracer:
 
     def trace(self, function: Symbol) -> Trace:
         """That of a kernel, or of a function that another unit may call. Raises TooLong."""
-        return _Walk(self, function).run()
+        trace = _Walk(self, function).run()
+        for reached in self._graph.reached_from([function]):
+            for call in self._graph.calls.get(reached, ()):
+                if built_in_name(call) in ("get_local_id", "get_global_id") and call.arguments:
+                    dimension = self.unit.context.folder.integer(call.arguments[0])
+                    trace.named |= {0, 1, 2} if dimension is None else {0, 1, 2} & {dimension}
+        return trace
+
+
+def _goto_loops(labels: Labels) -> dict[Node, Node]:
+    """The last statement of each loop that gotos make, by its first. Two that overlap are one."""
+    spans = [
+        labels.span(goto) for goto, label in labels.of_goto.items() if label.start < goto.start
+    ]
+    lasts: dict[Node, Node] = {}
+    for span in sorted(spans, key=lambda span: -span[0].start):
+        ends = [span[-1], *(lasts[statement] for statement in span if statement in lasts)]
+        lasts[span[0]] = max(ends, key=lambda statement: statement.end)
+    return lasts
 
 
 @dataclass
@@ -75,7 +94,6 @@ class _Frame:
     function: Symbol
     guard: tuple[Term, ...]  # at its start
     loop: Turns | None  # around the call
-    gotos: Turns | None = None  # stands for the loops that its gotos make
     labels: dict[Node, Event] = field(default_factory=lambda: defaultdict(Event))
     jumps: dict[str, list[Path]] = field(default_factory=lambda: defaultdict(list))  # by keyword
     switches: list[tuple[Path, Term]] = field(default_factory=list)  # with their tests
@@ -112,6 +130,7 @@ class _Walk(TracedExpressions):
         function = call.function
         if not isinstance(function, Symbol) or function not in self.unit.definitions:
             self.note_pointers(call)
+            self.note_volatile_memory(call, arguments)
             return self.algebra.anything()
         if any(frame.function is function for frame in self._frames):
             return self.algebra.anything()
@@ -125,8 +144,6 @@ class _Walk(TracedExpressions):
         body, caller = self.unit.definitions[function].body, self.path
         assert body
         frame = _Frame(function, caller.guard, self.algebra.loop)
-        if any(goto.start > label.start >= body.start for goto, label in self._gotos_in(body)):
-            frame.gotos = self.algebra.loop = Turns(body, frame.loop, len(self.statements))
         values = {
             parameter: argument
             for parameter, argument in zip(
@@ -138,33 +155,36 @@ class _Walk(TracedExpressions):
         self._frames.append(frame)
         self._statement(body)
         self._frames.pop()
-        self.algebra.loop = frame.loop
         end = joined(self.algebra, [*frame.jumps["return"], self.path])
         self.path = Path(caller.values, caller.guard, end.last, caller.is_live)
         return end.values.get(function) or self.algebra.anything()
 
-    def _gotos_in(self, body: Node) -> list[tuple[Node, Node]]:
-        jumps = tree.within(body, self.unit.every(tree.Jump))
-        return [
-            (jump, self._labels.of_goto[jump]) for jump in jumps if jump in self._labels.of_goto
-        ]
-
     def statement_expression(self, node: tree.StatementExpression) -> Term:
         match node.body.items:
             case [*rest, tree.ExpressionStatement(operands=[last])]:
-                for item in rest:
-                    self._statement(item)
-                return self.value(last)
+                if not any(item in self._tracer.goto_loops for item in rest):
+                    self._statements(rest)
+                    return self.value(last)
         self._statement(node.body)
         return self.algebra.anything()
+
+    def _statements(self, items: Sequence[Node]) -> None:
+        """Read those of a block, with the loops that gotos make of them."""
+        algebra, outer = self.algebra, self.algebra.loop
+        for item in items:
+            if last := self._tracer.goto_loops.get(item):
+                depth = len(self.statements)
+                algebra.loop = Turns(item, last, algebra.loop, depth, is_of_gotos=True)
+            self._statement(item)
+            while algebra.loop and algebra.loop is not outer and algebra.loop.last.end <= item.end:
+                algebra.loop = algebra.loop.outer
 
     def _statement(self, node: Node) -> None:
         self._count += 1
         if self._count > _MOST_STATEMENTS:
             raise TooLong
         if isinstance(node, tree.Compound):
-            for item in node.items:
-                self._statement(item)
+            self._statements(node.items)
         elif isinstance(node, tree.Labelled):
             self._label(node)
             self._statement(node.statement)
@@ -179,9 +199,7 @@ class _Walk(TracedExpressions):
         match node:
             case tree.Declaration():
                 for declarator in node.declarators:
-                    value = self.value(declarator.initialiser) if declarator.initialiser else None
-                    if declarator.symbol and self.is_followed(declarator.symbol):
-                        self.path.values[declarator.symbol] = value or self.algebra.anything()
+                    self.declare(declarator.symbol, declarator.initialiser)
             case tree.If():
                 self._chain_of_ifs(node)
             case tree.Loop(keyword="do", test=Expression() as test) if (
@@ -232,13 +250,18 @@ class _Walk(TracedExpressions):
         frame = self._frames[-1]
         for operand in jump.operands:
             self.path.values[frame.function] = self.value(operand)
-        if jump.keyword != "continue":
-            around = nest_of(self.algebra.loop)[len(nest_of(frame.loop)) :]
-            for loop in around[-1:] if jump.keyword == "break" else around:
+        around = nest_of(self.algebra.loop)[len(nest_of(frame.loop)) :]
+        for loop in reversed(around):
+            if loop.is_of_gotos or jump.keyword != "continue":
                 loop.exits += self.path.guard[len(frame.guard) :]
+            if not loop.is_of_gotos and jump.keyword in ("break", "continue"):
+                break
         if label := self._labels.of_goto.get(jump):
-            if frame.gotos and label.start < jump.start:
-                self.happen(NextTurn(frame.gotos))
+            repeated = [
+                loop for loop in around if loop.is_of_gotos and loop.node.start <= label.start
+            ]
+            if repeated and label.start < jump.start:
+                self.happen(NextTurn(repeated[-1]))
             frame.labels[label].before.append(self.path.last)
         else:
             frame.jumps[jump.keyword].append(self.path.copy())
@@ -290,7 +313,7 @@ class _Walk(TracedExpressions):
         is_entered = ONE if node.keyword == "do" else self._foreseen(node.test)
         if is_entered.constant == 0 and not self._labels.is_entered(node.body):
             return
-        loop = algebra.loop = Turns(node, algebra.loop, len(self.statements))
+        loop = algebra.loop = Turns(node, node, algebra.loop, len(self.statements))
         carried = {
             variable: algebra.unknown(start.values[variable], operation="carried")
             for variable in self._tracer.written_in(node)
@@ -321,11 +344,12 @@ class _Walk(TracedExpressions):
         if not test:
             return ONE
         path, known = self.path, len(self.trace.accesses)
+        known_global = len(self.trace.global_accesses)
         self.path = path.copy()
         value = self.value(test)
         has_effects = self.path.last is not path.last or self.path.values != path.values
         self.path = path
-        del self.trace.accesses[known:]
+        del self.trace.accesses[known:], self.trace.global_accesses[known_global:]
         return self.algebra.anything() if has_effects else value
 
     def _turn(self, node: tree.Loop, loop: Turns) -> list[Event]:

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from itertools import pairwise
+
+from ..._analysis.jumps import Labels
 from ..._analysis.uniformity import conditional_operands
 from ..._language import tree, types
 from ..._language.printer import Changes
@@ -38,8 +41,6 @@ def obstacle_to_inlining(unit: Unit, call: tree.Call) -> str:
         if is_by_typedef and isinstance(item.type, types.Opaque | types.Array):
             return f"give {function.name} no image, sampler or typedef of an array as a parameter."
     inside = tree.walk(definition)
-    if any(isinstance(node, tree.Jump) and node.keyword == "goto" for node in inside):
-        return f"use no goto in {function.name}."
     own = [symbol for symbol in unit.symbols if symbol.owner is function]
     if any(symbol.kind == "variable" and symbol.storage.space != "private" for symbol in own):
         return f"declare only private variables in {function.name}."
@@ -96,6 +97,25 @@ def _as_variable(copy: Changes, call: tree.Call, item: tree.Declaration, argumen
     return evaluate(joined(copy.printed(item), "=", enclosed(argument)))
 
 
+def _rename_labels(copy: Changes, call: tree.Call, definition: Node) -> None:
+    """Give the labels of this copy of a helper names of their own."""
+    unit, labels = copy.unit, Labels(copy.unit)
+    for jump in tree.within(definition, unit.every(tree.Jump)):
+        if jump in labels.of_goto:
+            name = unit.tokens_of(jump)[1].text
+            copy.replace(jump, *goto(private_name(unit, call, "label", name)))
+    for labelled in tree.within(definition, unit.every(tree.Labelled)):
+        tokens = unit.tokens_of(labelled)[: labelled.statement.start - labelled.start]
+        names = set(labels.words(labelled)) - {"case", "default"}
+        renamed = [
+            private_name(unit, call, "label", token.text)
+            if token.text in names and token.text.isidentifier() and following.text == ":"
+            else [token]
+            for token, following in pairwise(tokens)
+        ]
+        copy.replace(labelled, *joined(*renamed, ":", labelled.statement))
+
+
 def inline(changes: Changes, call: tree.Call) -> None:
     """Put the body before the call's statement, and its result in the place of the call."""
     unit, copy = changes.unit, Changes(changes.unit)
@@ -107,6 +127,7 @@ def inline(changes: Changes, call: tree.Call) -> None:
         _as_variable(copy, call, item, argument)
         for item, argument in zip(_parameters(definition), call.arguments, strict=False)
     ]
+    _rename_labels(copy, call, definition)
     has_value = call.type != types.VOID
     returns = tree.within(definition, unit.every(tree.Return))
     for jump in returns:
