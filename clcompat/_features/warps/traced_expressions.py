@@ -76,28 +76,23 @@ class TracedExpressions:
 
     def _fixed_parts(self, variable: Symbol, initialiser: Expression) -> dict[Hashable, Expression]:
         """The integers that a vector or a struct is made of, if it never changes, as ids do not."""
-        keys: list[Hashable]
-        match tree.bare(initialiser), variable.type:
-            case (tree.VectorLiteral(items=items) | tree.Braces(items=items), Vector() as vector):
-                is_plain = tree.bare(initialiser).type == vector and types.is_integer(
-                    vector.element
-                )
-                keys = list(range(types.width_of(vector))) if is_plain else []
-                goals: list[Type] = [vector.element for _ in keys]
-            case tree.Braces(items=items), types.Record(fields=fields) if fields:
-                keys, goals = list(fields), [field.type for field in fields]
-            case _:
+        made, goal = tree.bare(initialiser), variable.type
+        if not isinstance(made, tree.VectorLiteral | tree.Braces) or made.type != goal:
+            return {}
+        parts: dict[Hashable, Type] = {}
+        if isinstance(goal, Vector):
+            parts = dict.fromkeys(range(types.width_of(goal)), goal.element)
+        elif isinstance(goal, types.Record):
+            parts = {field: field.type for field in goal.fields or ()}
+        if len(made.items) != len(parts) or variable.storage.space != "private":
+            return {}
+        for item, type_ in zip(made.items, parts.values(), strict=True):
+            if isinstance(item, tree.Designated) or not types.is_integer(item.type):
                 return {}
-        if len(items) != len(keys) or variable.storage.space != "private":
-            return {}
-        if any(
-            isinstance(item, tree.Designated) or not types.is_integer(item.type) for item in items
-        ):
-            return {}
-        if not all(types.is_integer(goal) and types.bits_of(goal) >= 32 for goal in goals):
-            return {}
+            if not types.is_integer(type_) or types.bits_of(type_) < 32:
+                return {}
         is_fixed = uses_of(self.unit, variable).isdisjoint(("write", "address"))
-        return dict(zip(keys, items, strict=True)) if is_fixed else {}
+        return dict(zip(parts, made.items, strict=True)) if is_fixed else {}
 
     def _fixed_part(self, member: tree.Member) -> Term | None:
         whole, keys = tree.bare(member.operand), [*member.lanes, *member.path]
