@@ -92,7 +92,8 @@ def _with_passes(draft: Draft, job: Job, fit: Fit) -> Draft:
     draft = draft.then(Step(job.id, call=PassCall(isolate_kernel, target)))
     is_spilled = fit.local_room is not None
     if fit.real != fit.asked or is_spilled:
-        isolated = parsing.whole(parsing.rewritten(draft))
+        # A helper that waits is still there after `lock-step` has inlined it.
+        isolated = only_reached(parsing.whole(parsing.rewritten(draft)), fit)
         for loop in waiting_loops(isolated, across_groups=is_spilled):
             raise Unsound(isolated.token(loop), _WAITS)
     wanted: dict[Transform, bool] = {
