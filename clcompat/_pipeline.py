@@ -90,6 +90,7 @@ from ._passes.inline_odd_calls import inline_odd_calls
 from ._passes.keep_kernel_names import keep_kernel_names
 from ._passes.keep_loop_results import keep_loop_results
 from ._passes.keep_parity_loops_scalar import keep_parity_loops_scalar, may_mask, parity_loops
+from ._passes.keep_private_memory import keep_private_memory
 from ._passes.keep_rounding import keep_rounding
 from ._passes.move_null_pointers import move_null_pointers
 from ._passes.narrow_constants import narrow_constants
@@ -200,6 +201,7 @@ PASSES: tuple[Pass[Decision], ...] = (
     Pass("hide-private-casts", hide_private_casts, cures_routines=True),
     Pass("drop-forced-inlining", drop_forced_inlining, cures_routines=True),
     Pass("inline-group-calls", inline_group_calls),
+    Pass("keep-private-memory", keep_private_memory),
     Pass("inline-image-helpers", inline_image_helpers),
     Pass("inline-odd-calls", inline_odd_calls, cures_routines=True),
     Pass("flatten-chains", flatten_chains),

@@ -1,0 +1,40 @@
+"""Makes llvmpipe keep a kernel's private memory across its barriers.
+
+A kernel with a barrier is a coroutine there, whose frame holds what the kernel itself uses after
+one. If only its callees use private memory then, that memory is on a stack that is already gone.
+"""
+
+from __future__ import annotations
+
+from .._analysis.calls import CallGraph
+from .._analysis.target import Target
+from .._language.printer import Changes
+from .._language.symbols import Symbol
+from .._language.unit import Unit
+from .inline_group_calls import BARRIER, MAY_HAVE_BARRIER, calling
+
+# It never runs. The fence keeps the array from being optimised away.
+_USE_AFTER_A_BARRIER = """
+if (get_work_dim() > 3) {
+    int clcompat_kept[2];
+    barrier(CLK_LOCAL_MEM_FENCE);
+    clcompat_kept[get_local_id(0) & 1] = 0;
+    if (clcompat_kept[get_local_id(1) & 1]) mem_fence(CLK_GLOBAL_MEM_FENCE);
+}
+"""
+
+
+def keep_private_memory(unit: Unit, target: Target) -> Unit:
+    changes, graph = Changes(unit), CallGraph(unit)
+    with_barriers = set(graph.reaching(calling(graph, MAY_HAVE_BARRIER)))
+    inlined = set(calling(graph, BARRIER))
+    for kernel, definition in unit.definitions.items():
+        if kernel.is_kernel and kernel in with_barriers and definition.body:
+            if _callees(graph, kernel) - inlined:
+                changes.lead(definition.body.items[0], " ".join(_USE_AFTER_A_BARRIER.split()))
+    return changes.result()
+
+
+def _callees(graph: CallGraph, kernel: Symbol) -> set[Symbol]:
+    """The functions of the program that a kernel reaches, also those of other units."""
+    return set(graph.reached_from([kernel])) - {kernel}
