@@ -149,11 +149,36 @@ def _shows_a_pointer(unit: Unit, node: tree.Node) -> bool:
             if not isinstance(given, Pointer) or given.target == made.target:
                 return False
             return _has_pointer(given.target) or _has_pointer(made.target)
+        case tree.Binary(mark="-") if _is_from_number(unit, node.right):  # as in p - (char *)0
+            return True
         case tree.Intrinsic():  # such as __builtin_astype
             return any(_has_pointer(tree.type_of(operand)) for operand in node.operands)
         case tree.Call(name=tree.Name(text=name)) if name.startswith(("as_", "__builtin_")):
             return any(_has_pointer(argument.type) for argument in node.arguments)
+        case tree.Call(function=Symbol() as function) if function not in unit.definitions:
+            if any(_has_pointer(argument.type) for argument in node.arguments):  # a prelude's
+                return True
     return isinstance(node, Expression) and node.type is types.UNKNOWN
+
+
+def _is_from_number(unit: Unit, root: Expression) -> bool:
+    """Whether this may be a pointer that was made of a number, or the address of one."""
+    pending, seen = [root], set()
+    while pending:
+        match node := pending.pop():
+            case tree.Cast() | tree.Implicit() if isinstance(node.type, Pointer):
+                if types.is_integer(node.operand.type):
+                    return True
+                pending.append(node.operand)
+            case tree.Cast() | tree.Implicit() | tree.Parentheses():
+                pending.append(node.operand)
+            case tree.Name(symbol=Symbol(kind="macro"), text="NULL"):
+                return True
+            case tree.Name(symbol=Symbol(kind="variable", type=Pointer()) as variable):
+                if variable not in seen:
+                    seen.add(variable)
+                    pending += values_of(unit, variable) or ()
+    return False
 
 
 def _has_pointer(type_: types.Type) -> bool:
