@@ -15,6 +15,7 @@ from .unit import Unit
 
 # These hold from where they stand, and so must outlive a node that is dropped.
 _LASTING = re.compile(r"#(?:undef|pragma (?:OPENCL|pack|p\w+_macro|\w+ diagnostic))\b")
+_OF_A_BLOCK = re.compile(r"#pragma OPENCL FP_CONTRACT\b")  # it ends with the block that it opens
 _OF_A_LOOP = re.compile(r"#pragma (?:(?:no)?unroll|clang loop)")
 
 
@@ -176,4 +177,5 @@ class Changes:
             for index, token in directives[first:last]
             if _LASTING.match(token.text)
             and not any(part.start < index < part.end for part in kept)
+            and (not _OF_A_BLOCK.match(token.text) or any(index <= part.start for part in kept))
         ]

@@ -12,7 +12,10 @@ from .specialise_pointers import remove_definition
 
 
 def drop_unused_functions(unit: Unit, target: Target) -> Unit:
-    """It goes by names, so any mention keeps a function: in sizeof, or in an attribute's string."""
+    """It goes by names, so any mention keeps a function: in sizeof, or in an attribute's string.
+
+    The target has the names that are mentioned outside the unit.
+    """
     if target.separate:
         return unit
     helpers = {
@@ -21,6 +24,7 @@ def drop_unused_functions(unit: Unit, target: Target) -> Unit:
         if not function.is_kernel
     }
     mentioned: dict[str, set[str]] = defaultdict(set)  # by each helper; by all the rest under ""
+    mentioned[""] |= target.names
     for item in unit.root.items:
         words = {text.strip('"') for text in unit.texts[item.start : item.end]}
         helper = helpers.get(item, "") if isinstance(item, tree.Declaration) else ""

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import clcompat
+from clcompat._devices.recorded import recorded_profiles
 
 from ..binary64.samples import FULL, generator
 from .sizes import every_kernel_large
@@ -25,6 +26,8 @@ EXACT = [
 OTHERS = [
     f"{name}({operand})" for name in ("sin", "cos", "exp", "log") for operand in ("a", "a * b")
 ]
+FILLER = f"void filler(int x) {{ {'x; ' * 10_000} }}"  # which makes a program long
+WITHOUT_DOUBLES = recorded_profiles()["apple-m1"]
 SPECIAL = [0.0, -0.0, 1.0, -1.0, np.inf, -np.inf, np.nan, 5e-324, 2.0**-1022, 1.7e308, 3.0, 0.1]
 
 
@@ -98,3 +101,29 @@ def test_a_long_program_is_spared_its_unused_functions(queue):
     used = "double twice(double x) { return 2 * x; }"
     kernel = "__kernel void k(__global double *o) { *o = twice(*o); }"
     assert run(queue, unused + used + kernel, np.full(1, 0.1)).tolist() == [0.2]
+
+
+@pytest.mark.parametrize("macro", ["hook(x)", "ho##ok(x)"])
+def test_a_function_that_only_a_prelude_calls_is_kept(tmp_path, macro):
+    folder = tmp_path / "apply"
+    folder.mkdir()
+    (folder / "prelude.cl").write_text(f"#define APPLY(x) {macro}\n")
+    (folder / "workaround.toml").write_text(
+        'id = "apply"\nsymptom = "APPLY is undefined."\naction = { prelude = "prelude.cl" }\n'
+    )
+    source = f"""{FILLER} float hook(float x) {{ return 2 * x; }}
+    __kernel void k(__global double *o, __global float *f) {{ *o += 1; *f = APPLY(*f); }}"""
+    with clcompat.using({"workarounds": str(tmp_path)}):
+        assert "float hook(" in clcompat.prepare(source, "", WITHOUT_DOUBLES).source
+
+
+def test_contraction_in_an_unused_function_does_not_reach_the_others():
+    source = f"""#pragma OPENCL FP_CONTRACT OFF
+    {FILLER} float fused(float x) {{
+        #pragma OPENCL FP_CONTRACT ON
+        return x * x + x;
+    }}
+    __kernel void k(__global double *o, __global float *f) {{ *o += 1; *f = *f * f[1] + f[2]; }}"""
+    built = clcompat.prepare(source, "", WITHOUT_DOUBLES).source
+    assert "FP_CONTRACT OFF" in built
+    assert "FP_CONTRACT ON" not in built

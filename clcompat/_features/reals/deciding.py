@@ -32,6 +32,13 @@ _OF_HALVES = re.compile(
 # A driver without halves may take a pointer to them for one to another type.
 _TAKES_POINTERS = re.compile(r"v(?:load|store)\d+|async_work_group_\w+|prefetch")
 _TOKEN = re.compile(r"\.?\d(?:[eEpP][+-]|[\w.])*|\w+")  # a number or a name
+_AS_FLOATS = {  # these constants are no literals, so the option leaves them doubles
+    "HUGE_VAL": "HUGE_VALF",
+    "__builtin_huge_val": "__builtin_huge_valf",
+    "__builtin_inf": "__builtin_inff",
+    "__builtin_nan": "__builtin_nanf",
+}
+_OF_BITS = {"as_long", "as_ulong", "as_int2", "as_uint2", "as_float2"}  # a literal may be given
 _ATOMICS = "cl_khr_int64_base_atomics"
 _MANY_TOKENS = 20_000  # from here on, unused functions cost more than the pass that drops them
 
@@ -39,6 +46,8 @@ _MANY_TOKENS = 20_000  # from here on, unused functions cost more than the pass 
 def emulate_double(draft: Draft, job: Job) -> Draft:
     """A literal alone is no reason, unless the program was told that the device has doubles."""
     if "double" in draft.emulations:
+        return draft
+    if job.names and job.names <= _OF_BITS and not job.diagnostics:
         return draft
     catalogue, profiles = draft.given.catalogue, draft.given.profiles
     demoting = (
@@ -74,8 +83,8 @@ def float_literals(draft: Draft, job: Job) -> Draft:
     """Have a compiler take 1.0 for a float, if it has doubles and its device has not."""
     if not any(map(has_stray_doubles, draft.given.profiles)):
         return draft
-    if "HUGE_VAL" in mentions.compiled(draft):  # it is no literal, so the option leaves it a double
-        text = "#undef HUGE_VAL\n#define HUGE_VAL HUGE_VALF\n"
+    if names := sorted(_AS_FLOATS.keys() & mentions.compiled(draft)):
+        text = "".join(f"#undef {name}\n#define {name} {_AS_FLOATS[name]}\n" for name in names)
         draft = draft.then(Step(job.id, generated=text))
     if SINGLE_CONSTANTS in draft.words or not _may_have_double_constants(draft):
         return draft
@@ -138,7 +147,7 @@ def _emulated(start: Draft, job: Job, type_name: str, detector: Detector) -> Dra
         )
     )
     if type_name == "double" and len(parsing.written(draft).tokens) >= _MANY_TOKENS:
-        draft = with_pass(draft, job, drop_unused_functions)
+        draft = _without_unused_functions(draft, job)
     unresolved = lower(draft, parsing.rewritten(draft)).unresolved
     if "atomic_double" in unresolved:
         _refuse_without_wide_atomics(draft, job)
@@ -149,6 +158,17 @@ def _emulated(start: Draft, job: Job, type_name: str, detector: Detector) -> Dra
             used = frozenset(mentions.anywhere(draft, names))
             draft = actions.perform(draft, Job(polyfill, f"needed by {job.id}", used))
     return draft
+
+
+def _without_unused_functions(draft: Draft, job: Job) -> Draft:
+    """A project's prelude may call the program's functions, also one that a repair will insert."""
+    preludes = [workaround.action.prelude for workaround in draft.given.catalogue.active]
+    foreign = [prelude.body for prelude in preludes if prelude and not prelude.ours]
+    foreign += [insert.file.bare for insert in draft.inserts.values() if not insert.file.ours]
+    names = {word for text in foreign for word in _TOKEN.findall(text)}
+    if "include" in names or any("##" in text for text in foreign):  # then it may have any name
+        return draft
+    return with_pass(draft, job, drop_unused_functions, names)
 
 
 def _refuse_without_wide_atomics(draft: Draft, job: Job) -> None:

@@ -69,7 +69,7 @@ def _is_computed_with(unit: Unit, value: tree.Node) -> bool:
 
 def is_constant(word: str) -> bool:
     """Whether the token is a literal or a limit that is a double. m-pi sees to M_PI."""
-    if word in (*_EXTREMES, "DBL_EPSILON", "HUGE_VAL"):
+    if word.strip("_") in (*_EXTREMES, "DBL_EPSILON", "HUGE_VAL"):  # clang has __DBL_MAX__ too
         return True
     literal = literals.read(word)
     return literal is not None and literal[1] in (types.DOUBLE, types.LONG_DOUBLE)
