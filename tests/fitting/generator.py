@@ -92,7 +92,8 @@ class _Writer:
         jumps = [place.leave] * place.is_last + ["continue;"] * place.is_last_of_turn
         if not jumps or self.random.random() < 0.4:
             return ""
-        return f"if ({self.test(self.varying())}) {self.pick(*jumps)} {self.plain(place)}"
+        jump = f"if ({self.test(self.varying())}) {self.pick(*jumps)}"
+        return f"{jump} {self.plain(place).replace('u2 +=', 'v2 +=')}"  # u2 must stay uniform
 
     def statement(self, place):
         kinds = [self.plain, self.exchange, self.exchange, self.call, self.jump]
