@@ -113,6 +113,7 @@ from ._passes.static_sampler_helpers import static_sampler_helpers
 from ._passes.store_before_as import store_before_as
 from ._passes.type_space_casts import type_space_casts
 from ._passes.whole_masks import whole_masks
+from ._passes.widen_atomics import widen_atomics
 from ._passes.zero_unset_offers import zero_unset_offers
 
 
@@ -135,6 +136,7 @@ PASSES: tuple[Pass[Decision], ...] = (
     Pass("demote-double", demote_double, stage=Stage.SUPPLIES),
     Pass("narrow-constants", narrow_constants),
     Pass("choose-by-table", choose_by_table),
+    Pass("widen-atomics", widen_atomics),
     Pass("resolve-overloads", resolve_overloads),
     Pass("drop-const-members", drop_const_members),
     Pass("drop-empty-arrays", drop_empty_arrays),

@@ -2,19 +2,14 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Iterator
-
 from .._analysis.ambiguity import Readings
 from .._analysis.calls import built_in_name
 from .._analysis.target import Target
-from .._language import tree, types
+from .._language import tree
 from .._language.printer import Changes, Piece
-from .._language.types import DOUBLE, FLOAT, LONG, ULONG, Atomic, Pointer, Type
+from .._language.types import DOUBLE, FLOAT, Atomic
 from .._language.unit import Unit
-
-_FOR_32_BITS = re.compile(r"atomic_(add|sub|inc|dec|xchg|cmpxchg|min|max|and|or|xor)")
-_WIDE = (LONG, ULONG)
+from .widen_atomics import WIDE, atomic_calls
 
 
 def resolve_overloads(unit: Unit, target: Target) -> Unit:
@@ -40,46 +35,14 @@ def resolve_overloads(unit: Unit, target: Target) -> Unit:
             "which no driver accepts. Cast the arguments to one type.",
         )
     if target.repairing:
-        _rename_wide_atomics(changes)
         _cast_operands_of_wide_atomics(changes)
     return changes.result()
 
 
-def _rename_wide_atomics(changes: Changes) -> None:
-    """PoCL 3 has `atomic_add` and its kin for 64 bits too, where others have only `atom_add`.
-
-    Given a narrow operand, those build it for 32 bits. A program with only such calls is left so.
-    """
-    calls = [
-        call
-        for call, number in _atomic_calls(changes.unit)
-        if number in _WIDE and _FOR_32_BITS.fullmatch(built_in_name(call))
-    ]
-    if all(map(_has_narrow_operand, calls)):
-        return
-    declared = {symbol.name for symbol in changes.unit.symbols if symbol.is_declared}
-    for call in calls:
-        name = built_in_name(call).replace("atomic_", "atom_")
-        if call.name and name not in declared:
-            changes.rename(call.name, name)
-
-
 def _cast_operands_of_wide_atomics(changes: Changes) -> None:
     """clang has `atomic_fetch_add` of a ptrdiff_t to a ulong too, so an int suits two overloads."""
-    for call, number in _atomic_calls(changes.unit):
-        if isinstance(number, Atomic) and number.value in _WIDE and _has_narrow_operand(call):
-            if built_in_name(call).startswith("atomic_fetch_"):
-                changes.wrap(tree.as_written(call.arguments[1]), f"({number.value})(", ")")
-
-
-def _atomic_calls(unit: Unit) -> Iterator[tuple[tree.Call, Type]]:
-    """Each call of a built-in whose name starts with `atomic_`, with the type that it acts on."""
-    for call in unit.every(tree.Call):
-        if built_in_name(call).startswith("atomic_") and call.arguments:
-            pointer = tree.as_written(call.arguments[0]).type
-            if isinstance(pointer, Pointer | types.Array):
-                yield call, types.innermost(pointer)
-
-
-def _has_narrow_operand(call: tree.Call) -> bool:
-    return len(call.arguments) > 1 and tree.as_written(call.arguments[1]).type not in _WIDE
+    for call, number in atomic_calls(changes.unit):
+        if built_in_name(call).startswith("atomic_fetch_") and len(call.arguments) > 1:
+            operand = tree.as_written(call.arguments[1])
+            if isinstance(number, Atomic) and number.value in WIDE and operand.type not in WIDE:
+                changes.wrap(operand, f"({number.value})(", ")")

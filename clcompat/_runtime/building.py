@@ -122,8 +122,10 @@ class Builder:
 
         return self._remembering(request, step, store.default_folder(), use_binaries=False)
 
-    def variant(self, source: str, options: Options, fit: Fit, *, holds_preludes: bool) -> Result:
-        """Build one kernel of a source, changed so that a launch fits the device."""
+    def variant(
+        self, source: str, options: Options, fit: Fit | None, *, holds_preludes: bool
+    ) -> Result:
+        """Build a program again from its sources. With `fit`, one kernel is fitted to a launch."""
         request = self._request(source, options)._replace(fit=fit, holds_preludes=holds_preludes)
         folder = store.default_folder()
         return self._remembering(request, Toolchain.build, folder, self._stores_binaries())
@@ -289,6 +291,7 @@ def _recipe_of(attempt: Attempt, headers: Mapping[str, str]) -> Recipe:
     from .._engine import rendering, report
     from .._features.fitting import deciding as fitting
     from .._features.sub_groups.deciding import of_kernels
+    from .._features.warps.deciding import exports_barriers
 
     draft = attempt.draft
     plan = rendering.plan(draft, attempt.output)
@@ -304,6 +307,7 @@ def _recipe_of(attempt: Attempt, headers: Mapping[str, str]) -> Recipe:
         headers=headers,
         guards=tuple(sorted(draft.guards)),
         emulated=tuple(draft.emulations),
+        exports_barriers=not attempt.faults and exports_barriers(draft),
         sees_groups=sees_groups,
         with_headers=fitting.with_headers(draft)
         if sees_groups and not draft.given.request.fit

@@ -85,10 +85,16 @@ def link(governing: Governing, call: Link) -> Any:
     units = _Units(builder, call.programs)
     with guards.compiler_turn(builder.host):
         result = _linked(builder, units, options)
+    builds = [records.last_build(program) for program in call.programs]
+    exports_barriers = any(each.exports_barriers for each in units.recipes)
+    if exports_barriers and "-create-library" not in result.recipe.words:
+        whole = LastBuild(None, options, builder.devices, builder.settings, Recipe(), units=builds)
+        result = _as_one_program(builder, whole.sources) or result
     every = [*units.recipes, result.recipe]
     recipe = result.recipe._replace(
         reasons={name: why for each in every for name, why in each.reasons.items()},
         emulated=tuple(dict.fromkeys(name for each in every for name in each.emulated)),
+        exports_barriers=exports_barriers,
         sees_groups=any(each.sees_groups for each in units.recipes),
         takes_uneven_groups=all(each.takes_uneven_groups for each in units.recipes),
         sub_groups={
@@ -99,7 +105,6 @@ def link(governing: Governing, call: Link) -> Any:
     )
     linked = pyopencl.Program(result.handle)
     programs.note_duration(linked, None)
-    builds = [records.last_build(program) for program in call.programs]
     last = LastBuild(None, options, builder.devices, builder.settings, recipe, units=builds)
     last.texts += [
         text for record in map(records.of, call.programs) if record for text in record.texts
@@ -107,6 +112,25 @@ def link(governing: Governing, call: Link) -> Any:
     last.texts += [each.source for each in units.recipes]  # which may have been compiled again
     conclude(linked, result, last, builder)
     return linked
+
+
+def _as_one_program(builder: Builder, builds: Sequence[LastBuild | None]) -> Result | None:
+    """The build of the units' joined sources, if only that shows a barrier to be divergent."""
+    from .._features.warps.deciding import DIVERGENT_BARRIER
+    from .fitting.variants import CannotFit, linked_source
+
+    sources = [last for last in builds if last]
+    if len(sources) < max(len(builds), 2):
+        return None
+    try:
+        source, options = linked_source(sources, builder.devices[0], builder.context)
+    except CannotFit:
+        return None
+    with guards.compiler_turn(builder.host):
+        result = builder.variant(source, options, None, holds_preludes=True)
+    if result.error and f"[{DIVERGENT_BARRIER}" in str(result.error):
+        raise result.error
+    return result if not result.error and DIVERGENT_BARRIER in result.recipe.reasons else None
 
 
 def _may_disagree(recipes: Sequence[Recipe]) -> bool:

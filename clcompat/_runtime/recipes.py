@@ -33,6 +33,7 @@ class Recipe(NamedTuple):
     # By kernel, the kind and size of sub-groups that are ours. None if we never saw the source.
     sub_groups: Mapping[str, tuple[str, int]] | None = {}
     interface: Mapping[str, Mapping[str, Any]] = {}  # of a unit whose links we must check
+    exports_barriers: bool = False  # another unit may call a function of it that has a barrier
     sees_groups: bool = True  # a launch may need a variant of its kernel, and so its arguments
     with_headers: str = ""  # the user's source and its headers as one text, for such a variant
     takes_uneven_groups: bool = False

@@ -67,6 +67,7 @@ CHANGED = {
         (
             "",
             f"{INT} {{ int x = *o; barrier(1); *o = x; }}",
+            '#pragma clang diagnostic ignored "-Weverything"'
             "__attribute__((reqd_work_group_size(4, 1, 1)))"
             "kernel void k(global int *o, ulong4 clcompat_size) {"
             "uint clcompat_play = 0; ulong clcompat_turn = 0; int clcompat_x[1];"
@@ -726,6 +727,13 @@ CHANGED = {
             "",
             "void f() { barrier(1); } void g() { f(); } kernel void k() { g(); }",
             "void f() { barrier(1); } __attribute__((__always_inline__)) void g() { f(); } kernel void k() { g(); }",
+        )
+    ],
+    "widen-atomics": [
+        (
+            "",
+            "void f(global long *p, global int *q) { atomic_add(p, 1); atomic_inc(q); }",
+            "void f(global long *p, global int *q) { atom_add(p, 1); atomic_inc(q); }",
         )
     ],
     "keep-private-memory": [

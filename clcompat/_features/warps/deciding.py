@@ -6,16 +6,19 @@ from collections.abc import Callable, Iterable
 
 from ..._adjustments.supplying import supplied
 from ..._analysis.target import Target
-from ..._engine import parsing
+from ..._engine import parsing, reading
 from ..._engine.actions import recorded
 from ..._engine.draft import Draft, Job
 from ..._engine.pipeline import Detector, Transform
+from ..._language.errors import TooLarge, Unreadable
 from ..._language.tree import Node
 from ..._language.unit import Unit
 from .gather_at_barriers import gather_at_barriers
 from .keep_in_step import keep_in_step
 from .lock_step import reliances
-from .work_groups import GroupCalls
+from .work_groups import GroupCalls, is_group_name
+
+DIVERGENT_BARRIER = "divergent-barrier"
 
 
 def decide_barriers(draft: Draft, job: Job) -> Draft:
@@ -24,6 +27,23 @@ def decide_barriers(draft: Draft, job: Job) -> Draft:
 
 def _divergent_calls(unit: Unit, target: Target) -> Iterable[Node]:
     return GroupCalls(unit).divergent(target.separate)
+
+
+def exports_barriers(draft: Draft) -> bool:
+    """Whether a barrier of this unit may be divergent in a way that only its link can show."""
+    catalogue = draft.given.catalogue
+    workaround = catalogue.known.get(DIVERGENT_BARRIER)
+    if not draft.given.request.separate or not workaround or workaround not in catalogue.active:
+        return False
+    if not catalogue.rule_for(workaround, draft.given.profiles):
+        return False
+    if not any(map(is_group_name, reading.usage(draft).words)):
+        return False
+    try:
+        users = GroupCalls(parsing.whole(parsing.written(draft))).users
+    except (Unreadable, TooLarge):
+        return False
+    return any(not function.is_kernel and "static" not in function.words for function in users)
 
 
 def decide_lock_step(draft: Draft, job: Job) -> Draft:

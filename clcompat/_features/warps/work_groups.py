@@ -32,7 +32,11 @@ _SHARED = re.compile(
 
 def is_for_whole_group(call: tree.Call) -> bool:
     """Whether it calls a barrier, a collective or a copy that every work-item must call."""
-    return _BY_ALL.fullmatch(built_in_name(call)) is not None
+    return is_group_name(built_in_name(call))
+
+
+def is_group_name(name: str) -> bool:
+    return _BY_ALL.fullmatch(name) is not None
 
 
 def group_uniformity(graph: CallGraph, functions: Collection[Symbol]) -> Uniformity:

@@ -73,7 +73,7 @@ def build(last: LastBuild, device: Any, context: Any, fit: Fit) -> Any:
     settings = _with_forced(last.settings) if fit.asked else last.settings
 
     if last.source is None:
-        source, given = _linked_source(sources, device, context)
+        source, given = linked_source(sources, device, context)
     else:
         source, given = _source_of(last), last.options
     builder = _builder_like(sources[0], context, device, settings)
@@ -123,7 +123,7 @@ def _with_forced(settings: Settings) -> Settings:
     return settings.layered({"enable": forced})
 
 
-def _linked_source(units: list[LastBuild], device: Any, context: Any) -> tuple[str, Options]:
+def linked_source(units: list[LastBuild], device: Any, context: Any) -> tuple[str, Options]:
     """One source for the units of a link, and the options that all of them were given."""
     from ..._features.fitting.merging import merged
 
