@@ -53,6 +53,7 @@ from ._features.sub_groups.start_every_work_item import start_every_work_item
 from ._features.warps import deciding as warps
 from ._features.warps.gather_at_barriers import gather_at_barriers
 from ._features.warps.keep_in_step import keep_in_step
+from ._features.warps.lift_barriers import lift_barriers
 from ._passes.address_first_fields import address_first_fields
 from ._passes.choose_by_table import choose_by_table
 from ._passes.compare_unsigned import compare_unsigned
@@ -164,6 +165,7 @@ PASSES: tuple[Pass[Decision], ...] = (
         "emulate-64-bit-atomics", emulate_64_bit_atomics, decide=atomics.decide, takes_library=True
     ),
     Pass("hide-zeros", hide_zeros),
+    Pass("lift-barriers", lift_barriers, decide=warps.decide_lifting, takes_library=True),
     Pass("keep-in-step", keep_in_step, decide=warps.decide_lock_step, takes_library=True),
     Pass(
         "gather-at-barriers", gather_at_barriers, decide=warps.decide_barriers, takes_library=True

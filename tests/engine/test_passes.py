@@ -729,6 +729,13 @@ CHANGED = {
             "void f() { barrier(1); } __attribute__((__always_inline__)) void g() { f(); } kernel void k() { g(); }",
         )
     ],
+    "lift-barriers": [
+        (
+            "",
+            "kernel void k(int n) { if (n) { barrier(1); if (get_local_id(0)) return; } }",
+            "kernel void k(int n) { if (((void)get_local_id(0), (n))) { barrier(1); if (get_local_id(0)) return; } }",
+        )
+    ],
     "widen-atomics": [
         (
             "",

@@ -45,7 +45,7 @@ def unfolded(queue, seed):
 
 @pytest.fixture
 def wanted(seed):
-    """The values on Oclgrind. PoCL gets some of these kernels wrong as they are written."""
+    """The values on Oclgrind, which takes barriers under any control flow as they are."""
     if why := DRIVERS["oclgrind"].obstacle:
         pytest.skip(f"oclgrind: {why}")
     worker = Worker(DRIVERS["oclgrind"])

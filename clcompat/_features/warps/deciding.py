@@ -15,6 +15,7 @@ from ..._language.tree import Node
 from ..._language.unit import Unit
 from .gather_at_barriers import gather_at_barriers
 from .keep_in_step import keep_in_step
+from .lift_barriers import branches_left_by_some, lift_barriers
 from .lock_step import reliances
 from .work_groups import GroupCalls, is_group_name
 
@@ -27,6 +28,18 @@ def decide_barriers(draft: Draft, job: Job) -> Draft:
 
 def _divergent_calls(unit: Unit, target: Target) -> Iterable[Node]:
     return GroupCalls(unit).divergent(target.separate)
+
+
+def decide_lifting(draft: Draft, job: Job) -> Draft:
+    """A variant has no need of it, since one with such a branch runs as a single work-item."""
+    fit = draft.given.request.fit
+    if fit and fit.real != fit.asked:
+        return draft
+    place = parsing.detected_as_written(draft, Detector(job.id, branches_left_by_some))
+    if not place:
+        return draft
+    lifted = supplied(parsing.with_pass(draft, job, lift_barriers), job, gather_at_barriers)
+    return recorded(lifted, job, f"at {place}", is_done=False)
 
 
 def exports_barriers(draft: Draft) -> bool:
