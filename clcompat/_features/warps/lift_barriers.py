@@ -24,7 +24,8 @@ def lift_barriers(unit: Unit, target: Target) -> Unit:
 def branches_left_by_some(unit: Unit, target: Target) -> list[tree.If | tree.Switch]:
     """The choices with a barrier that a group enters together, and that only some jump out of."""
     calls = GroupCalls(unit)
-    running = calls.users.intersection(calls.graph.reached_from(calls.graph.entries(target.separate)))
+    entries = calls.graph.entries(target.separate)
+    running = calls.users.intersection(calls.graph.reached_from(entries))
     opened = holders(unit, calls.convergent_calls)
     return [
         node
