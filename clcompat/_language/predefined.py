@@ -199,6 +199,9 @@ def _constants(dialect: Dialect) -> dict[str, tuple[Type, int | float | None]]:
         numbers[f"{prefix}_MAX"] = math.ldexp(1 - 2.0**-digits, top)
         numbers[f"{prefix}_MIN"] = 2.0 ** (2 - top)
         numbers[f"{prefix}_EPSILON"] = 2.0 ** (1 - digits)
+        if prefix != "HALF":  # clang's own names for them
+            limits = [f"{prefix}_{name}" for name in ("MAX", "MIN", "EPSILON")]
+            numbers |= {f"__{name}__": numbers[name] for name in limits}
         written = types.DOUBLE if prefix == "DBL" else real
         found |= {
             name: (real, arithmetic.rounded(number, written)) for name, number in numbers.items()

@@ -746,8 +746,8 @@ CHANGED = {
     "keep-private-memory": [
         (
             "",
-            "void f() {} kernel void j() { f(); } kernel void k() { barrier(1); f(); }",
-            "void f() {} kernel void j() { f(); } kernel void k() { if (get_work_dim() > 3) { int clcompat_kept[2]; barrier(CLK_LOCAL_MEM_FENCE); clcompat_kept[get_local_id(0) & 1] = 0; if (clcompat_kept[get_local_id(1) & 1]) mem_fence(CLK_GLOBAL_MEM_FENCE); } barrier(1); f(); }",
+            "int f() { return 1; } kernel void j() { barrier(1); int a = f(); a++; } kernel void k() { barrier(1); int a = f(); }",
+            "int f() { return 1; } kernel void j() { barrier(1); int a = f(); a++; } kernel void k() { if (get_work_dim() > 3) { int clcompat_kept[2]; barrier(CLK_LOCAL_MEM_FENCE); clcompat_kept[get_local_id(0) & 1] = 0; if (clcompat_kept[get_local_id(1) & 1]) mem_fence(CLK_GLOBAL_MEM_FENCE); } barrier(1); int a = f(); }",
         )
     ],
     "start-every-work-item": [

@@ -145,7 +145,7 @@ def judge(file, given):
     shifted = {
         node.start
         for call in unit.every(tree.Call)
-        if call.name and re.match("to_(global|local|private)$|__builtin_mem", call.name.text)
+        if call.name and re.match("to_(global|local|private)$|__builtin_(mem|nan)", call.name.text)
         for node in [call, *call.arguments[:1]]
     }
     # It also has a conversion of its own around the operand of this one.
@@ -184,7 +184,8 @@ def _is_retyped(unit, node):
     """clang gives a string its array's type, and casts a single-precision constant from double."""
     if isinstance(node, tree.String):
         return isinstance(unit.parents[node], tree.Declarator | tree.Braces | tree.Designated)
-    return isinstance(node, tree.Constant) and unit.dialect.single_constants
+    is_macro = isinstance(node, tree.Name) and node.text.startswith("M_")
+    return (is_macro or isinstance(node, tree.Constant)) and unit.dialect.single_constants
 
 
 def _is_unrecorded(unit, node):
