@@ -45,6 +45,8 @@ def use_of(unit: Unit, node: Expression) -> Use:
                 return "write"
             case tree.Intrinsic(chosen=None) | tree.TypeOf():
                 return "unevaluated"
+            case tree.Call(name=tree.Name(text=name)) if name.startswith(("__sync_", "__atomic_")):
+                return "read"
             case tree.Intrinsic() | tree.Call(fault="undeclared"):  # which may be a macro
                 return "address"
             case _:
