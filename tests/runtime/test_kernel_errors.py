@@ -66,7 +66,8 @@ def test_pyopencls_warning_still_points_at_the_users_line(queue):
 
 
 @pytest.mark.drivers("oclgrind")  # which has the M1's 32768 bytes
-def test_too_much_local_memory_never_reaches_apples_driver(queue):
+def test_too_much_local_memory_never_reaches_apples_driver(queue, monkeypatch):
+    monkeypatch.setattr(contexts.state, "warned_of_fitting", False)
     contexts.simulate(queue.context, M1)
     program = cl.Program(queue.context, REVERSED % 8256).build()
     large = program.large
