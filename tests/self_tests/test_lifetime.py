@@ -112,6 +112,6 @@ def test_others_may_read_the_verdicts_in_a_folder_that_they_may_enter(tmp_path, 
 
 @pytest.mark.drivers("oclgrind")
 def test_a_reproducer_that_exceeds_a_limit_of_the_device_says_nothing(project):
-    project.plant(more="global = [32]")
+    project.plant(more='global = [32]\nwithout = ["large-group"]')  # which would fit it
     assert project.run(OCLGRIND_MAX_WGSIZE="16")["value"] == 5
     assert "planted:False" in project.events()
