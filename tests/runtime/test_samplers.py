@@ -86,6 +86,8 @@ def nearest_pixels(pixels, indices, mode):
 
 @pytest.mark.parametrize("kind", SIZES)
 def test_each_mode_and_coordinate_gives_the_nearest_pixel(queue, driver, kind):
+    if kind == "image1d_array_t" and cl.VERSION < (2024, 3):
+        pytest.skip("this pyopencl gives such an array only one layer")
     if driver.name.startswith(("pocl", "nvidia")):
         cl.configure(queue.context, {"enable": ["integer-blend"]})
     size, random = SIZES[kind], np.random.default_rng(list(SIZES).index(kind))
