@@ -75,9 +75,9 @@ def test_they_can_be_switched_off(project):
     assert project.run()["value"] == 1  # the build without them was not taken from the cache
 
 
-def test_a_reproducer_whose_group_is_too_large_for_the_device_says_nothing(project):
+def test_a_reproducer_whose_group_is_too_large_for_the_device_is_fitted(project):
     project.plant(more="global = [64]")
-    assert project.run(OCLGRIND_MAX_WGSIZE="16")["value"] == 5
+    assert project.run(OCLGRIND_MAX_WGSIZE="16")["value"] == 1
 
 
 def test_a_reproducer_that_is_unsafe_only_for_a_gpu_runs_on_a_cpu(project):

@@ -174,7 +174,8 @@ def test_oclgrind_finds_no_race_and_no_bad_access(driver, tmp_path):
     script = tmp_path / "checked.py"
     root = str(Path(__file__).parents[2])
     script.write_text(UNDER_RACE_CHECKS.format(root=root, count=30 if FULL else 1))
-    process = driver.run(["-Wignore", script], {"OCLGRIND_DATA_RACES": 1})
+    checks = {"OCLGRIND_DATA_RACES": 1, "CLCOMPAT_DISABLE": "lock-step"}  # which would hide a race
+    process = driver.run(["-Wignore", script], checks)
     assert process.returncode == 0, process.stderr
     ours, _, control = process.stderr.partition("then without a barrier")
     assert not ours.strip()
