@@ -29,6 +29,10 @@ from .statements import (
     statement_expression,
 )
 
+# On llvmpipe, LLVM 15 can crash where a narrow integer that may be a plain 0 is compared.
+_NARROW = ("char", "uchar", "short", "ushort")
+_HIDDEN_ZERO = "(get_work_dim() >> 2)"
+
 
 def holders(unit: Unit, nodes: Iterable[Node]) -> set[Node]:
     """These nodes, and all that hold one of them."""
@@ -224,7 +228,8 @@ class MaskedExpressions:
         hoisted = self.hoist(argument)
         if type_name := spelled(argument.type):
             opening = f"(({type_name})({self.on} ? ("
-            return hoisted, joined(opening, argument, f") : ({type_name})0))")
+            zero = _HIDDEN_ZERO if type_name in _NARROW else "0"
+            return hoisted, joined(opening, argument, f") : ({type_name}){zero}))")
         if isinstance(argument.type, Pointer | Array) or argument.type is UNKNOWN:
             return hoisted, joined(f"({self.on} ? (", argument, ") : 0)")
         if isinstance(tree.bare(argument), tree.Name) or isinstance(argument.type, types.Block):
