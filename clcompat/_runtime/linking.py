@@ -40,10 +40,10 @@ class _Units:
 
     def __init__(self, builder: Builder, given: Sequence[Any]) -> None:
         self._builder = builder
-        self._builds = [records.last_build(program) for program in given]
+        self.builds = [records.last_build(program) for program in given]
         self.handles = [programs.ensure_handle(program) for program in given]
-        self._recipes = {index: last.recipe for index, last in enumerate(self._builds) if last}
-        self._texts = [text for record in map(records.of, given) if record for text in record.texts]
+        self._recipes = {index: last.recipe for index, last in enumerate(self.builds) if last}
+        self.texts = [text for record in map(records.of, given) if record for text in record.texts]
         self._take_locks: tuple[str, ...] = ()
 
     @property
@@ -55,7 +55,7 @@ class _Units:
         """Compile each unit of ours for this reason. Returns whether that changed any."""
         context, entry = self._builder.context, self._builder.entry
         relink, changed = relink._replace(take_locks=self._take_locks), False
-        for index, last in enumerate(self._builds):
+        for index, last in enumerate(self.builds):
             if last is None or last.source is None or last.headers is None:
                 continue
             builder = Builder(context, last.devices, entry, last.settings)
@@ -67,12 +67,12 @@ class _Units:
 
     def share_locks(self) -> None:
         """Have each function that leads to an emulated atomic of another unit hand it the locks."""
-        if not any(map(guards.may_take_locks, self._texts)):
+        if not any(map(guards.may_take_locks, self.texts)):
             return
         from .atomic_locks import takers_in
 
         while True:
-            takers = takers_in([*self._texts, *(recipe.source for recipe in self.recipes)])
+            takers = takers_in([*self.texts, *(recipe.source for recipe in self.recipes)])
             if takers == self._take_locks:
                 return
             self._take_locks = takers
@@ -85,10 +85,11 @@ def link(governing: Governing, call: Link) -> Any:
     units = _Units(builder, call.programs)
     with guards.compiler_turn(builder.host):
         result = _linked(builder, units, options)
-    builds = [records.last_build(program) for program in call.programs]
     exports_barriers = any(each.exports_barriers for each in units.recipes)
     if exports_barriers and "-create-library" not in result.recipe.words:
-        whole = LastBuild(None, options, builder.devices, builder.settings, Recipe(), units=builds)
+        whole = LastBuild(
+            None, options, builder.devices, builder.settings, Recipe(), units=units.builds
+        )
         result = _as_one_program(builder, whole.sources) or result
     every = [*units.recipes, result.recipe]
     recipe = result.recipe._replace(
@@ -105,10 +106,8 @@ def link(governing: Governing, call: Link) -> Any:
     )
     linked = pyopencl.Program(result.handle)
     programs.note_duration(linked, None)
-    last = LastBuild(None, options, builder.devices, builder.settings, recipe, units=builds)
-    last.texts += [
-        text for record in map(records.of, call.programs) if record for text in record.texts
-    ]
+    last = LastBuild(None, options, builder.devices, builder.settings, recipe, units=units.builds)
+    last.texts += units.texts
     last.texts += [each.source for each in units.recipes]  # which may have been compiled again
     conclude(linked, result, last, builder)
     return linked
