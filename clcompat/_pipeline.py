@@ -43,6 +43,7 @@ from ._features.fitting.spill_constant_memory import spill_constant_memory
 from ._features.fitting.spill_local_memory import spill_local_memory
 from ._features.loop_turns import deciding as loop_turns
 from ._features.loop_turns.check_loop_turns import check_loop_turns
+from ._features.loop_turns.repeat_loop_bodies import repeat_loop_bodies
 from ._features.reals import deciding as reals
 from ._features.reals.demote_double import demote_double
 from ._features.samplers import deciding as samplers
@@ -180,6 +181,7 @@ PASSES: tuple[Pass[Decision], ...] = (
     Pass("defer-kernels", defer_kernels),
     Pass("spill-constant-memory", spill_constant_memory, needs_preludes=True),
     Pass("spill-local-memory", spill_local_memory, needs_preludes=True),
+    Pass("repeat-loop-bodies", repeat_loop_bodies),
     Pass("fit-groups", fit_groups, needs_preludes=True),
     # Our routines have joined the unit by now, and so get the cures that follow.
     Pass("replace-built-ins", replace_built_ins, decide=built_ins.decide, cures_routines=True),

@@ -96,7 +96,7 @@ def constant_parameters(kernel: Any) -> list[int] | None:
 def of_constant_memory(
     kernel: Any, device: Any, arguments: Mapping[int, Argument]
 ) -> Iterator[Reason]:
-    """A reason if the kernel's constant arguments are too many, or too large together."""
+    """A reason if the kernel's constant arguments are too many, or they or its tables too large."""
     name, indices = kernel.function_name, constant_parameters(kernel) or []
     sizes = buffer_sizes(arguments)
     needed = sum(sizes.get(index, 0) for index in indices)
@@ -104,6 +104,12 @@ def of_constant_memory(
         room = device.max_constant_buffer_size
         yield Reason(
             f"{name} is given {needed} bytes of constant memory, and this device has {room}",
+            "constant",
+        )
+    if (in_tables := _bytes_in_tables(kernel)) > device.max_constant_buffer_size:
+        room = device.max_constant_buffer_size
+        yield Reason(
+            f"{name} reads {in_tables} bytes of constant tables, and this device has {room}",
             "constant",
         )
     if len(indices) > device.max_constant_args:
@@ -116,14 +122,31 @@ def of_constant_memory(
 
 def may_lack_constant_memory(kernel: Any, device: Any, arguments: Mapping[int, Argument]) -> bool:
     """Whether the kernel's constant arguments are beyond a limit, or would be if all were such."""
-    if constant_parameters(kernel) is not None:
-        return any(of_constant_memory(kernel, device, arguments))
-    record, sizes = records.of_kernel(kernel), buffer_sizes(arguments)
-    sources = record.last.sources if record and record.last else ()
-    if not any(last and "constant" in last.recipe.source for last in sources):
+    if any(of_constant_memory(kernel, device, arguments)):
+        return True
+    if constant_parameters(kernel) is not None or not _mentions_constant(kernel):
         return False
+    sizes = buffer_sizes(arguments)
     room, most = int(device.max_constant_buffer_size), int(device.max_constant_args)
     return sum(sizes.values()) > room or len(sizes) > most
+
+
+def _mentions_constant(kernel: Any) -> bool:
+    """Whether the kernel's program may use constant memory, as far as we can tell unparsed."""
+    record = records.of_kernel(kernel)
+    sources = record.last.sources if record and record.last else ()
+    return any(
+        last and ("constant" in last.recipe.source or last.recipe.headers) for last in sources
+    )
+
+
+def _bytes_in_tables(kernel: Any) -> int:
+    if not _mentions_constant(kernel):
+        return 0
+    from . import declared_memory  # which loads the front end
+
+    use = declared_memory.of(kernel)
+    return use.constant_bytes if use else 0
 
 
 def of_local_memory(kernel: Any, device: Any, in_arguments: int = 0) -> Iterator[Reason]:

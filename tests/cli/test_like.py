@@ -182,3 +182,25 @@ def test_a_drivers_cure_that_goes_with_an_extension_stays():
     profile = made_like(DeviceProfile.from_dict(mesa), recorded_profiles()["apple-m1"])
     source = "kernel void k(global half *h) { vstore_half(vload_half(0, h), 1, h); }"
     assert "stored-half-rounding" in prepare(source, "", profile).applied
+
+
+@pytest.mark.drivers("pocl7", "intel")
+@pytest.mark.parametrize("group", [8, 32])
+def test_a_table_that_is_refused_at_the_launch_is_fitted(clcompat, folder, group):
+    (folder / "app.py").write_text(f"""
+import numpy, pyopencl as cl
+context = cl.create_some_context(interactive=False)
+queue, out = cl.CommandQueue(context), numpy.zeros(32, "i")
+source = '''constant int table[600] = {{[5] = 7}};
+kernel void k(global int *x) {{ x[get_global_id(0)] = table[get_local_id(0)]; }}'''
+buffer = cl.Buffer(context, cl.mem_flags.COPY_HOST_PTR, hostbuf=out)
+cl.Program(context, source).build().k(queue, (32,), ({group},), buffer)
+cl.enqueue_copy(queue, out, buffer)
+print(out.sum())
+""")
+    ran = clcompat("run", "--like", "small.json", "app.py")
+    assert ran.out == f"{7 * 32 // group}\n", ran.err
+    ran = clcompat(
+        "run", "--like", "small.json", "app.py", env={"CLCOMPAT_DISABLE": "constant-memory"}
+    )
+    assert "the workaround constant-memory is disabled" in ran.err

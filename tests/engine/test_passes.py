@@ -206,6 +206,13 @@ CHANGED = {
             "int f(struct s v, int i) { return (((void)0, &v.a))[i] + *&v.b; }",
         )
     ],
+    "repeat-loop-bodies": [
+        (
+            "",
+            "kernel void k(global int *o) { for (; *o; o++) *o = 2; }",
+            "kernel void k(global int *o) { for (; *o; o++) { { *o = 2; } o++; if (!(*o)) break; { *o = 2; } } }",
+        )
+    ],
     "check-loop-turns": [
         (
             "",

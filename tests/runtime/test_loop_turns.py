@@ -9,6 +9,8 @@ import pytest
 import clcompat
 import clcompat.array
 
+from ..fitting.forcing import Subject
+
 pytestmark = pytest.mark.drivers("rusticl")
 
 FEW, MANY = np.int32(65000), np.int32(66000)
@@ -265,3 +267,19 @@ except cl.Error as error:
     assert driver.output(["-c", script]) == "[loop-turns] True\n"
     assert driver.output(["-c", script]) == "[loop-turns] False\n"
     assert driver.output(["-c", script, "binary"]).startswith("[loop-turns]")
+
+
+def test_a_folded_kernel_has_turns_enough_for_all_that_it_plays(queue):
+    subject = Subject(
+        queue,
+        """kernel void k(global uint *out) {
+            local uint seen[64];
+            uint t = get_local_id(0), sum = 0, j = t;
+            seen[t] = t;
+            barrier(CLK_LOCAL_MEM_FENCE);
+            for (uint i = 0; i < 2000 + t; i++) { if (i % 97 == t) continue; sum += seen[i % 64]; }
+            do { if (j == 3 * t + 1500) break; sum ^= j; } while (++j < 1600);
+            out[t] = sum;
+        }""",
+    )
+    assert subject.fitted((64,), (64,), most=1) == subject.as_asked((64,), (64,))

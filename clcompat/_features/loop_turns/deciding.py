@@ -8,6 +8,7 @@ from ..._analysis.target import Target
 from ..._engine import mentions, parsing, prelude
 from ..._engine.draft import Draft, Job, PassCall
 from .check_loop_turns import EVERY_KERNEL, check_loop_turns
+from .repeat_loop_bodies import repeat_loop_bodies
 
 _LOOPS = ("for", "while", "goto")
 _MAY_LOOP = frozenset((*_LOOPS, *REMAINDERS, *COPIES))
@@ -21,6 +22,8 @@ def decide(draft: Draft, job: Job) -> Draft:
         target = Target()
     else:
         return draft
+    if fit := draft.given.request.fit:
+        draft = parsing.with_call(draft, job, PassCall(repeat_loop_bodies, Target(fit=fit)))
     checked = parsing.with_call(draft, job, PassCall(check_loop_turns, target))
     return draft if checked is draft else with_argument_names(checked, job)
 

@@ -21,9 +21,8 @@ from ..._language.unit import Unit
 from ..._pyopencl import programs
 from ..._pyopencl.errors import opencl_error
 from ..._pyopencl.programs import Build, Compile, Proceed
-from ..._runtime import contexts
+from ..._runtime import contexts, reading
 from ..._runtime.programs import options_from, source_of
-from . import reading
 from .likeness import DOUBLES, HALVES, IMAGES, SUB_GROUPS, taken_away
 from .queries import ProfileOf
 

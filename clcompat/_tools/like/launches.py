@@ -61,7 +61,7 @@ def _launch(record: DeviceProfile, launch: Launch, proceed: Callable[[], Any]) -
         if memory.exceeds_local(queue, kernel, record.local_mem_size):
             raise _refusal(_STATUS.OUT_OF_RESOURCES)
     room, most = record.max_constant_buffer_size, record.max_constant_args
-    if (room, most) != (None, None) and memory.exceeds_constant(queue, kernel, room, most):
+    if (room, most) != (None, None) and memory.exceeds_constant(kernel, room, most):
         raise _refusal(_STATUS.OUT_OF_RESOURCES)
     if group or any(required) or not _is_too_large(record, total):
         return proceed()

@@ -6,20 +6,20 @@ from collections.abc import Collection, Mapping
 
 import pyopencl
 
-from ..._devices import device_macros
-from ..._engine.probes import Unanswered
-from ..._language import options
-from ..._language.dialect import Dialect
-from ..._language.errors import Refusal, TooLarge, Unreadable
-from ..._language.includes import Headers
-from ..._language.preprocess import Facts, Roots, preprocess
-from ..._language.source import SourceFile
-from ..._language.unit import Unit
-from ..._pyopencl.programs import host_options
-from ..._runtime import building, contexts, guards, hosts
-from ..._runtime.building import Options
-from ..._runtime.compilers import Toolchain
-from ..._runtime.driver_macros import DriverMacros
+from .._devices import device_macros
+from .._engine.probes import Unanswered
+from .._language import options
+from .._language.dialect import Dialect
+from .._language.errors import Refusal, TooLarge, Unreadable
+from .._language.includes import Headers
+from .._language.preprocess import Facts, Roots, preprocess
+from .._language.source import SourceFile
+from .._language.unit import Unit
+from .._pyopencl.programs import host_options
+from . import building, contexts, guards, hosts
+from .building import Options
+from .compilers import Toolchain
+from .driver_macros import DriverMacros
 
 
 def read(
