@@ -11,7 +11,7 @@ from clcompat._system.workers import Hang
 from clcompat._tools.doctor import built_ins
 from clcompat._tools.doctor.sweep import selection
 from clcompat._tools.doctor.sweep.running import BatchResult
-from docs import faults
+from evidence import faults
 
 from ..effort import FULL
 
@@ -145,4 +145,4 @@ def test_every_built_in_of_the_table_is_checked():
 
 def test_the_page_of_faults_is_up_to_date():
     text = faults.PAGE.read_text(encoding="utf-8")
-    assert faults.page(text) == text, "Run: python -m docs.tabulate"
+    assert faults.page(text) == text, "Run: python -m evidence.tabulate"

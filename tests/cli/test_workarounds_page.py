@@ -1,4 +1,4 @@
-"""docs/workarounds.md is generated from doctor's reports and the bundled set."""
+"""evidence/workarounds.md is generated from doctor's reports and the bundled set."""
 
 import json
 
@@ -6,7 +6,7 @@ import pytest
 
 from clcompat._catalogue.sets import BUNDLED
 from clcompat._tools.doctor import reproducer
-from docs import tabulate
+from evidence import tabulate
 
 from ..drivers import SIX
 from ..test_reproducers import WITH_AVX512
@@ -15,7 +15,7 @@ TEXT = tabulate.PAGE.read_text(encoding="utf-8")
 
 
 def test_the_page_is_up_to_date():
-    assert tabulate.page(TEXT) == TEXT, "Run: python -m docs.tabulate"
+    assert tabulate.page(TEXT) == TEXT, "Run: python -m evidence.tabulate"
 
 
 def test_every_workaround_is_on_the_page():
@@ -44,4 +44,4 @@ def test_a_report_has_each_fault_that_the_set_claims_for_its_driver(name):
     claimed -= {"rejected-language", "sub-group-rows"}  # only for a driver that is not recognised
     claimed -= WITH_AVX512.keys()  # only on some processors
     cured = {key for key, result in results.items() if result["verdict"] == "needed and works"}
-    assert claimed and not claimed - cured, f"Run: python -m docs.measure {name}"
+    assert claimed and not claimed - cured, f"Run: python -m evidence.measure {name}"

@@ -6,7 +6,7 @@ import pytest
 
 from clcompat._catalogue import measurements
 from clcompat._catalogue.installed import BUNDLED
-from docs import evidence
+from evidence import entries
 
 from ..catalogue.installing import write
 
@@ -40,7 +40,7 @@ def test_a_report_becomes_evidence_that_spares_the_next_user_the_test(project):
     as_extension(project, 3)
     project.command("doctor", "planted", "--report", "report.json")
     folder = project.folder / "acme"
-    text = evidence.text_for(folder, [project.folder / "report.json"])
+    text = entries.text_for(folder, [project.folder / "report.json"])
     (folder / measurements.FILE).write_text(text)
     ran = project.run(CLCOMPAT_CACHE_DIR=str(project.folder / "another"))
     assert ran["value"] == 1 and project.events() == []
@@ -48,7 +48,7 @@ def test_a_report_becomes_evidence_that_spares_the_next_user_the_test(project):
 
 def test_the_bundled_measurements_are_those_of_our_reports():
     stored = (BUNDLED / measurements.FILE).read_text()
-    assert stored == evidence.text_for(BUNDLED, evidence.our_reports()), "python -m docs.evidence"
+    assert stored == entries.text_for(BUNDLED, entries.our_reports()), "python -m evidence.entries"
 
 
 def test_a_measured_driver_starts_no_child(project):

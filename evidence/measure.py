@@ -1,6 +1,6 @@
-"""Rewrites docs/reports/ with `clcompat doctor`:
+"""Rewrites evidence/reports/ with `clcompat doctor`:
 
-python -m docs.measure [--built-ins] [DRIVER ...]
+python -m evidence.measure [--built-ins] [DRIVER ...]
 
 The drivers are those of tests/drivers.py, by default the six of CI.
 """

@@ -1,10 +1,10 @@
 """Turns reports of `clcompat doctor` into a set's measured.toml:
 
-python -m docs.evidence [--set FOLDER] [REPORT ...]
+python -m evidence.entries [--set FOLDER] [REPORT ...]
 
 Each device of the reports gets an entry, in place of any that it had. A device that one matches
 runs no self-tests, except for what its reports left untested. Without reports, it takes those in
-docs/reports/. Without a folder, it writes to the bundled set.
+evidence/reports/. Without a folder, it writes to the bundled set.
 """
 
 import argparse
@@ -32,7 +32,7 @@ Device = dict[str, Any]  # as a report has it
 
 _HEAD = """\
 # The devices on which doctor has tried this set's workarounds, so that they need no self-tests.
-# `python -m docs.evidence` writes this file from doctor's reports.
+# `python -m evidence.entries` writes this file from doctor's reports.
 """
 _X86 = "GenuineIntel|AuthenticAMD"
 

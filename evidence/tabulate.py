@@ -1,6 +1,6 @@
-"""Rewrites the tables in docs/workarounds.md and faults.md from docs/reports/ and the bundled set:
+"""Rewrites the tables of workarounds.md and faults.md from the reports and the bundled set:
 
-python -m docs.tabulate
+python -m evidence.tabulate
 """
 
 import json

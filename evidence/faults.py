@@ -1,4 +1,4 @@
-"""The tables of docs/faults.md, from the reports of `clcompat doctor --built-ins`."""
+"""The tables of evidence/faults.md, from the reports of `clcompat doctor --built-ins`."""
 
 import json
 import re
