@@ -109,6 +109,7 @@ from ._passes.resolve_overloads import resolve_overloads
 from ._passes.round_longs_once import round_longs_once
 from ._passes.single_entry_loops import single_entry_loops
 from ._passes.specialise_pointers import specialise_pointers
+from ._passes.spell_opaque_arguments import spell_opaque_arguments
 from ._passes.split_accesses import split_accesses, split_local_accesses
 from ._passes.static_inline import static_inline
 from ._passes.static_sampler_helpers import static_sampler_helpers
@@ -176,6 +177,7 @@ PASSES: tuple[Pass[Decision], ...] = (
     Pass("pass-scratch", pass_scratch, provides=SCRATCH.name),
     Pass("drop-kernel-inline", drop_kernel_inline),
     Pass("pointer-parameters", pointer_parameters),
+    Pass("spell-opaque-arguments", spell_opaque_arguments),
     Pass("static-inline", static_inline),
     Pass("static-sampler-helpers", static_sampler_helpers),
     Pass("defer-kernels", defer_kernels),

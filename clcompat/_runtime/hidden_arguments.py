@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Callable
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any, Protocol
 
 import pyopencl
@@ -15,8 +15,7 @@ import pyopencl
 from .._pyopencl import hidden_arguments, launches
 from .._pyopencl.errors import native, opencl_error
 from .._pyopencl.launch_arguments import Launch
-from .._pyopencl.programs import as_bytes
-from . import records
+from . import hidden_names
 from .contexts import state
 from .guards import LOCKS
 from .loop_turns import TurnsCheck
@@ -59,7 +58,7 @@ def attach() -> None:
     global _is_attached
     with state.lock:
         if not _is_attached:
-            hidden_arguments.hide(SUPPLIERS, _locks_in_program)
+            hidden_arguments.hide(SUPPLIERS, partial(hidden_names.in_program, LOCKS))
             launches.on_launch(_launch, _has_hidden, innermost=True)
             _is_attached = True
 
@@ -78,24 +77,6 @@ def _has_hidden(queue: Any, kernel: Any) -> bool:
 @lru_cache(maxsize=1024)
 def _supplier_of(name: str) -> Callable[[Launch], Supply] | None:
     return next((found for start, found in SUPPLIERS.items() if name.startswith(start)), None)
-
-
-class _Found(dict[str, list[str]]):
-    """The name that the table of locks has in each kernel of a program, if it has one."""
-
-
-def _locks_in_program(kernel: Any) -> list[str]:
-    """The name of the kernel's table of locks, where the driver keeps no names."""
-    record, name = records.of_kernel(kernel), kernel.function_name
-    if record is None:
-        return []
-    found = record.attached(_Found) or _Found()
-    if name not in found:
-        sought = f"{LOCKS}{len(name.encode())}_{name}"
-        texts = [as_bytes(text) if isinstance(text, str) else text for text in record.texts]
-        found[name] = [sought] if any(sought.encode() in text for text in texts) else []
-        record.attach(found)
-    return found[name]
 
 
 def _launch(launch: Launch, proceed: Callable[[], Any]) -> Any:

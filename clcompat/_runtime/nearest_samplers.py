@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import permutations
 from typing import Any
 
@@ -15,8 +15,7 @@ import pyopencl
 
 from .._pyopencl import arguments, hidden_arguments
 from .._pyopencl.errors import native
-from .._pyopencl.programs import as_bytes
-from . import records
+from . import hidden_names
 from .contexts import state
 from .guards import NEAREST
 
@@ -35,15 +34,11 @@ class _Twin:
         self.nearest: Any = None
 
 
-class _Found(dict[str, list[str]]):
-    """The names of the twins that each kernel of a program has."""
-
-
 def attach() -> None:
     global _is_attached
     with state.lock:
         if not _is_attached:
-            hidden_arguments.hide([NEAREST], _names_in_program)
+            hidden_arguments.hide([NEAREST], partial(hidden_names.in_program, rf"{NEAREST}\d+_"))
             arguments.on_arguments(_set_twins)
             _is_attached = True
 
@@ -55,22 +50,6 @@ def is_kernel_shared(sources: Sequence[str]) -> bool:
             if re.search(rf"\b{kernel}\b", other):
                 return True
     return False
-
-
-def _names_in_program(kernel: Any) -> list[str]:
-    """The names of the kernel's twins, where the driver does not tell, as Intel's for a binary."""
-    record, name = records.of_kernel(kernel), kernel.function_name
-    if record is None:
-        return []
-    found = record.attached(_Found) or _Found()
-    if name not in found:
-        ending = f"_{len(name)}_{name}"
-        pattern = re.compile(rf"{NEAREST}(\d+){re.escape(ending)}".encode())
-        texts = [as_bytes(text) if isinstance(text, str) else text for text in record.texts]
-        indices = {int(index) for text in texts for index in pattern.findall(text)}
-        found[name] = [f"{NEAREST}{index}{ending}" for index in sorted(indices)]
-        record.attach(found)
-    return found[name]
 
 
 def _set_twins(kernel: Any, indices: Sequence[int], values: Iterable[Any], numbers: bool) -> None:

@@ -722,6 +722,16 @@ CHANGED = {
             "static inline int f() { return 1; } int g(); inline int g() { return 2; }",
         )
     ],
+    "spell-opaque-arguments": [
+        (
+            "",
+            "typedef write_only image2d_t W; typedef image3d_t I; typedef sampler_t S;"
+            "void f(S s); kernel void k(W a, read_only I b, const S c, __typeof__(c) d, sampler_t e) {}",
+            "typedef write_only image2d_t W; typedef image3d_t I; typedef sampler_t S;"
+            "void f(S s); kernel void k(__write_only image2d_t a, read_only image3d_t b,"
+            "const sampler_t c, sampler_t d, sampler_t e) {}",
+        )
+    ],
     "static-sampler-helpers": [
         (
             "",

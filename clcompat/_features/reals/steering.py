@@ -7,10 +7,10 @@ multiply. And it keeps nearly every other function, though each costs it a walk 
 from __future__ import annotations
 
 from ..._analysis.calls import CallGraph, callees_of
+from ..._analysis.evaluation import is_discarded
 from ..._language import tree, types
 from ..._language.printer import Changes
 from ..._language.symbols import Symbol
-from ..._language.unit import Unit
 from ..._passes.editing.routines import Routines
 
 _MOST_TOKENS = 120  # of a function that is inlined, with those that are inlined into it
@@ -32,7 +32,7 @@ def steer_calls(changes: Changes, routines: Routines, large: list[Symbol], separ
         call for function in reached for call in graph.calls[function] if call.function in kept
     ]
     for call in calls:
-        if call.type == types.VOID or _is_discarded(unit, call):
+        if call.type == types.VOID or is_discarded(unit, call):
             changes.wrap(call, "(", f", {routines.require('clcompat_f64_nothing')}())")
 
 
@@ -56,10 +56,3 @@ def _has_attribute(function: Symbol) -> bool:
         for declaration, declarator in function.declarations
         for node in (*tree.walk(declaration.specifiers), *tree.walk(declarator))
     )
-
-
-def _is_discarded(unit: Unit, call: tree.Call) -> bool:
-    """Whether the call is a whole statement, and gives no statement expression its value."""
-    above = list(unit.above(call))
-    is_valued = any(isinstance(node, tree.StatementExpression) for node in above)
-    return isinstance(above[0], tree.ExpressionStatement) and not is_valued

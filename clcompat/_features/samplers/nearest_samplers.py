@@ -135,7 +135,7 @@ def _parameter_name(function: Symbol, index: int) -> str:
     A hidden argument's tells its kernel too, so the runtime can find it in a source or a binary.
     """
     if function.is_kernel:
-        return f"{HIDDEN}{index}_{len(function.name)}_{function.name}"
+        return f"{HIDDEN}{index}_{len(function.name.encode())}_{function.name}"
     return f"clcompat_twin_{index}"
 
 
