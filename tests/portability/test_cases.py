@@ -37,6 +37,8 @@ def test_case(queue, driver, name):
     case = CASES[name]
     if driver.name == "zink" and name in REFUSED_ON_ZINK:
         case = {**case, "or_error": rf"\[{REFUSED_ON_ZINK[name]}[],]"}
+    if driver.name == "nvidia" and name == "form-foreign-assembly":
+        case = {**case, "or_error": "ptxas"}  # its own assembler names the fault
     is_forced = name in _FILES["warp_forms.toml"] and driver.name in ("nvidia", "amd")
     assert judge(queue.device, case, FOR_WARPS if is_forced else None) == ""
 
