@@ -36,7 +36,7 @@ COMMANDS: list[str] = [
 ]
 
 
-def _parser() -> argparse.ArgumentParser:
+def _parser(words: Sequence[str]) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="clcompat",
         description="Check OpenCL kernels on other drivers, and diagnose failures.",
@@ -44,7 +44,8 @@ def _parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=f"clcompat {__version__}")
     subparsers = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for name in COMMANDS:
+    # A command loads no other's modules. Only the list of commands needs them all.
+    for name in [words[0]] if words and words[0] in COMMANDS else COMMANDS:
         import_module(f"{__name__}.{name}").register(subparsers)
     return parser
 
@@ -52,7 +53,8 @@ def _parser() -> argparse.ArgumentParser:
 def main(argv: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
-    args = _parser().parse_args(list(with_values_attached(sys.argv[1:] if argv is None else argv)))
+    words = list(with_values_attached(sys.argv[1:] if argv is None else argv))
+    args = _parser(words).parse_args(words)
     try:
         status: int = args.run(args)
         sys.stdout.flush()

@@ -6,7 +6,7 @@ import argparse
 import os
 import sys
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from .._language import options
 from .._language.errors import Refusal
@@ -20,10 +20,32 @@ _LONGEST_SECONDS = 1_000_000  # what the system's waiting calls accept
 _RUN_PROGRAMS = ("run", "compare")  # their arguments end in those of the program
 
 
+class _Store(argparse.Action):
+    """What an option does unless it says otherwise. argparse's own keeps only the last value."""
+
+    def __call__(
+        self,
+        parser: argparse.ArgumentParser,
+        namespace: argparse.Namespace,
+        values: Any,
+        option_string: str | None = None,
+    ) -> None:
+        given = vars(namespace).setdefault("_given", set())
+        if self.dest in given:
+            earlier = getattr(namespace, self.dest)
+            if self.nargs in (argparse.ZERO_OR_MORE, argparse.ONE_OR_MORE):
+                values = [*earlier, *values]
+            elif values != earlier:
+                problem = f"takes one value, and was given {earlier} and {values}. Keep one."
+                raise argparse.ArgumentError(self, problem)
+        given.add(self.dest)
+        setattr(namespace, self.dest, values)
+
+
 def add_command(
     subparsers: Subparsers, name: str, summary: str, details: str
 ) -> argparse.ArgumentParser:
-    return subparsers.add_parser(
+    parser = subparsers.add_parser(
         name,
         help=summary,
         description=f"{summary[0].upper()}{summary[1:]}.",
@@ -31,6 +53,8 @@ def add_command(
         formatter_class=argparse.RawDescriptionHelpFormatter,
         allow_abbrev=False,
     )
+    parser.register("action", None, _Store)
+    return parser
 
 
 def add_json(parser: argparse.ArgumentParser) -> None:
@@ -40,6 +64,12 @@ def add_json(parser: argparse.ArgumentParser) -> None:
 def add_device(parser: argparse.ArgumentParser) -> None:
     text = "only this device: its id in `clcompat devices`, or part of its or its driver's name"
     parser.add_argument("--device", metavar="ID", help=text)
+
+
+def add_devices(parser: argparse.ArgumentParser) -> None:
+    text = "only this device: its id in `clcompat devices`, or part of its or its driver's name"
+    text += "; repeat it for several"
+    parser.add_argument("--device", action="append", default=[], metavar="ID", help=text)
 
 
 def add_like(parser: argparse.ArgumentParser, text: str) -> None:

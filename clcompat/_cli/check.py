@@ -33,6 +33,8 @@ Lints print as `file:line:col: rule message`:
   multi-character        '10'
   zero-divisor           n / 0
   shift-overflow         1 << 32
+  lock-step              local memory that work-items share with no barrier between
+  divergent-barrier      a barrier that some work-items may not reach
 
 To silence a line, end it with `// clcompat: ignore[rule]`, or `// clcompat: ignore` for any rule.
 With no driver installed and no --compiler, only the lints run.
@@ -57,7 +59,7 @@ def register(subparsers: Subparsers) -> None:
     either = parser.add_mutually_exclusive_group()
     either.add_argument("--lint-only", action="store_true", help="do not build")
     arguments.add_compiler(either, "also build with this GPU's compiler")
-    arguments.add_device(parser)
+    arguments.add_devices(parser)
     arguments.add_like(parser, "check for a device as limited as this one")
     arguments.add_timeout(parser)
     arguments.add_json(parser)
@@ -83,7 +85,7 @@ def run(args: argparse.Namespace) -> int:
         found, faults = targets.installed(args.timeout)
         if not found and not compiled:
             print(f"clcompat: only the lints ran. {NO_DRIVER}", file=sys.stderr)
-        chosen = targets.choose(found, args.device) + compiled
+        chosen = targets.choose_each(found, args.device or ["all"]) + compiled
     columns = check.build_all(kernels, chosen, args.timeout, like)
     failures = sum(verdict.status == "fails" for column in columns for verdict in column.values())
     if args.json:

@@ -4,13 +4,17 @@ from __future__ import annotations
 
 import argparse
 import difflib
+import os
 import sys
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from .._config.settings import project_settings
+from .._devices.recorded import recorded_profiles
+from .._language import options
 from .._language.errors import Refusal
 from .._language.source import encode
+from .._pyopencl.programs import host_options
 from .._runtime.creation import NO_DRIVER
 from .._system.errors import ConfigError
 from .._system.workers import DriverFault
@@ -36,6 +40,7 @@ The source follows a comment that gives the options, and why each workaround app
 lacks, and the repairs that the installed drivers call for. A host in any language can build it.
 
 Exit status: 0, or 1 if the program is refused or does not build."""
+_STANDARD_INPUT = 0
 _NO_REPAIRS = "Repairs are not included: they follow from a real compiler's errors."
 _NO_EXTENSIONS = "The record lacks the device's extensions, so no rule about them matches."
 
@@ -49,7 +54,7 @@ def register(subparsers: Subparsers) -> None:
     either = parser.add_mutually_exclusive_group()
     either.add_argument("--target", metavar="NAME|FILE", help=text)
     arguments.add_compiler(either, "build with this GPU's compiler, and not on a device")
-    arguments.add_device(parser)
+    arguments.add_devices(parser)
     text = "write one standalone source, for a host in another language"
     parser.add_argument("--portable", action="store_true", help=text)
     form = parser.add_mutually_exclusive_group()
@@ -63,7 +68,8 @@ def register(subparsers: Subparsers) -> None:
 def run(args: argparse.Namespace) -> int:
     project_settings()  # a fault in the configuration is reported before a driver starts
     kernel = kernel_files.read(args.file, args.options)
-    layout.protect(args.output, args.file)
+    if args.output and os.path.isfile(args.output):
+        _protect_inputs(kernel, args)
     chosen = _chosen(args)
     shown = _shown(kernel, chosen, args)
     text = _as_json(shown, chosen) if args.json else _as_text(kernel, shown, chosen, args)
@@ -77,17 +83,32 @@ def run(args: argparse.Namespace) -> int:
     return 1 if shown.error else 0
 
 
+def _protect_inputs(kernel: KernelFile, args: argparse.Namespace) -> None:
+    """Raise if the output is a file that this command reads."""
+    from .._tools import inputs
+
+    inputs.protect(
+        args.output, [_STANDARD_INPUT if args.file == "-" else args.file], "the input too"
+    )
+    if args.target is not None and args.target not in recorded_profiles():
+        inputs.protect(args.output, [args.target], "the file of --target")
+    inputs.protect_configuration(args.output)
+    headers = inputs.headers_of(kernel.file, kernel.options + options.parse(host_options(None)))
+    inputs.protect(args.output, headers, f"a header of {kernel.file.name}")
+
+
 def _chosen(args: argparse.Namespace) -> list[Target]:
     """The devices that the arguments name: one, or for --portable any number."""
-    if len(args.compiler) > 1 and not args.portable:
-        raise ConfigError("--compiler: name one, or add --portable for a source that suits all.")
+    for flag, names in (("--compiler", args.compiler), ("--device", args.device)):
+        if len(set(names)) > 1 and not args.portable:
+            raise ConfigError(f"{flag}: name one, or add --portable for a source that suits all.")
     if args.compiler:
         found = targets.of_compilers(args.compiler, args.timeout)
     elif args.target is None:
         found, _ = targets.installed(args.timeout)
     else:
         found = targets.named(args.target)
-    chosen = targets.choose(found, args.device)
+    chosen = targets.choose_each(found, args.device) if args.device else found
     if args.portable:
         return chosen
     if not chosen:
@@ -99,7 +120,7 @@ def _chosen(args: argparse.Namespace) -> list[Target]:
 
 
 def _is_for_any_device(args: argparse.Namespace) -> bool:
-    return args.portable and args.target is None and args.device is None
+    return args.portable and args.target is None and not args.device
 
 
 def _shown(kernel: KernelFile, chosen: Sequence[Target], args: argparse.Namespace) -> Shown:

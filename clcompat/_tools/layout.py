@@ -52,9 +52,3 @@ def save(path: str, text: str) -> None:
         Path(path).write_bytes(encode(text))
     except OSError as error:
         raise ConfigError(f"{path}: {error.strerror}. Name a file that can be written.") from None
-
-
-def protect(output: str | None, given: str) -> None:
-    """Raise if writing the output would overwrite the input."""
-    if output and given != "-" and Path(output).exists() and Path(output).samefile(given):
-        raise ConfigError(f"{output}: is the input too, and would be lost. Name another file.")

@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import pytest
 
 from clcompat._cli import COMMANDS
@@ -39,3 +42,11 @@ def test_a_fault_in_the_configuration_names_its_file(here, folder):
     ran = here("check", "--lint-only", "bits.cl")
     assert ran.status == 2
     assert "clcompat.toml" in ran.err and "'null'" in ran.err
+
+
+@pytest.mark.parametrize("words", [["cache"], ["run", "--help"]])
+def test_a_command_loads_no_other_and_no_part_of_the_engine_that_it_does_not_need(words):
+    ending = "import atexit, sys; atexit.register(lambda: print(*sys.modules))"
+    script = f"{ending}; from clcompat._cli import main; main({words})"
+    loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
+    assert not {"clcompat._cli.doctor", "clcompat._pipeline", "clcompat._language.tree"} & {*loaded}
