@@ -26,7 +26,7 @@ _FP64 = ("cl_khr_fp64", "cl_amd_fp64", "cl_APPLE_fp64_basic_ops")
 LANGUAGES = ("1.0", "1.1", "1.2", "2.0", "3.0", "3.1")
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, repr=False)
 class DeviceProfile:
     """A device's identity and capabilities. None means unknown, which is not the same as none."""
 
@@ -52,11 +52,11 @@ class DeviceProfile:
     max_constant_args: int | None = None
     address_bits: int | None = None
     compute_capability: str | None = None  # of an NVIDIA card, such as "8.6"
-    _taken_for: str = field(default="", repr=False)  # a driver's name, which overrides recognition
-    _known: tuple[Driver, ...] = field(default=(), compare=False, repr=False)
+    _taken_for: str = ""  # a driver's name, which overrides recognition
+    _known: tuple[Driver, ...] = field(default=(), compare=False)
     # Under --like: the device as it really is, and the macros that its compiler is to lose.
-    _real: DeviceProfile | None = field(default=None, repr=False)
-    _hidden: frozenset[str] = field(default=frozenset(), repr=False)
+    _real: DeviceProfile | None = None
+    _hidden: frozenset[str] = frozenset()
 
     @classmethod
     def from_dict(cls, record: Mapping[str, Any]) -> DeviceProfile:
@@ -95,6 +95,16 @@ class DeviceProfile:
             key: " ".join(sorted(value)) if isinstance(value, frozenset) else value
             for key, value in values.items()
         }
+
+    def __repr__(self) -> str:
+        """One line, since a notebook shows it. to_dict() has every field."""
+        labelled = {
+            "": self.device_name,
+            "platform ": self.platform_name,
+            "driver ": self.driver_version,
+        }
+        parts = [label + text.strip() for label, text in labelled.items() if text]
+        return f"<DeviceProfile: {'; '.join(parts) or 'unnamed'}>"
 
     @property
     def driver(self) -> str:

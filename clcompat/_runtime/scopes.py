@@ -37,6 +37,9 @@ class Scope:
         self._layer = layer
         self._open: dict[Block, _Entered] = {}
 
+    def __repr__(self) -> str:
+        return f"<Scope: sets {', '.join(self._layer.table.data) or 'nothing'}>"
+
     def __enter__(self) -> None:
         nest = self._within(nesting.current())
         self._open[nest.blocks[-1]] = _Entered(
