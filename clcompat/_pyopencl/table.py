@@ -72,12 +72,14 @@ TABLE = (
     Row(BUILDS, "pyopencl._cl:Error.__notes__", may_be_absent=True),
     Row(KERNELS, "pyopencl._cl:Kernel.get_arg_info", may_be_absent=True),
     Row(KERNELS, "pyopencl._cl:Kernel.get_sub_group_info", may_be_absent=True),  # not on macOS
+    Row(KERNELS, "pyopencl._cl:kernel_sub_group_info", may_be_absent=True),  # empty on macOS
     Row(LAUNCHES, "pyopencl._cl:enqueue_nd_range_kernel"),
     Row(LAUNCHES, "pyopencl._cl:Image.__init__", takes=("context", "flags", "format")),
     Row(LAUNCHES, "pyopencl._cl:Buffer.get_sub_region"),
     Row(LAUNCHES, "pyopencl._cl:Buffer.__getitem__"),
     Row(LAUNCHES, "pyopencl:Program.__getattr__"),
     Row(LAUNCHES, "pyopencl:warn"),
+    Row(LAUNCHES, "pyopencl._monkeypatch:warn", may_be_absent=True),  # earlier releases lack it
     Row(LAUNCHES, "pyopencl._cl:Kernel.get_work_group_info", uses=("_wg_info_cache",)),
     Row(HIDING, "pyopencl._cl:Kernel.num_args", property),
     Row(HIDING, "pyopencl._cl:Kernel.get_info"),

@@ -1,9 +1,13 @@
-"""What pyopencl's exceptions gain: the reason for a failed launch, and advice as a note."""
+"""What pyopencl's exceptions gain: the reason for a failed launch, and advice as a note.
+
+Its warnings, and ours, are made to point at the user's line.
+"""
 
 from __future__ import annotations
 
 import sys
 from contextlib import suppress
+from types import FrameType
 from typing import TYPE_CHECKING, Any
 
 import pyopencl
@@ -17,6 +21,7 @@ from . import contexts
 if TYPE_CHECKING:
     from .._pyopencl.launch_arguments import Launch
 
+_LIBRARIES = ("clcompat", "pyopencl", "pytools")  # pyopencl memoises its kernels with the last
 _BUILDING = ("clBuildProgram", "clCompileProgram", "clLinkProgram")  # these carry their own advice
 
 
@@ -28,7 +33,9 @@ def attach() -> None:
         wrap("pyopencl._cl:Buffer.get_sub_region", _explaining_region)
         wrap("pyopencl._cl:Buffer.__getitem__", _explaining_region)
         wrap("pyopencl:Program.__getattr__", _explaining_kernel)
-        wrap("pyopencl:warn", _past_our_frame)
+        wrap("pyopencl:warn", _past_our_frames)
+        if "pyopencl._monkeypatch" in sys.modules:
+            wrap("pyopencl._monkeypatch:warn", _past_our_frames)
 
 
 class _Notes:
@@ -148,13 +155,26 @@ def _is_refused_kernel(cause: BaseException | None) -> bool:
     return cause.code == pyopencl.status_code.INVALID_KERNEL
 
 
-def _past_our_frame(plain: Function) -> Function:
-    """Have pyopencl's warnings about `program.name` point at the user's line, and not at ours."""
+def _past_our_frames(plain: Function) -> Function:
+    """Have a warning of pyopencl's point at the user's line, where it would point at ours."""
 
     def warn(message: Any, category: Any = None, stacklevel: int = 1, **kwargs: Any) -> None:
         with suppress(ValueError):  # the stack is not that deep
-            if sys._getframe(stacklevel).f_globals is globals():
-                stacklevel += 1
+            if _package(sys._getframe(stacklevel)) == "clcompat":
+                stacklevel = users_stack_level() - 1
         plain(message, category, stacklevel + 1, **kwargs)
 
     return warn
+
+
+def users_stack_level() -> int:
+    """The `stacklevel` with which a warning of the calling function points at the user's line."""
+    level, frame = 1, sys._getframe(1)
+    while frame.f_back and _package(frame) in _LIBRARIES:
+        level, frame = level + 1, frame.f_back
+    return level
+
+
+def _package(frame: FrameType) -> str:
+    # The code that pyopencl generates for a launch is in no module.
+    return str(frame.f_globals.get("__name__", "pyopencl")).partition(".")[0]

@@ -18,6 +18,7 @@ from .building import Builder, Options, Result
 from .contexts import Governing, state
 from .fitting import keeping
 from .interface import EmulationWarning
+from .notes import users_stack_level
 from .records import LastBuild, Record
 
 logger = logging.getLogger("clcompat")
@@ -27,7 +28,6 @@ _SLOW = (
     "to OpenCL's bounds. But it is slow, and a CPU driver may be faster. To hide this: "
     "warnings.filterwarnings('ignore', category=clcompat.EmulationWarning)"
 )
-_CALLER = 6  # how many frames lie between a warning and the user's call
 
 
 def source_of(program: Any) -> str | None:
@@ -109,10 +109,10 @@ def _report(result: Result, last: LastBuild, builder: Builder) -> None:
     if "double" in recipe.emulated and checks.obstacle(ARRAYS) and _is_for_pyopencl():
         checks.require(ARRAYS)  # pyopencl may have chosen floats for the result
     for text in filter(None, [*recipe.warnings, *risks]):
-        warnings.warn(text, pyopencl.CompilerWarning, stacklevel=_CALLER)
+        warnings.warn(text, pyopencl.CompilerWarning, stacklevel=users_stack_level())
     if "warn-of-emulation" in recipe.guards and not state.warned_of_emulation:
         text = _SLOW.format(device=last.devices[0].name.strip())
-        warnings.warn(text, EmulationWarning, stacklevel=_CALLER)
+        warnings.warn(text, EmulationWarning, stacklevel=users_stack_level())
         state.warned_of_emulation = True
     if said:
         logs = (f"Build on {device} succeeded, but said:\n\n{log}" for device, log in said)

@@ -107,4 +107,4 @@ def test_a_pocl_that_does_not_use_the_processors_registers_is_warned_of(
         ours = [str(w.message) for w in caught if "Install a newer PoCL" in str(w.message)]
         places = ["<source>:1:2:"] if width == 16 and driver.name != "intel" else []
         assert [text.split()[0] for text in ours] == places
-        assert (caught[0].filename == __file__) == bool(places)
+        assert caught[0].filename == __file__
