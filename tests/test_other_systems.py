@@ -81,3 +81,38 @@ def test_windows_links_with_the_loader_that_pyopencl_imports(monkeypatch, tmp_pa
 def test_the_pocl_extra_is_advised_only_where_it_has_a_wheel(system, machine):
     advice = creation._advice_to_install(system, machine)
     assert ("pyopencl[pocl]" in advice) == (machine == "x86_64")
+
+
+WITH_THE_WHEEL_FOR_MACOS = """
+import numpy, pyopencl
+del pyopencl.Kernel.get_sub_group_info
+numbers = {}
+for name in filter(str.isupper, dir(pyopencl.kernel_sub_group_info)):
+    numbers[name] = getattr(pyopencl.kernel_sub_group_info, name)
+    delattr(pyopencl.kernel_sub_group_info, name)
+
+import clcompat as cl
+query = cl.kernel_sub_group_info
+assert len(numbers) == 5 and numbers == {name: getattr(query, name) for name in numbers}
+queue = cl.CommandQueue(cl.create_some_context(interactive=False))
+source = "kernel void k(global uint *n) { *n = get_max_sub_group_size(); }"
+kernel, found = cl.Program(queue.context, source).build().k, numpy.zeros(1, "u4")
+out = cl.Buffer(queue.context, cl.mem_flags.READ_WRITE, 4)
+kernel(queue, (48,), (48,), out)
+cl.enqueue_copy(queue, found, out)
+assert kernel.get_sub_group_info(queue.device, query.MAX_SUB_GROUP_SIZE_FOR_NDRANGE, [48]) == found
+
+plain = pyopencl.Program(pyopencl.Context([queue.device]), "kernel void k() {}").build().k
+for asked, param in ((plain, query.MAX_NUM_SUB_GROUPS), (kernel, 0)):
+    try:
+        asked.get_sub_group_info(queue.device, param)
+    except cl.LogicError as error:
+        print(error)
+"""
+
+
+@pytest.mark.drivers("oclgrind")
+def test_emulated_sub_groups_are_described_where_pyopencl_lacks_the_query(driver):
+    of_the_driver, unknown = driver.output(["-c", WITH_THE_WHEEL_FOR_MACOS]).splitlines()
+    assert "INVALID_OPERATION" in of_the_driver and "built for OpenCL 1.2" in of_the_driver
+    assert "INVALID_VALUE" in unknown
