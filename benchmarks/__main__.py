@@ -11,6 +11,7 @@ from importlib import import_module
 GROUPS = (
     *("calls", "startup", "builds", "binaries", "polyfills", "scaling", "repairs", "emulation"),
     *("wide_atomics", "recording", "real_kernels", "fitting", "warps"),
+    *("commands", "features"),
 )
 _CACHES = (
     *("XDG_CACHE_HOME", "POCL_CACHE_DIR", "CUDA_CACHE_PATH", "CLCOMPAT_CACHE_DIR"),

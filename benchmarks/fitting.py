@@ -18,7 +18,7 @@ _FLAT = ("tree_sum", "scan", "sharing_nothing")
 _CALLS = 20
 
 
-def _limited(cl: Any, **limits: int) -> None:
+def limit_devices(cl: Any, **limits: int) -> None:
     """Have the devices of this process enforce these limits, as `run --like` does."""
     from clcompat._tools.like import in_program
 
@@ -30,7 +30,7 @@ def _limited(cl: Any, **limits: int) -> None:
 def _kernel_times(cl: Any, file: str, limits: dict[str, int]) -> Iterator[Sample]:
     warnings.simplefilter("ignore")
     if limits:
-        _limited(cl, **limits)
+        limit_devices(cl, **limits)
     context = cl.create_some_context(interactive=False)
     queue = cl.CommandQueue(context, properties=cl.command_queue_properties.PROFILING_ENABLE)
     side = 4096 if queue.device.type & cl.device_type.GPU else 512

@@ -12,10 +12,15 @@ def read(name: str) -> str:
 
 def sized(size: int) -> str:
     """About this many bytes that need no workaround."""
-    stage = read("stage")
-    return "".join(stage.replace("NUMBER", str(n)) for n in range(round(size / len(stage))))
+    return numbered("stage", round(size / len(read("stage"))))
 
 
 def unseen(source: str) -> str:
     """No cache has it, even one that keys on preprocessed text."""
     return f"{source}__constant ulong serial = {uuid.uuid4().int >> 66}UL;\n"
+
+
+def numbered(name: str, count: int, first: int = 0) -> str:
+    """So many copies of a file, each with its own number in place of NUMBER."""
+    text = read(name)
+    return "".join(text.replace("NUMBER", str(number)) for number in range(first, first + count))

@@ -20,12 +20,13 @@ _HERE = Path(__file__).parent
 
 
 def launches(
-    module: str, task: str, *paths: str, unseen: bool = False, **variables: str
+    module: str, task: str, *paths: str, source: str = "", unseen: bool = False, **variables: str
 ) -> Sampler:
     """The times that first_steps.py takes."""
     command = [sys.executable, "-W", "ignore", _HERE / "first_steps.py", module, task, *paths]
     search = os.pathsep.join(filter(None, [str(_HERE.parent), os.environ.get("PYTHONPATH")]))
-    source = sources.read("doubles") if task == "doubles" else sources.sized(5000)
+    if not source:
+        source = sources.read("doubles") if task == "doubles" else sources.sized(5000)
     while True:
         text, started = sources.unseen(source) if unseen else source, time.time()
         printed = subprocess.check_output(
