@@ -103,3 +103,10 @@ def test_a_whole_log_comes_from_standard_input(here, monkeypatch):
 def test_advice_names_only_workarounds_that_exist():
     catalogue = project_settings().catalogue
     assert {name for it in catalogue.advice for name in it.workarounds} <= set(catalogue.known)
+
+
+def test_a_diagnostic_is_found_anywhere_in_a_long_log_and_does_not_span_it(here):
+    for steps in range(140, 146):
+        log = "step 1 " * steps + "error: use of undeclared identifier 'ctz' " + "step 2 " * 400
+        assert "ctz" in here("why", log).out
+    assert here("why", "static declaration of " + "step 1 " * 1000 + "follows").status == 1
