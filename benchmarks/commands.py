@@ -201,7 +201,7 @@ def _runs(call: Call) -> Sampler:
 
 def _row(measure: str, baseline: Call, ours: Call, effort: float) -> str:
     # A cold run leaves nothing for the next one.
-    warm_up, rounds = (0, 1) if baseline.is_cold else (1, 3)
+    warm_up, rounds = (0, 1) if baseline.is_cold else (1, 2)
     taken = alternate(lambda: _runs(baseline), lambda: _runs(ours), rounds * effort, 1, warm_up)
     clock, processor = taken["clock"], taken["processor"]
     result = f"{clock[1] / clock[0]:.2f}x ({processor[1] / processor[0]:.2f}x)"

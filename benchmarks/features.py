@@ -202,7 +202,7 @@ def _self_tests(effort: float) -> Iterator[str]:
 
 
 def _rows(measure: Callable[..., Iterator[Sample]], effort: float, *given: object) -> Iterator[str]:
-    taken = alternate(*both(measure, *given), 3 * effort)
+    taken = alternate(*both(measure, *given), 2 * effort)
     by_hand, ours = taken.pop("result", (0, 0))
     assert by_hand == ours, f"{measure.__name__}{given}: the two versions disagree"
     return (table.ratio(label, pair) for label, pair in taken.items())

@@ -8,6 +8,8 @@ A command is a module with `register(subparsers)`, which adds its parser and cal
 from __future__ import annotations
 
 import argparse
+import atexit
+import gc
 import io
 import os
 import sys
@@ -53,6 +55,7 @@ def _parser(words: Sequence[str]) -> argparse.ArgumentParser:
 def main(argv: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
+    atexit.register(gc.freeze)  # Python's last search for garbage would take a tenth of the time
     words = list(with_values_attached(sys.argv[1:] if argv is None else argv))
     args = _parser(words).parse_args(words)
     try:

@@ -15,6 +15,7 @@ from .._language import options
 from .._language.errors import Refusal
 from .._language.source import encode
 from .._pyopencl.programs import host_options
+from .._runtime import collector
 from .._runtime.creation import NO_DRIVER
 from .._system.errors import ConfigError
 from .._system.workers import DriverFault
@@ -71,7 +72,8 @@ def run(args: argparse.Namespace) -> int:
     if args.output and os.path.isfile(args.output):
         _protect_inputs(kernel, args)
     chosen = _chosen(args)
-    shown = _shown(kernel, chosen, args)
+    with collector.paused_for(kernel.source):
+        shown = _shown(kernel, chosen, args)
     text = _as_json(shown, chosen) if args.json else _as_text(kernel, shown, chosen, args)
     if not args.output:
         sys.stdout.buffer.write(encode(text))

@@ -89,6 +89,7 @@ def prepare(
     from .._engine.request import Request
     from .._language.errors import Refusal
     from .._pipeline import PIPELINE
+    from . import collector
 
     if not isinstance(profile, DeviceProfile):
         raise TypeError("profile must be a DeviceProfile. Use its from_device() or from_dict().")
@@ -96,7 +97,8 @@ def prepare(
     host = programs.host_options(profile.platform_name)
     request = Request(programs.as_text(source), options or (), (profile,), host_options=host)
     try:
-        return rules.prepare(request, scoped().catalogue, PIPELINE)
+        with collector.paused_for(request.source):
+            return rules.prepare(request, scoped().catalogue, PIPELINE)
     except Refusal as refusal:
         raise opencl_error(str(refusal)) from None
 

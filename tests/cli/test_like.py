@@ -204,3 +204,14 @@ print(out.sum())
         "run", "--like", "small.json", "app.py", env={"CLCOMPAT_DISABLE": "constant-memory"}
     )
     assert "the workaround constant-memory is disabled" in ran.err
+
+
+@pytest.mark.drivers("oclgrind")
+def test_a_warm_start_reads_no_workaround(clcompat, folder):
+    (folder / "build.py").write_text(
+        "import sys, pyopencl as cl\n"
+        "cl.Program(cl.create_some_context(False), 'kernel void k() {}').build()\n"
+        "print('clcompat._pipeline' in sys.modules)"
+    )
+    said = [clcompat("run", "--like", "apple-m1", "build.py").out for _ in range(2)]
+    assert said[1] == "False\n"

@@ -12,7 +12,7 @@ float rounded_NUMBER(float value) {
 __kernel void step_NUMBER(__global const uint *in, __global uint *out) {
     const size_t i = get_global_id(0);
 #ifdef BY_HAND
-    const float x = in[i] & 63;
+    const float x = rounded_NUMBER(in[i] & 63);
     out[i] = rounded_NUMBER(rounded_NUMBER(x * x) + NUMBER);
 #else
     const half x = in[i] & 63, square = x * x;

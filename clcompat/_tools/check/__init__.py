@@ -10,6 +10,7 @@ from typing import Literal
 from ..._language import options
 from ..._language.errors import Refusal
 from ..._pyopencl.programs import host_options
+from ..._runtime import collector
 from ..._system.workers import DriverFault, Worker
 from ..devices import progress, tasks
 from ..devices.targets import Target
@@ -33,7 +34,8 @@ def lint_all(kernels: Mapping[str, KernelFile]) -> tuple[list[Lint], dict[str, s
     unread = {}
     for name, kernel in kernels.items():
         try:
-            lints += lint(kernel.file, kernel.options + options.parse(host_options(None)))
+            with collector.paused_for(kernel.source):
+                lints += lint(kernel.file, kernel.options + options.parse(host_options(None)))
         except Refusal as refusal:
             unread[name] = str(refusal)
     return list(dict.fromkeys(lints)), unread

@@ -20,6 +20,7 @@ from ..._language.symbols import Symbol
 from ..._language.unit import Unit
 from ..._pipeline import PIPELINE
 from ..._pyopencl.programs import host_options
+from ..._runtime import collector
 from ..kernel_files import KernelFile
 
 
@@ -52,7 +53,8 @@ def of_all(
     unread = {}
     for name, file in kernels.items():
         try:
-            fits += _of_file(file, record)
+            with collector.paused_for(file.source):
+                fits += _of_file(file, record)
         except (Refusal, Unreadable, TooLarge, Unsound) as error:
             unread[name] = str(error)
     return list(dict.fromkeys(fits)), unread

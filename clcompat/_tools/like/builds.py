@@ -14,6 +14,7 @@ import pyopencl
 
 from ..._analysis.calls import built_in_name
 from ..._analysis.target import Target
+from ..._config.settings import Settings
 from ..._features.reals import doubles, halves
 from ..._features.sub_groups.calls import extension_of
 from ..._language import tree, types
@@ -23,6 +24,8 @@ from ..._pyopencl.errors import opencl_error
 from ..._pyopencl.programs import Build, Compile, Proceed
 from ..._runtime import contexts, reading
 from ..._runtime.programs import options_from, source_of
+from ..._system import store
+from ..._system.hashing import fingerprint_of
 from .likeness import DOUBLES, HALVES, IMAGES, SUB_GROUPS, taken_away
 from .queries import ProfileOf
 
@@ -75,9 +78,19 @@ def _build(profile_of: ProfileOf, call: Build | Compile, proceed: Proceed) -> An
 
 def _without_cure(context: pyopencl.Context, parts: Iterable[str]) -> list[str]:
     governing = contexts.governing(context)
-    active = governing[1].catalogue.active if governing else ()
-    rewrites = {workaround.action.rewrite for workaround in active}
+    rewrites = _active_rewrites(governing[1]) if governing else set()
     return sorted(part for part in parts if rewrites.isdisjoint(_PARTS[part].rewrites))
+
+
+def _active_rewrites(settings: Settings) -> set[str]:
+    """The rewrites of the workarounds that are on, stored so that a warm start reads no set."""
+    folder, key = store.configurations_folder(), fingerprint_of("rewrites", settings.digest)
+    if stored := store.read(folder, key):
+        return set(stored.decode().split())
+    rewrites = {workaround.action.rewrite for workaround in settings.catalogue.active}
+    if settings.is_as_installed():
+        store.write(folder, key, " ".join(rewrites).encode())
+    return rewrites
 
 
 def _refuse_any_use(unit: Unit, parts: Sequence[str], is_compile: bool) -> None:

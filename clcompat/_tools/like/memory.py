@@ -37,6 +37,6 @@ def exceeds_constant(kernel: Any, room: int | None, most: int | None) -> bool:
     positions = use.constant_parameters if use else launch_errors.constant_parameters(kernel) or ()
     if most is not None and len(positions) > most:
         return True
-    sizes = launch_errors.buffer_sizes(kernel_arguments.of(kernel))
+    sizes = launch_errors.buffer_sizes(kernel_arguments.of(kernel)) if positions else {}
     buffers = [sizes[position] for position in positions if position in sizes]
     return room is not None and max([use.constant_bytes if use else 0, *buffers]) > room
