@@ -65,3 +65,8 @@ def test_the_file_behind_standard_input_is_an_input(folder):
     with open(folder / "bits.cl") as source:
         ran = subprocess.run(command, stdin=source, capture_output=True, text=True)
     assert ran.returncode == 2 and "is the input too" in ran.stderr
+
+
+def test_doctor_writes_no_report_over_the_configuration(here):
+    ran = here("doctor", "ctz", "--report", "prelude.h")
+    assert ran.status == 2 and "prelude.h: is part of the configuration" in ran.err

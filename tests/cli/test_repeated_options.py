@@ -65,3 +65,8 @@ def test_show_takes_several_devices_only_for_a_portable_source(here, folder):
     ran = here(*words)
     assert ran.status == 2 and "--device: name one, or add --portable" in ran.err
     assert len(here(*words, "--portable", "--json").json["devices"]) == 2
+
+
+def test_devices_lists_each_that_is_named(here):
+    ran = here("devices", "--recorded", "--json", "--device=apple-m4-pro", "--device=apple-m1")
+    assert [record["id"] for record in ran.json] == ["apple-m4-pro", "apple-m1"]
