@@ -72,7 +72,23 @@ TABLE = (
     Row(BUILDS, "pyopencl._cl:Error.__notes__", may_be_absent=True),
     Row(KERNELS, "pyopencl._cl:Kernel.get_arg_info", may_be_absent=True),
     Row(KERNELS, "pyopencl._cl:Kernel.get_sub_group_info", may_be_absent=True),  # not on macOS
-    Row(KERNELS, "pyopencl._cl:kernel_sub_group_info", may_be_absent=True),  # empty on macOS
+    Row(
+        KERNELS,
+        "pyopencl._cl:kernel_sub_group_info.MAX_SUB_GROUP_SIZE_FOR_NDRANGE",
+        may_be_absent=True,
+    ),
+    Row(
+        KERNELS,
+        "pyopencl._cl:kernel_sub_group_info.SUB_GROUP_COUNT_FOR_NDRANGE",
+        may_be_absent=True,
+    ),
+    Row(
+        KERNELS,
+        "pyopencl._cl:kernel_sub_group_info.LOCAL_SIZE_FOR_SUB_GROUP_COUNT",
+        may_be_absent=True,
+    ),
+    Row(KERNELS, "pyopencl._cl:kernel_sub_group_info.MAX_NUM_SUB_GROUPS", may_be_absent=True),
+    Row(KERNELS, "pyopencl._cl:kernel_sub_group_info.COMPILE_NUM_SUB_GROUPS", may_be_absent=True),
     Row(LAUNCHES, "pyopencl._cl:enqueue_nd_range_kernel"),
     Row(LAUNCHES, "pyopencl._cl:Image.__init__", takes=("context", "flags", "format")),
     Row(LAUNCHES, "pyopencl._cl:Buffer.get_sub_region"),
