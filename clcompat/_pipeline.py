@@ -85,7 +85,7 @@ from ._passes.hide_private_casts import hide_private_casts
 from ._passes.hide_zeros import hide_zeros
 from ._passes.hinted_do_as_for import hinted_do_as_for
 from ._passes.hoist_locals import hoist_locals
-from ._passes.index_from_fields import index_from_fields
+from ._passes.index_from_fields import index_from_fields, indexed_fields, may_take_addresses
 from ._passes.inline_group_calls import inline_group_calls
 from ._passes.inline_image_helpers import inline_image_helpers
 from ._passes.inline_odd_calls import inline_odd_calls
@@ -219,7 +219,7 @@ PASSES: tuple[Pass[Decision], ...] = (
     Pass("keep-loop-results", keep_loop_results),
     # It follows every pass that writes a loop, and its rule acts after theirs.
     Pass("check-loop-turns", check_loop_turns, decide=loop_turns.decide, stage=Stage.REFUSALS),
-    Pass("keep-kernel-names", keep_kernel_names),
+    Pass("keep-kernel-names", keep_kernel_names, decide=names.decide_kernel_names),
 )
 
 ADJUSTMENTS: tuple[Adjustment[Decision], ...] = (
@@ -273,6 +273,7 @@ DETECTORS = (
     Detector("null-as-bits", nulls.null_as_bits),
     Detector("null-test", nulls.null_test),
     Detector("uneven-sync", fences.uneven_sync),
+    Detector("indexed-field", indexed_fields, may_take_addresses),
     Detector("parity-loop", parity_loops, may_mask),
     Detector("zero-dividend", zeros.zero_dividend),
     Detector("wide-shift", long_long.wide_shift),

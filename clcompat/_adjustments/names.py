@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import re
 
-from .._analysis import free_names
+from .._analysis import declared, free_names
 from .._engine import parsing, reading, rendering
 from .._engine.draft import Draft, Job
+from .._passes.keep_kernel_names import keep_kernel_names
 from .._passes.own_names import own_names
 
 
@@ -22,6 +23,12 @@ def decide_own_names(draft: Draft, job: Job) -> Draft:
     """Rename what the diagnostics blame, or by rule the functions that share a built-in's name."""
     names = _blamed(draft, job) if job.diagnostics else _shared_with_built_ins(draft, job)
     return parsing.with_pass(draft, job, own_names, names) if names else draft
+
+
+def decide_kernel_names(draft: Draft, job: Job) -> Draft:
+    """Leave out names that no parentheses follow, such as a variable `step`, and spare a parse."""
+    names = job.names - declared.never_called(parsing.written(draft), job.names)
+    return parsing.with_pass(draft, job, keep_kernel_names, names) if names else draft
 
 
 def _shared_with_built_ins(draft: Draft, job: Job) -> set[str]:

@@ -16,6 +16,7 @@ _DEPTH = {"{": 1, "}": -1}
 
 def possible(unit: Unit, names: Set[str]) -> set[str]:
     """Those of the names that stand where a declaration could have its name."""
+    names = names - keywords.RESERVED
     if unit.words.isdisjoint(names):
         return set()
     texts = [";", *unit.texts, ";"]
@@ -28,6 +29,18 @@ def possible(unit: Unit, names: Set[str]) -> set[str]:
         elif text not in found and _may_be_declarator(texts, index, is_in_block=depth > 0):
             found.add(text)
     return found
+
+
+def never_called(unit: Unit, names: Set[str]) -> set[str]:
+    """Those of the names that no list of arguments follows, not even as in `(f)(x)`."""
+    texts, called = [*unit.texts, ";"], set()
+    for index in [index for index, text in enumerate(texts) if text in names]:
+        after = index + 1
+        while texts[after] == ")":
+            after += 1
+        if texts[after] == "(":
+            called.add(texts[index])
+    return set(names - called)
 
 
 def _may_be_declarator(texts: Sequence[str], index: int, *, is_in_block: bool) -> bool:

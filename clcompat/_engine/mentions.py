@@ -7,6 +7,7 @@ from itertools import pairwise
 
 from .._analysis import declared, free_names
 from .._catalogue.workaround import Names
+from .._language import builtins
 from .._language.errors import TooLarge, Unreadable
 from .._language.unit import Unit
 from . import parsing, reading
@@ -82,7 +83,10 @@ def users_own(draft: Draft, names: set[str]) -> set[str]:
     if not unit:
         return macros
     own = macros - unit.words
-    if suspects := may_be_declared(draft, names):
+    suspects = may_be_declared(draft, names)
+    if suspects:  # most are variables with a built-in's name, such as `step`, and need no tree
+        own |= declared.never_called(unit, suspects.intersection(builtins.names()))
+    if suspects - own:
         own |= suspects - draft.given.memo.get(("free", unit), lambda: free_names.of(unit))
     return own - _added(draft)
 

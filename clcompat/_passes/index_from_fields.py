@@ -6,6 +6,8 @@ comma it no longer knows which field the address is of.
 
 from __future__ import annotations
 
+from collections.abc import Iterator, Set
+
 from .._analysis.target import Target
 from .._language import tree
 from .._language.printer import Changes
@@ -16,12 +18,23 @@ from .editing.hiding import can_hide
 
 def index_from_fields(unit: Unit, target: Target) -> Unit:
     changes = Changes(unit)
+    for node in indexed_fields(unit, target):
+        if can_hide(changes, node):
+            changes.wrap(node, "((void)0,", ")")
+    return changes.result()
+
+
+def indexed_fields(unit: Unit, target: Target) -> Iterator[tree.Unary]:
+    """The addresses of fields that are used as arrays."""
     for node in unit.every(tree.Unary):
         field = tree.bare(node.operand)
         if node.mark == "&" and isinstance(field, tree.Member) and field.path:
-            if _is_indexed(unit, node) and can_hide(changes, node):
-                changes.wrap(node, "((void)0,", ")")
-    return changes.result()
+            if _is_indexed(unit, node):
+                yield node
+
+
+def may_take_addresses(words: Set[str], target: Target) -> bool:
+    return "&" in words
 
 
 def _is_indexed(unit: Unit, address: tree.Expression) -> bool:

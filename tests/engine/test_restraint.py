@@ -124,6 +124,9 @@ numbers = array.to_device(queue, numpy.ones(4, numpy.float32))
 (numbers * 2 + numbers).get()
 source = "kernel void k(global float4 *o, int n) { if (n && n < 4) o[n << 1 | n >> 1] *= 2; }"
 cl.Program(queue.context, source).build(cache_dir=False)
+if "Portable" in queue.device.platform.name:  # Intel's has faults of calls that return a struct
+    source = "typedef struct { int a; } S; kernel void k(global S *o, int step) { o->a = step; }"
+    cl.Program(queue.context, source).build(cache_dir=False)
 print(parsed)
 """
     assert driver.output(["-c", script], env={"CLCOMPAT_CACHE_MB": 0}) == "[]\n"
