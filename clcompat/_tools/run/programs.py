@@ -7,15 +7,18 @@ import signal
 import subprocess
 import sys
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 
 from ..._system.workers import ending, is_crash, show_only
 from ..devices.tasks import Address
+from . import descendants
 
 _WINDOWS_CTRL_C = 0xC000013A
-_INTERRUPTIONS = (signal.SIGINT, signal.SIGTERM)
+_INTERRUPTIONS = [signal.SIGINT, signal.SIGTERM]
+if sys.platform != "win32":
+    _INTERRUPTIONS.append(signal.SIGHUP)
 
 
 @dataclass(frozen=True)
@@ -55,15 +58,19 @@ def execute(
     seconds: float | None,
     quiet: bool = False,
 ) -> Ran:
-    """Run a program to its end. With `quiet`, its output goes to standard error."""
-    process = subprocess.Popen(command, env=environment, stdout=sys.stderr if quiet else None)
-    with _noticing_signals(process) as noticed:
-        try:
-            status = process.wait(seconds)
-        except subprocess.TimeoutExpired:
-            process.kill()
-            process.wait()
-            return _failed(f"the program was stopped after {seconds:g} s.")
+    """Run a program to its end. With `quiet`, its output goes to standard error.
+
+    After `seconds`, it is ended with all that it has started.
+    """
+    with nullcontext(set[int]()) if seconds is None else descendants.adopting_orphans() as others:
+        process = subprocess.Popen(command, env=environment, stdout=sys.stderr if quiet else None)
+        with _noticing_signals(process) as noticed:
+            if seconds is None:
+                status: int | None = process.wait(None)
+            else:
+                status = descendants.wait_or_end(process, seconds, others)
+    if status is None:
+        return _failed(f"the program was stopped after {seconds:g} s.")
     if -status in _INTERRUPTIONS:
         return Ran(128 - status, interrupted=True)
     if status == _WINDOWS_CTRL_C:
@@ -90,10 +97,12 @@ def _noticing_signals(process: subprocess.Popen[bytes]) -> Iterator[list[int]]:
 
     def notice(number: int, _: object) -> None:
         noticed.append(number)
-        if number == signal.SIGTERM:  # Ctrl-C reaches the program by itself
-            process.terminate()
+        if number != signal.SIGINT:  # Ctrl-C reaches the program by itself
+            process.send_signal(number)
 
-    earlier = {number: signal.signal(number, notice) for number in _INTERRUPTIONS}
+    # Under nohup, SIGHUP is to stay ignored.
+    heeded = [number for number in _INTERRUPTIONS if signal.getsignal(number) != signal.SIG_IGN]
+    earlier = {number: signal.signal(number, notice) for number in heeded}
     try:
         yield noticed
     finally:
