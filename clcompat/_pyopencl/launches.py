@@ -110,6 +110,31 @@ def on_narrow_launch(
     _beneath = enqueue_nd_range_kernel
 
 
+def on_launch_for_now(
+    subscriber: Callable[[Any, Any, Callable[[], Any]], Any],
+) -> Callable[[], None]:
+    """Give the subscriber each launch's queue and kernel. It proceeds, and returns the event.
+
+    Returns a function that ends this, and with it the cost to each launch.
+    """
+    global _beneath
+    require(LAUNCHES)
+    plain, is_over = _beneath, False
+
+    def enqueue_nd_range_kernel(*given: Any) -> Any:
+        return plain(*given) if is_over else subscriber(given[0], given[1], lambda: plain(*given))
+
+    def stop() -> None:
+        global _beneath
+        nonlocal is_over
+        is_over = True
+        if _beneath is enqueue_nd_range_kernel:  # or else a later subscriber holds it
+            _beneath = plain
+
+    _beneath = enqueue_nd_range_kernel
+    return stop
+
+
 def enqueue_unwatched(launch: Launch) -> Any:
     """Make a launch that only the innermost subscribers see, in place of one of the user's."""
     return _beneath(*launch)

@@ -7,7 +7,9 @@ unknown attribute for a kernel's name, so its own are read through vars().
 from __future__ import annotations
 
 import os
+import sys
 from collections.abc import Callable, Sequence
+from types import FrameType
 from typing import Any
 
 import pyopencl
@@ -17,6 +19,11 @@ from .patching import Function, original, wrap
 
 Devices = Sequence[pyopencl.Device] | None
 Proceed = Callable[[], Any]  # makes the call as it would be without this subscriber
+
+# The other callers of Program._get_prg().
+_CREATE_NO_KERNEL = frozenset(
+    ["get_info", "get_build_info", "int_ptr", "compile", "__eq__", "__hash__", "ensure_handle"]
+)
 
 
 class Build:
@@ -110,6 +117,26 @@ def on_binaries(subscriber: Callable[[Any, Sequence[bytes]], None]) -> None:
         return initialise
 
     wrap("pyopencl:Program.__init__", wrapper_for)
+
+
+def before_kernel_creation(subscriber: Callable[[Any, FrameType], None]) -> None:
+    """Tell the subscriber of a Program whose kernel is created as soon as the frame returns.
+
+    Kernel() itself cannot be wrapped, but it first asks the Program for its handle.
+    """
+
+    def wrapper_for(plain: Function) -> Function:
+        def get_handle(self: Any) -> Any:
+            if self._prg is None:
+                plain(self)  # which warns
+            frame = sys._getframe()
+            if frame.f_back and frame.f_back.f_code.co_name not in _CREATE_NO_KERNEL:
+                subscriber(self, frame)
+            return self._prg
+
+        return get_handle
+
+    wrap("pyopencl:Program._get_prg", wrapper_for)
 
 
 def source_of(program: Any) -> str | None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sized
 from typing import Any
 
 import pyopencl
@@ -45,6 +45,22 @@ def after_waits(subscriber: Callable[[], None]) -> None:
         wrap(f"pyopencl._cl:{name}", telling)
     wrap("pyopencl._cl:Event.command_execution_status", telling)
     wrap("pyopencl._cl:Event.get_info", telling_of_status)
+
+
+def around_waits(subscriber: Callable[[Callable[[], Any]], Any], pending: Sized) -> None:
+    """While anything is pending, give the subscriber each call that blocks. It proceeds."""
+    require(WAITS)
+
+    def wrapper_for(plain: Function) -> Function:
+        def wait(*args: Any, **kwargs: Any) -> Any:
+            if pending and kwargs.get("is_blocking", True):
+                return subscriber(lambda: plain(*args, **kwargs))
+            return plain(*args, **kwargs)
+
+        return wait
+
+    for name in _MAY_BLOCK:
+        wrap(f"pyopencl._cl:{name}", wrapper_for)
 
 
 def status_of(event: Any) -> int:

@@ -7,8 +7,8 @@ import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
-from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any
+from functools import cached_property, partial, wraps
+from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec
 
 import pyopencl
 
@@ -33,6 +33,8 @@ if TYPE_CHECKING:
 
 Options = str | Sequence[str | bytes]
 Step = Callable[[Toolchain, str, Sequence[str]], Answer]  # how a source is given to the driver
+
+P = ParamSpec("P")
 
 _FOLDER_VARIABLES = ("CPATH", "C_INCLUDE_PATH")  # for the drivers that run clang as a command
 _name = ContextVar("name", default="<source>")
@@ -74,6 +76,20 @@ def _build_into(handle: Any, toolchain: Toolchain, source: str, options: Sequenc
     return toolchain.build(source, options)
 
 
+def _observed(
+    method: Callable[Concatenate[Builder, P], Result],
+) -> Callable[Concatenate[Builder, P], Result]:
+    """Have `clcompat run` see each call of a method of Builder."""
+    step = "build" if method.__name__ == "finish" else method.__name__
+
+    @wraps(method)
+    def observed(builder: Builder, /, *args: P.args, **kwargs: P.kwargs) -> Result:
+        work = partial(method, builder, *args, **kwargs)
+        return state.observer.build(step, builder.devices, work) if state.observer else work()
+
+    return observed
+
+
 class Builder:
     """Builds programs for some devices of a context, under one configuration."""
 
@@ -98,6 +114,7 @@ class Builder:
     def _toolchain(self, brief: bool = False) -> Toolchain:
         return Toolchain(self.context, self.devices, self.entry.before, self.entry.unless, brief)
 
+    @_observed
     def build(self, source: str, options: Options, cache_dir: Any, into: Any = None) -> Result:
         """Build a source. `into` is a handle to use, if it has the text that we settle on."""
         guards.check_linker(self.host)
@@ -106,6 +123,7 @@ class Builder:
         folder = os.path.join(cache_dir, "clcompat") if cache_dir else store.default_folder()
         return self._remembering(self._request(source, options), step, folder, use_binaries)
 
+    @_observed
     def compile(
         self,
         source: str,
@@ -122,6 +140,7 @@ class Builder:
 
         return self._remembering(request, step, store.default_folder(), use_binaries=False)
 
+    @_observed
     def variant(
         self, source: str, options: Options, fit: Fit | None, *, holds_preludes: bool
     ) -> Result:
@@ -141,6 +160,7 @@ class Builder:
         draft = rules.start(request, self.settings.catalogue, PIPELINE, compiler)
         return parsing.whole(parsing.written(draft))
 
+    @_observed
     def finish(self, handle: Any, options: Options, binaries: Sequence[bytes]) -> Result:
         """Build from binaries or SPIR-V, where there are only options and a log to work on."""
         guards.check_linker(self.host)
@@ -150,6 +170,7 @@ class Builder:
             return Result(Recipe(), None, error)
         return self._without_source(self._request("", options), self._toolchain().finish, handle)
 
+    @_observed
     def link(self, units: Sequence[Any], options: Options) -> Result:
         guards.check_linker(self.host)
         return self._without_source(Request("", options, ()), self._toolchain().link, units)

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import os
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from dataclasses import replace
+from functools import cached_property, lru_cache
+from typing import TYPE_CHECKING, Any, Protocol
 
 import pyopencl
 
@@ -20,9 +21,26 @@ from .._pyopencl.table import BUILDS
 from .._system.hashing import fingerprint_of
 
 if TYPE_CHECKING:
+    from .._config.layers import Layer
     from .._devices.profile import DeviceProfile
     from .._engine.attempts import Attempt
     from .._engine.trials import Tester
+    from .building import Result
+
+    class Observer(Protocol):
+        """What `clcompat run` is told of the program."""
+
+        def build(
+            self, step: str, devices: Sequence[pyopencl.Device], work: Callable[[], Result]
+        ) -> Result:
+            """Call `work`, which is a "build", a "compile", a "link" or builds a "variant"."""
+
+        def note_build(self) -> None:
+            """A build is left to pyopencl."""
+
+        def note_fit(self, kernel: str, workarounds: Sequence[str], detail: str) -> None:
+            """A launch was fitted to the device."""
+
 
 _CPU_BACKLOG = 32  # how many idle contexts of a CPU we put up with, to spare a slow search
 
@@ -95,6 +113,7 @@ class _State:
         self.instrument: Callable[[Attempt], tuple[Any, object]] | None = None
         # In a self-test's process: stands in for the self-tests of every build, and none is stored.
         self.tester: Tester | None = None
+        self.observer: Observer | None = None
         # For --device: gives the arguments of a new context, in place of the program's.
         self.confine: Callable[..., tuple[Any, ...]] | None = None
         # For --like: gives the profile that a device is taken to have.
@@ -154,12 +173,32 @@ def governing(context: pyopencl.Context) -> Governing | None:
     entry, nest = state.entries.get(context.int_ptr), nesting.current()
     if entry and entry.awaits_project and not (nest and nest.chooses_set):
         track(context, project_settings())
-    settings = (entry and entry.settings) or state.installed
+    settings = with_installed(entry.settings) if entry and entry.settings else state.installed
     if nest:
         settings = nest.over(settings)
     if settings is None or settings.plain:
         return None
     return entry or track(context), settings
+
+
+def with_installed(settings: Settings) -> Settings:
+    """A context's settings, with what install() was given between the project's and its own."""
+    return beneath_own(settings, state.installed.own if state.installed else ())
+
+
+def configured_by_install() -> Settings | None:
+    """The installed settings, if install() was given a configuration."""
+    return state.installed if state.installed and state.installed.own else None
+
+
+def beneath_own(settings: Settings, layers: tuple[Layer, ...]) -> Settings:
+    """These settings, with the layers next above the project's."""
+    return _inserted(layers, settings) if layers else settings
+
+
+@lru_cache(maxsize=64)
+def _inserted(layers: tuple[Layer, ...], settings: Settings) -> Settings:
+    return replace(settings, own=(*layers, *settings.own)).checked()
 
 
 def is_governed(context: pyopencl.Context) -> bool:

@@ -68,6 +68,8 @@ def _link(call: Link, proceed: Proceed) -> Any:
 
 def _plainly(program: Any, proceed: Proceed) -> Any:
     """Leave a build to pyopencl, with no trace of an earlier one that was made in some scope."""
+    if contexts.state.observer:
+        contexts.state.observer.note_build()
     record, source = records.of(program), programs.source_of(program)
     if record:
         if record.last and source is not None:

@@ -17,7 +17,7 @@ from .._pyopencl.table import BUILDS, INSTALL
 from . import contexts, creation, records
 
 if TYPE_CHECKING:
-    from .._config.layers import Config
+    from .._config.layers import Config, Layer
     from .._devices.profile import DeviceProfile
     from .._engine.plan import Plan
     from .scopes import Scope
@@ -34,18 +34,31 @@ def _forget_generated_kernels() -> None:
         tools.clear_first_arg_caches()
 
 
-def install() -> None:
+def install(config: Config | None = None) -> None:
     """Apply workarounds in every context of the process, also those made with plain pyopencl.
 
-    The workers that multiprocessing starts from now on get them too.
+    `config` is as for configure(). It lies on the project's, and on what earlier calls gave, until
+    uninstall(). The workers that multiprocessing starts from now on get all of that too.
     """
+    if config is None:
+        _install(())
+    else:
+        from .._config.layers import read_layer
+
+        _install((read_layer(config, "<install>"),))
+
+
+def _install(layers: tuple[Layer, ...]) -> None:
     from . import spawning
 
     checks.require(INSTALL)
-    settings = contexts.heed(project_settings())
+    earlier = contexts.state.installed.own if contexts.state.installed else ()
+    digests = {layer.digest for layer in layers}
+    layers = (*(layer for layer in earlier if layer.digest not in digests), *layers)
+    settings = contexts.heed(contexts.beneath_own(project_settings(), layers))
     was_installed, contexts.state.installed = contexts.state.installed, settings
     replace("pyopencl:Context", creation.InstalledContext)
-    spawning.hand_on(install)
+    spawning.hand_on(_install)
     contexts.expect_emulated_doubles()  # we do not see a context before its first build
     if was_installed is not contexts.state.installed:
         _forget_generated_kernels()
@@ -98,7 +111,8 @@ def prepare(
     request = Request(programs.as_text(source), options or (), (profile,), host_options=host)
     try:
         with collector.paused_for(request.source):
-            return rules.prepare(request, scoped().catalogue, PIPELINE)
+            catalogue = scoped(contexts.configured_by_install()).catalogue
+            return rules.prepare(request, catalogue, PIPELINE)
     except Refusal as refusal:
         raise opencl_error(str(refusal)) from None
 

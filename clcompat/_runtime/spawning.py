@@ -5,30 +5,37 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import cache
 from importlib import import_module
+from typing import TYPE_CHECKING
 
 from .._config import nesting
 from .._pyopencl.imports import after_import
 from . import contexts
 
+if TYPE_CHECKING:
+    from .._config.layers import Layer
+
+    Install = Callable[[tuple[Layer, ...]], None]
+
 
 class _InstallOnUnpickle:
     """Part of a process's configuration, which a spawned worker unpickles before its task."""
 
-    def __init__(self, install: Callable[[], None]) -> None:
+    def __init__(self, install: Install) -> None:
         self._install = install
 
     def __reduce__(self) -> tuple[Callable[..., object], tuple[object, ...]]:
-        return (_installed, (self._install,)) if contexts.state.installed else (dict, ())
+        settings = contexts.state.installed
+        return (_installed, (self._install, settings.own)) if settings else (dict, ())
 
 
-def _installed(install: Callable[[], None]) -> _InstallOnUnpickle:
-    install()
+def _installed(install: Install, layers: tuple[Layer, ...]) -> _InstallOnUnpickle:
+    install(layers)
     return _InstallOnUnpickle(install)
 
 
 @cache
-def hand_on(install: Callable[[], None]) -> None:
-    """Have each worker that is spawned while we are installed call this function."""
+def hand_on(install: Install) -> None:
+    """Have each worker that is spawned while we are installed call this with our layers."""
 
     def add_to_configuration() -> None:
         process = import_module("multiprocessing.process").current_process()

@@ -43,6 +43,12 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}"
 
 
+def some_of(names: Sequence[str], most: int = 4) -> str:
+    """The first few names, as in "a, b, c, d and 20 more"."""
+    rest = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + rest
+
+
 def as_json(content: object) -> str:
     return json.dumps(content, indent=1)
 

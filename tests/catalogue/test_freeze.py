@@ -234,6 +234,13 @@ def test_the_environments_switches_are_not_frozen(project, freeze, monkeypatch):
     assert WorkaroundSet(project / "pin" / PACKAGE).overrides.data == {"disable": ["ctz"]}
 
 
+@pytest.mark.parametrize(("options", "cure"), [([], "Keep it"), (["--library"], "beside `set`")])
+def test_it_says_that_advertise_is_left_out(project, freeze, options, cure):
+    write(project, {"clcompat.toml": 'advertise = ["cl_khr_fp64"]'})
+    said = freeze(*options)
+    assert "`advertise` (cl_khr_fp64) is left out" in said and cure in said
+
+
 def test_freezing_again_gives_what_a_new_folder_would_and_says_what_went(project, freeze):
     write(project, {"clcompat.toml": 'workarounds = "w"', "w/a/workaround.toml": workaround("a")})
     freeze()

@@ -194,3 +194,43 @@ def test_a_program_that_hangs_is_stopped(without_drivers, folder):
     (folder / "app.py").write_text("import signal; signal.pause()")
     ran = without_drivers("run", "--timeout", 0.2, "app.py")
     assert ran.status == 1 and "stopped after 0.2 s" in ran.err
+
+
+LISTS = """
+import pyopencl as cl
+
+class Library:  # as pyebsdindex
+    def find(self):
+        self.platforms = cl.get_platforms()
+    def count(self):
+        assert type(self.platforms) is list
+        return [len(self.platforms[i].get_devices()) for i in range(len(self.platforms))]
+
+def every_platform():
+    return cl.get_platforms()
+
+library = Library()
+library.find()
+assert library.count() == [1]
+plain = cl.get_platforms()
+devices = plain[0].get_devices(cl.device_type.GPU)
+assert [(type(each), len(each)) for each in (plain, devices)] == [(list, 1)] * 2
+
+index = 3
+chosen = cl.get_platforms()
+assert len(chosen) == 1
+tested = cl.get_platforms()
+assert type(tested) is list
+platforms = [cl.get_platforms()[1], chosen[index], every_platform()[-2], tested[2]]
+assert platforms == plain * 4
+assert (cl.get_platforms()[index]
+    .get_devices()[1]) == devices[0]
+"""
+
+
+@on_oclgrind
+@pytest.mark.parametrize("module", ["pyopencl", "clcompat"])
+def test_the_lists_of_one_device_are_real_and_any_index_gives_it(clcompat, folder, module):
+    (folder / "app.py").write_text(LISTS.replace("pyopencl", module))
+    ran = clcompat("run", "--device", "oclgrind", "app.py")
+    assert ran.status == 0, ran.err

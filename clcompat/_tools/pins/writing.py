@@ -58,7 +58,8 @@ def write_pin(
         if project:
             _check_options(project)
         assemble([new, *extensions])
-        notes = [*_left_out(frozen, new, earlier), *_reused_version(new, earlier)]
+        notes = [*_left_out(frozen, new, earlier), *_unpinned_keys(project, is_for_library)]
+        notes += _reused_version(new, earlier)
         if not is_for_library:
             notes += _obstacles(new, others, project)
         written = Written(new.provides[BASE], differences.additions(new), notes)
@@ -135,9 +136,28 @@ def _left_out(
             f"{includer}: #include {target} is not in the package, so each build has to find it. "
             "To pin it too, name it relative to that file."
         )
-    for name in ("CLCOMPAT_DISABLE", "CLCOMPAT_ENABLE", "CLCOMPAT_ADVERTISE"):
+    for name in ("CLCOMPAT_DISABLE", "CLCOMPAT_ENABLE"):
         if os.environ.get(name):
             yield f"{name} is not frozen. To keep its effect, say the same in the configuration."
+    if os.environ.get("CLCOMPAT_ADVERTISE"):
+        yield "CLCOMPAT_ADVERTISE is not frozen. Set it wherever the pin is used."
+
+
+def _unpinned_keys(project: Table | None, is_for_library: bool) -> Iterator[str]:
+    """A note on each key of the project's that no pin can hold."""
+    if project is None:
+        return
+    cure = "Give it beside `set` in cl.using()."
+    if not is_for_library:
+        cure = "Keep it in the configuration of each program that needs it."
+    if names := project.strings("advertise"):
+        yield (
+            f"{project.file}: `advertise` ({', '.join(names)}) is left out, since a pin does not "
+            f"change what devices report. {cure}"
+        )
+    for key in ("cache-binaries", "self-test"):
+        if key in project.data:
+            yield f"{project.file}: `{key}` is left out, since no pin holds it. {cure}"
 
 
 def _reused_version(new: WorkaroundSet, earlier: Sequence[WorkaroundSet]) -> Iterator[str]:

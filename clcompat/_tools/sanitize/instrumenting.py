@@ -21,6 +21,7 @@ from ..._language.unit import Unit
 from ..._pyopencl.errors import native
 from ..._runtime import records
 from ..watching.callers import call_site
+from .flows import Flows, flows_of
 from .guard_divisors import guard_divisors
 from .records import ZERO_ADDRESS, Folder, Program
 
@@ -74,22 +75,23 @@ class Instrumenter:
         draft = warps.as_written(attempt.draft)
         if reading.try_expanded(draft):
             unit = parsing.rewritten(draft)
-            answer, label = self._build(draft, guard_divisors(unit, parsing.target(draft)))
+            flows = flows_of(unit)
+            answer, label = self._build(draft, guard_divisors(unit, parsing.target(draft)), flows)
             if not answer.ok or unit.problems:
                 self._folder.tell(remark="its divisions are not checked", at=call_site())
-                answer, label = self._build(draft, unit)
+                answer, label = self._build(draft, unit, flows)
             if answer.ok:
                 return answer.program, Instrumented(unit, label)
         self._folder.tell(remark="its lines may be reported wrongly", at=call_site())
         return attempt.answer.program, None
 
-    def _build(self, draft: Draft, unit: Unit) -> tuple[Answer, str]:
+    def _build(self, draft: Draft, unit: Unit, flows: Flows) -> tuple[Answer, str]:
         """Build the unit under a label of its own, which is returned too."""
         given = draft.given
         assert given.compiler
         output = rendering.render(draft, unit)
         label = self._folder.save(
-            Program(output, given.main.text, given.main.name, *self._provenance())
+            Program(output, given.main.text, given.main.name, *self._provenance(), flows)
         )
         before, _, program = output.text.partition(' "<expanded>"\n')
         preludes, _, line_directive = before.rpartition("\n")

@@ -9,7 +9,7 @@ import tempfile
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import Any, TextIO
@@ -18,9 +18,14 @@ from ..._config.settings import project_settings
 from ..._language.source import Place
 from ..._system.errors import ConfigError
 from ..devices import icds
-from ..run import programs
-from .origins import origin, shortened
+from ..run import programs, reporting
+from ..watching.callers import shortened
+from .consequences import Consequences, Site
+from .flags import FLAG_OF, Misuse, by_buffer
+from .flows import spot
+from .origins import origin
 from .records import OURS, ZERO_ADDRESS, Folder
+from .violations import Violation
 
 _NOT_INSTRUMENTED = "is not instrumented, and so not checked for uninitialised reads"
 _BROKEN_OFF = (
@@ -56,30 +61,6 @@ _MEANINGS = {
 }
 
 
-@dataclass(frozen=True)
-class Violation:
-    rule: str
-    message: str
-    kernel: str
-    place: Place
-    details: list[str] = field(default_factory=list)
-    count: int = 1
-
-    def __str__(self) -> str:
-        lines = [f"{self.place}: {self.rule} {self.message}"]
-        if self.place.excerpt:
-            lines.append(f"    {self.place.excerpt.strip()[:200]}")
-        details = [f"in kernel {self.kernel}"]
-        if self.count > 1:
-            details.append(f"{self.count} times")
-        return "\n".join([*lines, f"    {'; '.join(details + self.details)}"])
-
-    def record(self) -> dict[str, Any]:
-        place = {"file": self.place.name, "line": self.place.line, "column": self.place.column}
-        rest = {name: value for name, value in vars(self).items() if name != "place"}
-        return {**place, "excerpt": self.place.excerpt, **rest}
-
-
 def _is_padding(report: list[str]) -> bool:
     """Whether the report is of a struct's padding, which Oclgrind takes for uninitialised data."""
     is_write = bool(report) and report[0].startswith("Uninitialized value")
@@ -106,7 +87,8 @@ def _merged(violations: Sequence[Violation]) -> list[Violation]:
     for violation in violations:
         key = violation.place, violation.rule, violation.message, violation.kernel
         first = merged.setdefault(key, replace(violation, count=0))
-        merged[key] = replace(first, count=first.count + violation.count)
+        follows = first.follows if violation.follows else ""
+        merged[key] = replace(first, count=first.count + violation.count, follows=follows)
     return list(merged.values())
 
 
@@ -149,6 +131,7 @@ class Log:
         if len(self.findings) < len(merged):
             self._remark("data races inside pyopencl's own scan kernels are not listed")
         self._drop_doubtful_reads()
+        self.findings.sort(key=lambda finding: bool(finding.follows))
         if not self._folder.has_programs and not self.remarks and not merged:
             self._remark("no kernel was built from source, so there was little to check")
 
@@ -158,16 +141,37 @@ class Log:
 
     def _of_oclgrind(self) -> Iterator[Violation]:
         """What Oclgrind reported, less what we cannot trust."""
+        misuses = []
+        given = [record for record in self._ours if "buffer" in record]
+        loaded = map(self._load, dict.fromkeys(record["label"] for record in given))
+        consequences = Consequences(given, [program.flows for program in loaded if program])
         for key, report in self._first.items():
-            violation = replace(self._reported(report), count=self._counts[key])
+            violation, sites = self._reported(report), self._sites(report)
+            follows = consequences.cause(violation.rule, sites)
+            violation = replace(violation, count=self._counts[key], follows=follows)
+            if violation.rule == "zero-divisor":
+                consequences.add_division(sites, follows or str(violation.place))
             # Oclgrind needs second_results.cl to know that sincos and its kin write to a pointer.
             is_instrumented = any(self._load(at[3]) for at in _AT.finditer("\n".join(report)))
             if "plugins/Uninitialized.cpp" in violation.message:
                 self._remark(f"{violation.kernel} {_BROKEN_OFF}")
             elif violation.rule == "uninitialised" and not is_instrumented:
                 self._remark(f"{violation.kernel} {_NOT_INSTRUMENTED}")
+            elif flag := FLAG_OF.get(report[0]):
+                used = {argument for flows, at in sites for argument in flows.pointers.get(at, ())}
+                misuses.append(Misuse(violation, flag, used))
             else:
                 yield violation
+        yield from by_buffer(misuses, given)
+
+    def _sites(self, report: list[str]) -> list[Site]:
+        """Each place of a report in an instrumented program, with what flows in that program."""
+        sites = []
+        for line, column, name in _AT.findall("\n".join(report)):
+            if program := self._load(name):
+                place = program.output.locate("<expanded>", int(line), int(column or 1))[0]
+                sites.append((program.flows, spot(place)))
+        return sites
 
     def _drop_doubtful_reads(self) -> None:
         unchecked = {
@@ -236,6 +240,11 @@ def _icd() -> Path:
 @contextmanager
 def watching(environment: dict[str, str]) -> Iterator[Log]:
     """Changes the environment so that a program started in it sees only Oclgrind."""
+    if not hasattr(os, "mkfifo"):
+        raise ConfigError(
+            "--sanitize does not work on Windows, which has no named pipe that Oclgrind could "
+            "report to. Run it under WSL, or on Linux."
+        )
     icd = _icd()
     with tempfile.TemporaryDirectory(prefix="clcompat-") as path:
         folder = Folder(path)
@@ -268,11 +277,15 @@ def watching(environment: dict[str, str]) -> Iterator[Log]:
 
 
 def sanitize(
-    command: Sequence[str], environment: dict[str, str], seconds: float | None, quiet: bool
+    command: Sequence[str],
+    environment: dict[str, str],
+    seconds: float | None,
+    quiet: bool,
+    is_verbose: bool = False,
 ) -> tuple[programs.Ran, Log]:
     """Run a program on Oclgrind. Returns how it ended, and what was found."""
     if project_settings().plain:  # nothing is instrumented then, which this check needs
         environment.setdefault("OCLGRIND_UNINITIALIZED", "0")
     with watching(environment) as log:
-        ran = programs.execute(command, environment, seconds, quiet)
+        ran = reporting.execute(command, environment, seconds, quiet=quiet, is_verbose=is_verbose)
     return ran, log

@@ -2,18 +2,14 @@
 
 from __future__ import annotations
 
-import os
 from dataclasses import replace
 from functools import cache
 
 from ..._language.errors import Refusal
 from ..._language.files import read_header
 from ..._language.source import Place, SourceFile, decode
+from ..watching.callers import shortened
 from .records import Program
-
-
-def shortened(path: str) -> str:
-    return path.removeprefix(os.getcwd() + os.sep)
 
 
 @cache

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from ..._engine.sourcemap import Output
+from .flows import Flows
 
 ZERO_ADDRESS = "0xd1f1de000000"  # what a division by zero writes to
 OURS = "clcompat "  # starts a line of JSON among Oclgrind's text
@@ -23,6 +24,7 @@ class Program:
     name: str
     built_at: str
     files: list[str]  # those that the source may have come from, the likeliest first
+    flows: Flows
 
 
 @dataclass(frozen=True)

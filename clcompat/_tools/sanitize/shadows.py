@@ -6,6 +6,7 @@ to describe the next one. It misses maps and USE_HOST_PTR, and takes any pixel f
 
 from __future__ import annotations
 
+import os
 from typing import Any
 
 import numpy as np
@@ -21,6 +22,7 @@ from .records import Folder
 
 _UNCHECKED = "_clcompat_unchecked"  # on a kernel: what _unchecked_feature() has said of it
 _NOT_WRITABLE = pyopencl.mem_flags.HOST_NO_ACCESS | pyopencl.mem_flags.HOST_READ_ONLY
+_FLAGS = {pyopencl.mem_flags.WRITE_ONLY: "WRITE_ONLY", pyopencl.mem_flags.READ_ONLY: "READ_ONLY"}
 _SCAN = "psc_"  # starts each name in pyopencl's scans, which copy scratch that they never use
 
 
@@ -60,6 +62,8 @@ class Shadows:
     def __init__(self, folder: Folder) -> None:
         self._folder = folder
         self._told: set[tuple[str, str]] = set()
+        self._numbers: dict[Handle, int] = {}  # of buffers, whose addresses are used again
+        self._given: set[tuple[str, int, int]] = set()
 
     def launch(self, call: Call) -> Any:
         """Bring Oclgrind's record of each buffer up to date, and then make the launch."""
@@ -71,6 +75,7 @@ class Shadows:
                 _declare_written(call.queue, buffer, call.wait_for)
             elif written_by == "nothing":  # for an empty record, Oclgrind makes a new one
                 transfers.start_write(call.queue, buffer, np.zeros(0, np.uint8))
+        self._tell_of_buffers(call, dict(buffers))
         if not hasattr(call.kernel, _UNCHECKED):
             setattr(call.kernel, _UNCHECKED, _unchecked_feature(call.kernel))
         feature = getattr(call.kernel, _UNCHECKED)
@@ -79,6 +84,24 @@ class Shadows:
         if feature:
             self._give_up_on(call.kernel.function_name, feature, [handle for handle, _ in buffers])
         return call.enqueue()
+
+    def _tell_of_buffers(self, call: Call, buffers: dict[Handle, Any]) -> None:
+        """Say which buffer each argument is, and its flag. Oclgrind's reports name none."""
+        kernel, found = call.kernel.function_name, None
+        for index, given in call.arguments.items():
+            if not isinstance(given, Handle) or given not in buffers:
+                continue
+            number = self._numbers.setdefault(given, len(self._numbers))
+            if (kernel, index, number) not in self._given:
+                self._given.add((kernel, index, number))
+                found = found or definition_of(call.kernel)
+                self._folder.tell(
+                    buffer=f"{os.getpid()}:{number}",
+                    flag=_FLAGS.get(buffers[given].flags & sum(_FLAGS), ""),
+                    kernel=kernel,
+                    argument=call.kernel.get_arg_info(index, pyopencl.kernel_arg_info.NAME),
+                    label=found[0].label if found else "",
+                )
 
     def _give_up_on(self, kernel: str, feature: str, handles: list[Handle]) -> None:
         """Take all that the kernel may write for written, and say once that it is not checked."""

@@ -44,6 +44,11 @@ def _is_installed(file: str) -> bool:
     return f"{os.sep}site-packages{os.sep}" in file or file.startswith(os.path.dirname(os.__file__))
 
 
+def shortened(path: str) -> str:
+    """The path from the working directory, if it is below that."""
+    return path.removeprefix(os.getcwd() + os.sep)
+
+
 def call_site() -> str:
     return next(map(_line, _user_frames()), "")
 

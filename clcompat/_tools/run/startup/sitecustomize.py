@@ -35,6 +35,8 @@ def _start() -> None:
     if record := os.environ.get("CLCOMPAT_RUN_LIKE"):
         import_module("clcompat._tools.like.in_program").attach(record)
     clcompat.install()
+    if journal := os.environ.get("CLCOMPAT_RUN_JOURNAL"):
+        import_module("clcompat._tools.run.in_program").attach(journal)
     if address := os.environ.get("CLCOMPAT_RUN_DEVICE"):
         import_module("clcompat._tools.run.confinement").confine(*map(int, address.split(":")))
     if folder := os.environ.get("CLCOMPAT_SANITIZE_FOLDER"):
