@@ -212,6 +212,7 @@ def test_each_step_that_may_compile_is_noted_and_no_later_launch(driver, folder)
     _, entries = journalled(driver, folder, LAUNCHES, shows_progress=True)
     steps = [entry for entry in entries if entry["event"] in ("begin", "end")]
     assert [entry["event"] for entry in steps] == ["begin", "end"] * (len(steps) // 2)
+    assert all("app.py:" in entry["at"] for entry in steps[::2])
     assert [" ".join([entry["step"], *entry.get("kernels", ())]) for entry in steps[::2]] == [
         *("build", "create", "create", "launch one", "launch one"),
         *("create", "launch other", "launch other", "create"),

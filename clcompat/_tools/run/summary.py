@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
@@ -11,6 +12,7 @@ from ..watching.callers import shortened
 from .journal import Entry
 
 _MOST_ROWS = 12  # of the places that built, and of the launches that were fitted
+_GROUNDS = re.compile(r"(?<=\.) \(.*\)$")  # the rule or the error that follows a symptom
 _NOT_IMPORTED = (
     "nothing went through pyopencl, so no workaround applied. clcompat cannot reach a program that "
     "calls OpenCL in another way, such as ctypes or a C library, nor a Python that drops "
@@ -110,7 +112,8 @@ def _by_place(builds: Sequence[Entry]) -> list[str]:
 def _use(workaround: str, builds: Sequence[Entry]) -> str:
     where = _kernels(builds) or shortened(builds[0]["at"])
     count = f" ({counted(len(builds), 'build')})" if len(builds) > 1 else ""
-    return f"{workaround}, in {where}{count}: {builds[0]['reasons'][workaround]}"
+    symptom = _GROUNDS.sub("", builds[0]["reasons"][workaround])
+    return f"{workaround}, in {where}{count}: {symptom}"
 
 
 def _fit(entry: Entry) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import dis
 import os
 import sys
@@ -32,7 +33,8 @@ def _frames() -> Iterator[FrameType]:
 def _user_frames() -> Iterator[FrameType]:
     for frame in _frames():
         name = frame.f_code.co_filename
-        if not name.startswith(PYOPENCL) and f"{os.sep}pytools{os.sep}" not in name:
+        is_between = f"{os.sep}pytools{os.sep}" in name or name == contextlib.__file__
+        if not name.startswith(PYOPENCL) and not is_between:
             yield frame
 
 
