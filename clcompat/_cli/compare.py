@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import math
+import os
 import sys
 import tempfile
 from typing import TYPE_CHECKING
@@ -13,7 +14,7 @@ from .._runtime.creation import NO_DRIVER
 from .._system.errors import ConfigError
 from .._tools import layout
 from .._tools.devices import targets
-from . import arguments
+from . import advertising, arguments
 
 if TYPE_CHECKING:
     from . import Subparsers
@@ -72,6 +73,7 @@ def register(subparsers: Subparsers) -> None:
     parser.add_argument("--launches", type=arguments.count, default=3, metavar="N", help=text)
     text = "how many MiB of memory to record, in the temporary folder (default: 1024)"
     parser.add_argument("--disk", type=arguments.count, default=1024, metavar="MIB", help=text)
+    advertising.add_option(parser)
     arguments.add_timeout(parser)
     text = "print JSON, and the program's output on standard error"
     parser.add_argument("--json", action="store_true", help=text)
@@ -85,6 +87,7 @@ def run(args: argparse.Namespace) -> int:
     from .._tools.compare.recording.archive import Archive, Limits
 
     command = arguments.program(args, "compare")
+    os.environ.update(advertising.variables(args, command))
     project_settings()  # a fault in the configuration is reported once, and first
     compiled = targets.of_compilers(args.compiler, args.timeout)
     found, faults = targets.installed(args.timeout)

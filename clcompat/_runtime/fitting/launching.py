@@ -240,6 +240,8 @@ def _describe(launcher: Launcher) -> str:
 
 def _note(last: LastBuild, fit: Fit, detail: str) -> None:
     """Add the workarounds of a fitted launch to those that explain() gives for the program."""
+    if state.observer:
+        state.observer.note_fit(fit.kernel, fit.workarounds, detail)
     reasons = dict(last.recipe.reasons)
     for name in fit.workarounds:
         if name not in reasons:

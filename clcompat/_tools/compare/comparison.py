@@ -14,7 +14,7 @@ from .. import offline
 from ..devices.progress import Progress
 from ..devices.targets import Target, choose_each
 from ..run import programs
-from ..sanitize.origins import shortened
+from ..watching.callers import shortened
 from . import causes, findings, rounding, saving
 from .bench import Bench, Device, Options, at_once
 from .findings import Cause, Comparison, Finding
