@@ -10,8 +10,8 @@ import pytest
 
 from clcompat._language.options import parse
 from clcompat._pyopencl import loader
-from clcompat._runtime import creation
 from clcompat._system import workers
+from clcompat._system.icd import absence
 from clcompat._tools.pins import mirror
 from clcompat._tools.run import programs
 
@@ -64,7 +64,7 @@ def test_an_unknown_exception_on_windows_is_given_by_its_code():
 
 @pytest.mark.parametrize("name", ["OpenCL.dll", "opencl-3f9a1c.dll"])
 def test_windows_links_with_the_loader_that_pyopencl_imports(monkeypatch, tmp_path, name):
-    (tmp_path / "_cl.pyd").write_bytes(b"MZ\0python311.dll\0" + name.encode() + b"\0")
+    (tmp_path / "_cl.pyd").write_bytes(b"MZ\0OpenCL.dll\0python311.dll\0" + name.encode() + b"\0")
     windows = Mock()
     windows.return_value.GetModuleHandleW.side_effect = {name: 4711}.get
     monkeypatch.setattr(loader, "sys", SimpleNamespace(platform="win32"))
@@ -79,7 +79,7 @@ def test_windows_links_with_the_loader_that_pyopencl_imports(monkeypatch, tmp_pa
     [("linux", "x86_64"), ("linux", "aarch64"), ("darwin", "arm64"), ("win32", "")],
 )
 def test_the_pocl_extra_is_advised_only_where_it_has_a_wheel(system, machine):
-    advice = creation._advice_to_install(system, machine)
+    advice = absence.cpu_driver(system, machine)
     assert ("pyopencl[pocl]" in advice) == (machine == "x86_64")
 
 

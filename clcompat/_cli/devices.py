@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from .._config.settings import project_settings
 from .._devices.profile import DeviceProfile, languages, offers
-from .._runtime.creation import NO_DRIVER
+from .._runtime.creation import no_device
 from .._tools import layout
 from .._tools.devices import targets
 from .._tools.devices.targets import Target
@@ -66,7 +66,7 @@ def run(args: argparse.Namespace) -> int:
     elif chosen:
         print("\n\n".join(map(_described, chosen)))
     if not found:
-        print(NO_DRIVER, file=sys.stderr)
+        print(no_device(), file=sys.stderr)
     return 1 if faults or not found else 0
 
 

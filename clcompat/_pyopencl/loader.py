@@ -25,8 +25,9 @@ def _loader() -> ctypes.CDLL:
     if sys.platform == "win32":
         # Windows searches only the library that is named. So take the name that pyopencl imports,
         # which a wheel may have changed, and the library of that name that is already loaded.
-        imported = _WINDOWS_LOADER.search(Path(native.__file__).read_bytes())
-        name = imported[0].decode() if imported else "OpenCL.dll"
+        # A changed name is the longer one: the old one stays in the file, unused.
+        names = _WINDOWS_LOADER.findall(Path(native.__file__).read_bytes())
+        name = max(names, key=len, default=b"OpenCL.dll").decode()
         find = ctypes.WinDLL("kernel32").GetModuleHandleW
         find.restype = ctypes.c_void_p
         return ctypes.WinDLL(name, handle=find(name))

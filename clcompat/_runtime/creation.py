@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import os
-import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from functools import partial, wraps
 from typing import Any
 
@@ -15,28 +13,19 @@ from .._config import nesting
 from .._config.settings import Settings, project_settings
 from .._pyopencl.errors import has_code, native, opencl_error
 from .._pyopencl.facades import facade
+from .._pyopencl.patching import Function, wrap
 from .._system.errors import ConfigError
 from . import contexts, guards
 
-
-def _advice_to_install(system: str, machine: str) -> str:
-    if system == "win32":
-        driver = "Intel's CPU runtime for OpenCL"
-    elif (system, machine) == ("linux", "x86_64"):  # PoCL has no other wheel
-        driver = "pip install 'pyopencl[pocl]'"
-    else:
-        driver = "conda install -c conda-forge pyopencl pocl"
-    advice = f"No OpenCL device was found. Install your GPU's driver, or a CPU driver: {driver}."
-    rusticl = (
-        " Mesa's rusticl shows no device until RUSTICL_ENABLE names one, such as "
-        "RUSTICL_ENABLE=llvmpipe."
-    )
-    return advice + rusticl if system == "linux" else advice
-
-
-# On Windows, platform.machine() is slow.
-NO_DRIVER = _advice_to_install(sys.platform, os.uname().machine if os.name == "posix" else "")
+NO_DRIVER = "No OpenCL device was found. `clcompat doctor --setup` says why."
 _NO_PLATFORM = -1001  # CL_PLATFORM_NOT_FOUND_KHR
+
+
+def no_device() -> str:
+    """The message that there is no device, with the causes that show without loading a driver."""
+    from .._system.icd import absence
+
+    return absence.explanation()
 
 
 @contextmanager
@@ -49,14 +38,51 @@ def _explaining_absence() -> Iterator[None]:
         code, routine = _NO_PLATFORM, "clGetDeviceIDs"
         if has_code(error):
             code, routine = error.code, error.routine
-        raise opencl_error(NO_DRIVER, code, routine, type(error)) from None
+        explained = opencl_error(no_device(), code, routine, type(error))
+        vars(explained)["__notes__"] = []  # it needs no general advice
+        raise explained from None
 
 
 def _any_device() -> bool:
     try:
-        return any(platform.get_devices() for platform in pyopencl.get_platforms())
+        return any(platform.get_devices() for platform in native.get_platforms())
     except pyopencl.Error:
         return False
+
+
+class _NoDevices(list[Any]):
+    """What a platform without devices lists. To take one of them gives the cause."""
+
+    def __getitem__(self, index: Any) -> Any:
+        try:
+            return super().__getitem__(index)
+        except IndexError as error:
+            if _any_device():
+                raise
+            raise IndexError(f"{error}. {no_device()}") from None
+
+
+def explain_absence_in_pyopencl() -> None:
+    """Have pyopencl's own functions say why there is no device, as ours do."""
+    wrap("pyopencl:get_platforms", _explaining_when_installed)
+    wrap("pyopencl:choose_devices", _explaining_when_installed)
+    wrap("pyopencl._cl:Platform.get_devices", _explaining_empty_list)
+
+
+def _explaining_when_installed(plain: Function) -> Function:
+    def give(*args: Any, **kwargs: Any) -> Any:
+        with _explaining_absence() if contexts.state.installed else nullcontext():
+            return plain(*args, **kwargs)
+
+    return give
+
+
+def _explaining_empty_list(plain: Function) -> Function:
+    def get_devices(platform: Any, *args: Any, **kwargs: Any) -> Any:
+        devices = plain(platform, *args, **kwargs)
+        return devices if devices or plain(platform) else _NoDevices()
+
+    return get_devices
 
 
 def _giving_devices(name: str) -> Callable[..., Any]:
@@ -113,6 +139,9 @@ def _context_class(module: str, is_ours: bool) -> Any:
         devices, properties = _devices_and_properties(*args, **kwargs)
         if properties and settings and not settings.plain:
             guards.check_context(settings, devices, properties)
+        if devices is None:  # the loader starts now, and `run` must see that
+            with suppress(pyopencl.Error):
+                pyopencl.get_platforms()
         with _explaining_absence():
             context = construct(*args, **kwargs)
         if is_ours:

@@ -16,7 +16,7 @@ from .._pyopencl import checks, launches
 from .._pyopencl.errors import has_code, opencl_error
 from .._pyopencl.patching import Function, replace, wrap
 from .._pyopencl.table import LAUNCHES
-from . import contexts
+from . import contexts, creation
 
 if TYPE_CHECKING:
     from .._pyopencl.launch_arguments import Launch
@@ -27,6 +27,7 @@ _BUILDING = ("clBuildProgram", "clCompileProgram", "clLinkProgram")  # these car
 
 def attach() -> None:
     replace("pyopencl._cl:Error.__notes__", _Notes())
+    creation.explain_absence_in_pyopencl()
     if not checks.obstacle(LAUNCHES):
         launches.on_refused_launch(_fit_or_explain)
         wrap("pyopencl._cl:Image.__init__", _with_explanation)

@@ -68,8 +68,14 @@ class Crash(DriverFault):
 
 def show_only(icd: Path, environment: MutableMapping[str, str]) -> None:
     """Have a process with this environment see only the driver that the file registers."""
-    environment["OCL_ICD_VENDORS"] = str(icd.absolute() if icd.exists() else icd)
+    from .icd import loaders
+
+    loader, named = loaders.current(), str(icd.absolute() if icd.exists() else icd)
+    environment["OCL_ICD_VENDORS"] = named
     environment.pop("OCL_ICD_FILENAMES", None)
+    if loader.is_khronos:  # it finds nothing in what is not a folder, but loads a named library
+        library = loader.read(icd).library if icd.suffix == ".icd" else named
+        environment["OCL_ICD_FILENAMES"] = library
 
 
 def is_crash(status: int) -> bool:

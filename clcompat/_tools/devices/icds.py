@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-import os
 import sys
 from pathlib import Path
 
 import pyopencl
+
+from ..._system.icd import loaders
 
 WHEELS = Path(pyopencl.__file__).with_name(".libs")
 SYSTEM = (Path(sys.prefix, "etc/OpenCL/vendors"), Path("/etc/OpenCL/vendors"))
@@ -18,11 +19,8 @@ def in_folders(*folders: Path) -> list[Path]:
 
 def visible() -> list[Path]:
     """The files that the loader reads, and libraries that are named outright."""
-    given = os.environ.get("OCL_ICD_VENDORS")
-    libraries = [
-        Path(name) for name in os.environ.get("OCL_ICD_FILENAMES", "").split(os.pathsep) if name
-    ]
-    if given and not os.path.isdir(given):
-        return [Path(given), *libraries]
-    folders = (Path(given),) if given else SYSTEM
-    return in_folders(*folders, WHEELS) + libraries
+    if sys.platform == "win32":  # nothing hides the drivers of the registry
+        return []
+    loader = loaders.current()
+    paths = [entry.path for entry in loader.entries()]
+    return sorted(paths, key=lambda path: (path.suffix != ".icd", path.parent == WHEELS, path))

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -62,6 +62,12 @@ def installed(seconds: float, *, isolated: bool = True) -> tuple[list[Target], l
     for text in faults:
         print(f"clcompat: {text}", file=sys.stderr)
     return found, faults
+
+
+def installed_apart(seconds: float, wanted: Collection[Path]) -> tuple[list[Target], list[str]]:
+    """The devices of these drivers alone, where it is known that not all drivers load together."""
+    found, faults = _listed_apart(seconds, [file for file in icds.visible() if file in wanted])
+    return _with_ids_of([], found), faults
 
 
 def _listed_apart(seconds: float, files: Sequence[Path]) -> tuple[list[Target], list[str]]:

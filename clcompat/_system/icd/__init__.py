@@ -1,0 +1,1 @@
+"""How OpenCL drivers are registered and found. Nothing here loads a driver."""

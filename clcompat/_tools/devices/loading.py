@@ -1,0 +1,152 @@
+"""Loading drivers in other processes, alone and together, to see which crash or hang."""
+
+from __future__ import annotations
+
+import os
+import sys
+import tempfile
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import NamedTuple
+
+import pyopencl
+
+from ..._pyopencl.patching import original
+from ..._system.icd import entries as icd_files
+from ..._system.icd import loaders, problems
+from ..._system.icd.entries import Entry
+from ..._system.icd.problems import Problem
+from ..._system.workers import Crash, DriverFault, Hang, Worker
+from . import direct
+
+_VARIABLES = ("OCL_ICD_VENDORS", "OCL_ICD_FILENAMES", "PYOPENCL_HOME")
+
+
+class Outcome(NamedTuple):
+    """What came of loading some drivers."""
+
+    devices: Sequence[str] = ()
+    platforms: Sequence[str] = ()
+    refusal: str = ""  # why the loader passed over the driver
+    fault: Crash | Hang | None = None
+
+
+@contextmanager
+def showing(entries: Sequence[Entry]) -> Iterator[None]:
+    """If the loader starts within the block, it loads these drivers alone, and in this order."""
+    earlier = {name: os.environ.pop(name, None) for name in _VARIABLES}
+    try:
+        with tempfile.TemporaryDirectory(prefix="clcompat-") as folder:
+            for number in range(len(entries)):
+                Path(folder, f"{number}.icd").touch()
+            for file, entry in zip(icd_files.files_in(Path(folder)), entries, strict=True):
+                file.write_bytes(os.fsencode(entry.library))
+            os.environ.update(OCL_ICD_VENDORS=folder, PYOPENCL_HOME=folder)
+            yield
+    finally:
+        for name, value in earlier.items():
+            if value is None:
+                os.environ.pop(name, None)
+            else:
+                os.environ[name] = value
+
+
+def load_here() -> Outcome:
+    """Start the loader in this process, and ask each driver for its devices."""
+    devices, platforms = [], []
+    with suppress(pyopencl.Error):  # how the loader says that there is no platform
+        for platform in original("pyopencl:get_platforms")():
+            with suppress(pyopencl.Error):
+                platforms.append(platform.name)
+                found = original("pyopencl._cl:Platform.get_devices")(platform)
+                devices += [device.name.strip() for device in found]
+    return Outcome(devices, platforms)
+
+
+def _load_in_worker(entries: Sequence[Entry] | None) -> Outcome:
+    if entries is None:
+        return load_here()
+    if sys.platform == "win32":  # the loader cannot be kept from reading the registry
+        return _load_directly([entry.library for entry in entries])
+    with showing(entries):
+        outcome = load_here()
+    if outcome.platforms or len(entries) != 1:
+        return outcome
+    library = loaders.current().search().find(entries[0].library)
+    refusal = _load_directly([str(library or entries[0].library)]).refusal
+    return Outcome(refusal=refusal)
+
+
+def _load_directly(libraries: Sequence[str]) -> Outcome:
+    devices, platforms, refusal = [], [], ""
+    for library in libraries:
+        try:
+            for platform, names in direct.platforms(library):
+                platforms.append(platform)
+                devices += names
+        except OSError as error:
+            refusal = str(error)
+    return Outcome(devices, platforms, refusal)
+
+
+def load(entries: Sequence[Entry] | None, seconds: float) -> Outcome:
+    """Load these drivers in a new process, or with None whichever the loader finds."""
+    with Worker(seconds, None) as worker:
+        # Under `clcompat run`, PYTHONPATH would bring the program's tools into the worker.
+        worker.environment = {name: os.environ[name] for name in os.environ if name != "PYTHONPATH"}
+        try:
+            return worker.call(_load_in_worker, entries)
+        except (Crash, Hang) as fault:
+            return Outcome(fault=fault)
+        except DriverFault as fault:  # it was killed, which is not the driver's doing
+            return Outcome(refusal=str(fault))
+
+
+def load_each(entries: Sequence[Entry], seconds: float) -> dict[Entry, Outcome]:
+    """Load each driver in a process of its own."""
+    pool = ThreadPoolExecutor(max(4, os.cpu_count() or 1))
+    try:
+        outcomes = pool.map(lambda entry: load([entry], seconds), entries)
+        return dict(zip(entries, outcomes, strict=True))
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
+
+
+def culprits(alone: dict[Entry, Outcome], seconds: float) -> dict[Entry, Problem]:
+    """The drivers to leave out so that the rest load together, given how each loads alone."""
+    found = {
+        entry: _problem(entry, outcome.fault, [])
+        for entry, outcome in alone.items()
+        if outcome.fault
+    }
+    rest = [entry for entry in alone if entry not in found]
+    if len(rest) < 2 or not load(rest, seconds).fault:
+        return found
+
+    def fault_of(*chosen: Entry) -> Crash | Hang | None:
+        return load([entry for entry in rest if entry in chosen], seconds).fault
+
+    first, *others = sorted(rest, key=lambda entry: not alone[entry].devices)
+    kept = [first]
+    for entry in others:
+        if fault := fault_of(entry, *kept):
+            rivals = [rival for rival in kept if len(kept) > 1 and fault_of(entry, rival)]
+            found[entry] = _problem(entry, fault, rivals or kept)
+        else:
+            kept.append(entry)
+    return found
+
+
+def _problem(entry: Entry, fault: Crash | Hang, rivals: Sequence[Entry]) -> Problem:
+    kind = "hang" if isinstance(fault, Hang) else "crash"
+    if not rivals:
+        cause = f"While {entry} was loading, {str(fault).rstrip('.')}."
+        return Problem(kind, cause, f"Update that driver, or {problems.removal(entry)}.")
+    beside = " and ".join(map(str, rivals))
+    cause = f"{entry} loads alone, but beside {beside} {str(fault).rstrip('.')}."
+    cure = f"Keep one of them: {problems.removal(entry)}."
+    if sys.platform != "win32" and not loaders.current().is_khronos:
+        cure = f"Show a program one of them, as with OCL_ICD_VENDORS={entry.path}."
+    return Problem(f"{kind}-beside-another", cause, cure)
