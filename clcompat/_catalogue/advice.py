@@ -51,6 +51,14 @@ def read_advice(path: Path, drivers: Collection[str]) -> list[Advice]:
     return found + [_of_extension(name, extensions.patterns(name)) for name in extensions.data]
 
 
+def note_bundled_advice(error: ImportError) -> None:
+    """Add what `clcompat why` would say, since without pyopencl that command cannot start."""
+    file = read_table(Path(__file__).parents[1] / "sets/base/advice.toml")
+    for table in file.tables("advice"):
+        if table.patterns("messages").search(str(error)):
+            error.add_note("clcompat: " + " ".join(table.required("text").split()))
+
+
 def _of_extension(name: str, functions: Patterns) -> Advice:
     messages = Patterns(f"{_MISSING}(?:{function})" for function in functions.texts)
     text = (

@@ -1,13 +1,18 @@
 """Drivers that crash or hang as they load: `doctor` finds them, and `run` leaves them out."""
 
 import json
+import os
 import re
+import signal
 import struct
 import subprocess
+import sys
 
 import pytest
 
 from clcompat._tools.devices import direct
+
+from ..self_tests.project import Project
 
 CRASH, HANG = "raise(SIGSEGV)", "for (;;) pause()"
 PROGRAM = """
@@ -61,6 +66,14 @@ def test_a_crashing_driver_is_left_out_and_the_program_runs_once(machine):
     assert (machine.folder / "starts").read_text() == "started\n" * 2  # with its child
     bad.unlink()
     assert ran.stdout == machine.python("app.py").stdout * 2
+
+
+@pytest.mark.drivers("oclgrind")
+def test_self_tests_leave_out_the_same_driver(driver, machine):
+    machine.driver("bad", ON_LOAD=CRASH)
+    project = Project(machine.folder, driver)
+    ran = machine.python("-m", "clcompat", "run", "main.py", **project.env, PYOPENCL_CTX="oclgrind")
+    assert json.loads(ran.stdout)["value"] == 1
 
 
 def test_a_hanging_driver_is_left_out_and_not_waited_for_again(machine):
@@ -119,6 +132,22 @@ def test_doctor_finds_a_hang(machine):
     only = machine.driver("slow", ON_LOAD=HANG)
     ran = machine.python("-m", "clcompat", "doctor", "--setup", "--timeout", 0.5, only=only)
     assert ran.returncode == 1 and f"While {only} was loading, the driver hung" in ran.stdout
+
+
+def test_ctrl_c_ends_doctor_while_a_driver_hangs(machine):
+    os.mkfifo(machine.folder / "loading")
+    only = machine.driver("slow", ON_LOAD=f'system("echo > loading"); {HANG}')
+    command = [sys.executable, "-m", "clcompat", "doctor", "--setup", "--timeout", "900"]
+    environment = {**os.environ, "OCL_ICD_VENDORS": str(only)}
+    with subprocess.Popen(
+        command,
+        env=environment,
+        cwd=machine.folder,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as doctor:
+        (machine.folder / "loading").read_text()
+        doctor.send_signal(signal.SIGINT)
+        assert doctor.wait(60) == 130
 
 
 def without_sin(libclc):

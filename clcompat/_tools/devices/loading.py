@@ -7,7 +7,7 @@ import sys
 import tempfile
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -94,24 +94,29 @@ def _load_directly(libraries: Sequence[str]) -> Outcome:
 def load(entries: Sequence[Entry] | None, seconds: float) -> Outcome:
     """Load these drivers in a new process, or with None whichever the loader finds."""
     with Worker(seconds, None) as worker:
-        # Under `clcompat run`, PYTHONPATH would bring the program's tools into the worker.
-        worker.environment = {name: os.environ[name] for name in os.environ if name != "PYTHONPATH"}
-        try:
-            return worker.call(_load_in_worker, entries)
-        except (Crash, Hang) as fault:
-            return Outcome(fault=fault)
-        except DriverFault as fault:  # it was killed, which is not the driver's doing
-            return Outcome(refusal=str(fault))
+        return _load_with(worker, entries)
 
 
 def load_each(entries: Sequence[Entry], seconds: float) -> dict[Entry, Outcome]:
     """Load each driver in a process of its own."""
-    pool = ThreadPoolExecutor(max(4, os.cpu_count() or 1))
-    try:
-        outcomes = pool.map(lambda entry: load([entry], seconds), entries)
+    # On Ctrl-C the workers are ended first, or the pool would wait for one that hangs.
+    with ThreadPoolExecutor(max(1, len(entries))) as pool, ExitStack() as stack:
+        workers = [stack.enter_context(Worker(seconds, None)) for _ in entries]
+        outcomes = pool.map(_load_with, workers, [[entry] for entry in entries])
         return dict(zip(entries, outcomes, strict=True))
+
+
+def _load_with(worker: Worker, entries: Sequence[Entry] | None) -> Outcome:
+    # Under `clcompat run`, PYTHONPATH would bring the program's tools into the worker.
+    worker.environment = {name: os.environ[name] for name in os.environ if name != "PYTHONPATH"}
+    try:
+        return worker.call(_load_in_worker, entries)
+    except (Crash, Hang) as fault:
+        return Outcome(fault=fault)
+    except DriverFault as fault:  # it was killed, which is not the driver's doing
+        return Outcome(refusal=str(fault))
     finally:
-        pool.shutdown(wait=False, cancel_futures=True)
+        worker.stop()
 
 
 def culprits(alone: dict[Entry, Outcome], seconds: float) -> dict[Entry, Problem]:

@@ -46,6 +46,12 @@ def attach() -> None:
         wrap("pyopencl:get_platforms", _screening)
 
 
+def load_as_parent() -> None:
+    """In a worker of the program's, which `run` does not reach: leave out the same drivers."""
+    if left_out := json.loads(os.environ.get(_INHERITED, "").partition(" ")[2] or "{}"):
+        _load(loaders.current().entries(), left_out)
+
+
 def _screening(plain: Function) -> Function:
     lock, is_loaded = threading.Lock(), False
 
@@ -95,7 +101,7 @@ def _try(entries: Sequence[Entry]) -> tuple[LeftOut, float]:
     """The drivers to leave out, and the time until which that may be relied on."""
     from . import loading
 
-    seconds = _seconds()
+    seconds = time_limit()
     if not loading.load(None, seconds / 4).fault:  # drivers that are only slow pass the next trial
         return {}, math.inf
     found = loading.culprits(loading.load_each(entries, seconds), seconds)
@@ -105,7 +111,8 @@ def _try(entries: Sequence[Entry]) -> tuple[LeftOut, float]:
     return left_out, 0 if found else math.inf
 
 
-def _seconds() -> float:
+def time_limit() -> float:
+    """How many seconds a driver may take to load before it counts as hung."""
     text = os.environ.get(SECONDS_VARIABLE) or str(_DEFAULT_SECONDS)
     with suppress(ValueError):
         if 0 < float(text) < 10**6:

@@ -18,6 +18,7 @@ from ..._devices.profile import DeviceProfile
 from ..._engine.trials import RIGHT, SILENT, UNCHECKED, Outcome, Trial
 from ..._runtime import contexts, hosts
 from ..._runtime.self_tests.child import Order
+from ..devices import screening
 from . import reproducer
 from .report import impersonal
 
@@ -65,6 +66,7 @@ class _Known:
 @cache
 def _device(profile: DeviceProfile) -> pyopencl.Device:
     """A device that says all the same of itself as the parent's."""
+    screening.load_as_parent()
     for platform in pyopencl.get_platforms():
         if platform.name == profile.platform_name:
             for device in platform.get_devices():
