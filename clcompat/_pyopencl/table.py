@@ -7,7 +7,6 @@ from __future__ import annotations
 
 # The features. Each completes the sentence "clcompat cannot ...".
 BUILDS = "apply its workarounds"
-ABSENCE = "say why there is no device"
 KERNELS = "describe a kernel whose types or sub-groups it emulates"
 LAUNCHES = "see launches, and say why one failed"
 HIDING = "give a kernel a hidden argument"
@@ -71,9 +70,6 @@ TABLE = (
     Row(BUILDS, "pyopencl._cl:_Program.compile"),
     Row(BUILDS, "pyopencl._cl:_Program.from_int_ptr"),
     Row(BUILDS, "pyopencl._cl:Error.__notes__", may_be_absent=True),
-    Row(ABSENCE, "pyopencl:get_platforms", may_be_absent=True),
-    Row(ABSENCE, "pyopencl:choose_devices", may_be_absent=True),
-    Row(ABSENCE, "pyopencl._cl:Platform.get_devices", may_be_absent=True),
     Row(KERNELS, "pyopencl._cl:Kernel.get_arg_info", may_be_absent=True),
     Row(KERNELS, "pyopencl._cl:Kernel.get_sub_group_info", may_be_absent=True),  # not on macOS
     Row(

@@ -11,9 +11,11 @@ import pyopencl
 
 from .._config import nesting
 from .._config.settings import Settings, project_settings
+from .._pyopencl import checks
 from .._pyopencl.errors import has_code, native, opencl_error
 from .._pyopencl.facades import facade
 from .._pyopencl.patching import Function, wrap
+from .._pyopencl.table import CONFINING
 from .._system.errors import ConfigError
 from . import contexts, guards
 
@@ -64,6 +66,8 @@ class _NoDevices(list[Any]):
 
 def explain_absence_in_pyopencl() -> None:
     """Have pyopencl's own functions say why there is no device, as ours do."""
+    if checks.obstacle(CONFINING):  # which needs the same three names
+        return
     wrap("pyopencl:get_platforms", _explaining_when_installed)
     wrap("pyopencl:choose_devices", _explaining_when_installed)
     wrap("pyopencl._cl:Platform.get_devices", _explaining_empty_list)
