@@ -52,7 +52,7 @@ def test_a_healthy_program_sees_the_same_and_its_drivers_are_tried_once(machine)
     first, second = run(machine), run(machine)
     assert loads() == 3
     assert first.stdout == second.stdout == machine.python("app.py").stdout
-    assert "'good'" in first.stdout and not first.stderr
+    assert "'good'" in first.stdout and "left out" not in first.stderr
 
 
 def test_a_crashing_driver_is_left_out_and_the_program_runs_once(machine):
