@@ -2,7 +2,13 @@
 
 import typing as _typing
 
-import pyopencl as _plain
+try:
+    import pyopencl as _plain
+except ImportError as _error:
+    from ._catalogue.advice import note_bundled_advice as _note_bundled_advice
+
+    _note_bundled_advice(_error)
+    raise
 
 from ._runtime import creation as _creation
 from ._runtime import hook as _hook

@@ -11,7 +11,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from .._config.settings import project_settings
-from .._runtime.creation import NO_DRIVER
+from .._runtime.creation import no_device
 from .._tools import kernel_files, layout, offline
 from .._tools.devices import targets
 from .._tools.devices.targets import Target
@@ -84,7 +84,7 @@ def run(args: argparse.Namespace) -> int:
     if not args.lint_only:
         found, faults = targets.installed(args.timeout)
         if not found and not compiled:
-            print(f"clcompat: only the lints ran. {NO_DRIVER}", file=sys.stderr)
+            print(f"clcompat: only the lints ran. {no_device()}", file=sys.stderr)
         chosen = targets.choose_each(found, args.device or ["all"]) + compiled
     columns = check.build_all(kernels, chosen, args.timeout, like)
     failures = sum(verdict.status == "fails" for column in columns for verdict in column.values())

@@ -10,7 +10,7 @@ import tempfile
 from typing import TYPE_CHECKING
 
 from .._config.settings import project_settings
-from .._runtime.creation import NO_DRIVER
+from .._runtime.creation import no_device
 from .._system.errors import ConfigError
 from .._tools import layout
 from .._tools.devices import targets
@@ -92,7 +92,7 @@ def run(args: argparse.Namespace) -> int:
     compiled = targets.of_compilers(args.compiler, args.timeout)
     found, faults = targets.installed(args.timeout)
     if not found:
-        raise ConfigError(f"compare: {NO_DRIVER}")
+        raise ConfigError(f"compare: {no_device()}")
     first, *others = comparison.choose_devices(found, args.device)
     if not others and not compiled:
         has_another = any(target.profile != first.profile for target in found)

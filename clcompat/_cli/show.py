@@ -16,7 +16,7 @@ from .._language.errors import Refusal
 from .._language.source import encode
 from .._pyopencl.programs import host_options
 from .._runtime import collector
-from .._runtime.creation import NO_DRIVER
+from .._runtime.creation import no_device
 from .._system.errors import ConfigError
 from .._system.workers import DriverFault
 from .._tools import kernel_files, layout
@@ -114,7 +114,7 @@ def _chosen(args: argparse.Namespace) -> list[Target]:
     if args.portable:
         return chosen
     if not chosen:
-        raise ConfigError(f"{NO_DRIVER} Or use --compiler, or a recorded device with --target.")
+        raise ConfigError(f"{no_device()} Or use --compiler, or a recorded device with --target.")
     if len(chosen) > 1:
         others = ", ".join(f"{target.id} {target}" for target in found if target != chosen[0])
         print(f"clcompat: --device chooses another of the devices: {others}", file=sys.stderr)

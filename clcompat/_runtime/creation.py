@@ -19,7 +19,6 @@ from .._pyopencl.table import CONFINING
 from .._system.errors import ConfigError
 from . import contexts, guards
 
-NO_DRIVER = "No OpenCL device was found. `clcompat doctor --setup` says why."
 _NO_PLATFORM = -1001  # CL_PLATFORM_NOT_FOUND_KHR
 
 

@@ -54,6 +54,11 @@ def test_each_call_gives_the_cause_in_pyopencls_own_error(machine, has_platform)
             assert text.count(cause) == 1
 
 
+def test_a_pyopencl_that_cannot_be_imported_gets_advice_too(machine):
+    (machine.folder / "pyopencl.py").write_text("raise ImportError('DLL load failed: no module')")
+    assert "OpenCL.dll" in machine.python("-m", "clcompat", "why", "DLL load failed").stderr
+
+
 def test_a_healthy_start_looks_at_nothing(machine):
     script = "import sys, clcompat; [device] = clcompat.get_platforms()[0].get_devices();"
     script += "print(device.name, *sys.modules)"
@@ -61,11 +66,16 @@ def test_a_healthy_start_looks_at_nothing(machine):
     assert said.startswith("good ") and "_system.icd" not in said
 
 
-@pytest.mark.parametrize("command", [["devices"], ["doctor"]])
+@pytest.mark.parametrize(
+    "command",
+    ["devices", "doctor", "check k.cl", "show k.cl", "compare app.py", "run --device 0 app.py"],
+)
 def test_a_command_gives_the_cause(machine, command):
     (machine.folder / "k.cl").write_text("kernel void k() {}")
     (machine.folder / "app.py").touch()
-    ran = machine.python("-m", "clcompat", *command, only=machine.entry("gone", "libgone.so"))
+    ran = machine.python(
+        "-m", "clcompat", *command.split(), only=machine.entry("gone", "libgone.so")
+    )
     assert "libgone.so, which is missing" in ran.stdout + ran.stderr
 
 

@@ -39,6 +39,8 @@ def _start() -> None:
         import_module("clcompat._tools.run.in_program").attach(journal)
     if address := os.environ.get("CLCOMPAT_RUN_DEVICE"):
         import_module("clcompat._tools.run.confinement").confine(*map(int, address.split(":")))
+    else:
+        import_module("clcompat._tools.devices.screening").attach()
     if folder := os.environ.get("CLCOMPAT_SANITIZE_FOLDER"):
         import_module("clcompat._tools.sanitize.in_program").attach(folder)
     elif folder := os.environ.get("CLCOMPAT_RECORD_FOLDER"):
