@@ -61,11 +61,6 @@ def add_json(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print JSON")
 
 
-def add_device(parser: argparse.ArgumentParser) -> None:
-    text = "only this device: its id in `clcompat devices`, or part of its or its driver's name"
-    parser.add_argument("--device", metavar="ID", help=text)
-
-
 def add_devices(parser: argparse.ArgumentParser) -> None:
     text = "only this device: its id in `clcompat devices`, or part of its or its driver's name"
     text += "; repeat it for several"

@@ -40,7 +40,7 @@ def register(subparsers: Subparsers) -> None:
     either.add_argument("--recorded", action="store_true", help=text)
     text = "list AMD's and Intel's GPU compilers, with the targets that --compiler takes"
     either.add_argument("--compilers", action="store_true", help=text)
-    arguments.add_device(parser)
+    arguments.add_devices(parser)
     arguments.add_timeout(parser)
     arguments.add_json(parser)
     parser.set_defaults(run=run)
@@ -54,14 +54,14 @@ def run(args: argparse.Namespace) -> int:
         found = targets.recorded()
     else:
         found, faults = targets.installed(args.timeout, isolated=False)
-    chosen = targets.choose(found, args.device) if found else []
+    chosen = targets.choose_each(found, args.device or ["all"]) if found else []
     if args.json:
         records = [
             {**target.record(), "workarounds": _matching(target), "self_tests": _verdicts(target)}
             for target in chosen
         ]
         print(layout.as_json(records))
-    elif args.recorded and args.device is None:
+    elif args.recorded and not args.device:
         print(layout.columns([(target.id, str(target)) for target in chosen]))
     elif chosen:
         print("\n\n".join(map(_described, chosen)))

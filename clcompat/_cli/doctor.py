@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 from .._config.settings import project_settings
 from .._system.errors import ConfigError
 from .._system.icd import absence
-from .._tools import doctor, layout
+from .._tools import doctor, inputs, layout
 from .._tools.devices import targets
 from .._tools.devices.targets import Target
 from .._tools.doctor import report, setup, workarounds
@@ -69,7 +69,7 @@ def register(subparsers: Subparsers) -> None:
     parser.add_argument("--report", metavar="FILE", help=text)
     text = "how many processes use a device at once (default: 1, or 2 with --built-ins)"
     parser.add_argument("--jobs", type=arguments.count, metavar="N", help=text)
-    arguments.add_device(parser)
+    arguments.add_devices(parser)
     arguments.add_timeout(parser)
     arguments.add_json(parser)
     parser.set_defaults(run=run)
@@ -82,6 +82,7 @@ def run(args: argparse.Namespace) -> int:
     path = args.report or ("" if args.json or args.setup else _REPORT)
     if path and not os.access(Path(path).parent, os.W_OK):
         raise ConfigError(f"{path}: its folder is missing or read-only. Use another --report.")
+    inputs.protect_configuration(path)
     examined = setup.examine(args.timeout)
     found, faults = _devices(examined, args)
     is_narrowed = args.ids or args.built_ins is not None or args.device
@@ -90,7 +91,7 @@ def run(args: argparse.Namespace) -> int:
     if not found:
         otherwise = f"If no cure above applies, install {absence.what_to_install()}."
         print(absence.HEADLINE, otherwise, file=sys.stderr)
-    chosen = targets.choose(found, args.device) if found and not args.setup else []
+    chosen = targets.choose_each(found, args.device or ["all"]) if found and not args.setup else []
     with doctor.empty_caches():
         results = list(zip(chosen, examine(chosen), strict=True))
     made = report.make([target.record() | result.record() for target, result in results], faults)

@@ -8,7 +8,7 @@ from typing import Any
 import pyopencl
 
 from .._pyopencl import checks, programs
-from .._pyopencl.patching import Function, wrap
+from .._pyopencl.patching import Function, exists, wrap
 from .._pyopencl.programs import Build, Compile, Link, Proceed
 from .._pyopencl.table import BUILDS
 from . import contexts, guards, notes, records
@@ -27,6 +27,10 @@ def attach() -> None:
     wrap("pyopencl:Program.source", lambda _: _source)
     wrap("pyopencl:Program.get_build_info", _with_corrected_log)
     wrap("pyopencl._cl:Kernel.get_arg_info", _with_users_types)
+    if not exists("pyopencl._cl:Kernel.get_sub_group_info"):
+        from .._pyopencl import sub_group_queries
+
+        sub_group_queries.supply()
     wrap("pyopencl._cl:Kernel.get_sub_group_info", _with_emulated_sub_groups)
     notes.attach()
 

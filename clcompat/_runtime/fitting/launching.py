@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import logging
-import sys
 import threading
 import warnings
 from collections.abc import Callable, Hashable
@@ -21,6 +20,7 @@ from ..._pyopencl.table import ARGUMENTS
 from .. import hosts, launch_errors, records
 from ..contexts import state
 from ..interface import EmulationWarning
+from ..notes import users_stack_level
 from ..records import LastBuild
 from . import variants
 from .launcher import Launcher
@@ -259,11 +259,5 @@ def _warn(launcher: Launcher, device: Any) -> None:
     text = _SLOW.format(
         kernel=fit.kernel, device=device.name.strip(), workarounds=", ".join(fit.workarounds)
     )
-    level, frame = 1, sys._getframe()
-    while frame.f_back and frame.f_globals.get("__name__", "pyopencl").partition(".")[0] in (
-        "clcompat",
-        "pyopencl",
-    ):
-        level, frame = level + 1, frame.f_back
-    warnings.warn(text, EmulationWarning, stacklevel=level)
+    warnings.warn(text, EmulationWarning, stacklevel=users_stack_level())
     state.warned_of_fitting = True

@@ -44,7 +44,8 @@ def stored_verdicts(profile: DeviceProfile) -> dict[str, str]:
     """What the self-tests so far have found, for each workaround whose rule they overrule."""
     settings = project_settings()
     session, found = Session(settings), {}
-    for workaround in (each for each in settings.catalogue.active if is_self_tested(profile, each)):
+    tested = _self_tested(profile)
+    for workaround in (each for each in settings.catalogue.active if each.id in tested):
         for trial in _trials_off(workaround, profile):
             off = session.stored(profile, trial)
             on = session.stored(profile, Trial(workaround.id, True, trial.overload))
@@ -68,11 +69,16 @@ def fault_in_other_form(profile: DeviceProfile, workaround: Workaround) -> str:
 
 def is_self_tested(profile: DeviceProfile, workaround: Workaround) -> bool:
     """Whether a build on this device would go by the workaround's self-test."""
+    return workaround.id in _self_tested(profile)
+
+
+def _self_tested(profile: DeviceProfile) -> set[str]:
     settings = project_settings()
+    if not settings.allows_self_tests():
+        return set()
     catalogue = settings.catalogue
     sources = verdicts.sources(catalogue, catalogue.recognised([profile]), True)
-    is_unmeasured = any(source.measured is None for source in sources.get(workaround.id, ()))
-    return is_unmeasured and settings.allows_self_tests()
+    return {name for name in sources if any(each.measured is None for each in sources[name])}
 
 
 def _has_rule(workaround: Workaround, profile: DeviceProfile) -> bool:

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache, partial
+from itertools import pairwise
 
 from ..._catalogue.catalogue import Catalogue
 from ..._catalogue.workaround import Workaround
@@ -15,6 +17,7 @@ _BEFORE_A_CODE = (
     r"^|(?:err(?:or)?|code|status|returned|failed(?: with)?|\bcl\w+\(\)(?: \w+)?)\W{0,3}?"
 )
 _CODE = re.compile(rf"(?i)(?:{_BEFORE_A_CODE})(-\d{{1,4}})(?![\w-]|\.\d)")
+_PART = re.compile(r".{1,1000}\S{0,200}")  # longer than a diagnostic, and up to the end of a word
 
 
 @dataclass(frozen=True)
@@ -42,8 +45,9 @@ def explanations(catalogue: Catalogue, given: str) -> Iterator[Explanation]:
         symptoms = {workaround.id: _symptom(catalogue, workaround) for workaround in known}
         yield Explanation(advice.id, advice.text, symptoms, list(advice.sources))
     told = {name for advice in fitting for name in advice.workarounds}
+    names_in = cache(partial(_names_in, _passages(text)))  # many workarounds share a pattern
     for workaround in catalogue.known.values():
-        is_meant = text == workaround.id or _repairs(workaround, text, has_advice=bool(fitting))
+        is_meant = text == workaround.id or _repairs(workaround, names_in, has_advice=bool(fitting))
         if is_meant and workaround.id not in told:
             sources = [evidence.source for evidence in workaround.evidence if evidence.source]
             symptoms = {workaround.id: _symptom(catalogue, workaround)}
@@ -60,15 +64,30 @@ def _codes(text: str) -> dict[str, str]:
     return codes
 
 
-def _repairs(workaround: Workaround, text: str, *, has_advice: bool) -> bool:
+def _passages(text: str) -> list[str]:
+    """The text in overlapping parts. On a whole log, a pattern with `.*` takes quadratic time."""
+    parts = _PART.findall(text)
+    return [first + second for first, second in pairwise(parts)] or parts
+
+
+def _names_in(passages: Sequence[str], pattern: re.Pattern[str]) -> set[str | None]:
+    """The name that each match of a diagnostic is about, or None for one about no name."""
+    return {match.groupdict().get("name") for text in passages for match in pattern.finditer(text)}
+
+
+def _repairs(
+    workaround: Workaround,
+    names_in: Callable[[re.Pattern[str]], set[str | None]],
+    *,
+    has_advice: bool,
+) -> bool:
     """Whether the text is one of the workaround's diagnostics.
 
     A repair is tried on many errors that it does not cure. So one about a name counts only if the
     workaround provides that name, and any other only where there is no advice.
     """
     for pattern in workaround.diagnostics:
-        for match in pattern.finditer(text):
-            name = match.groupdict().get("name")
+        for name in names_in(pattern):
             if name and workaround.trigger.names.among([name]):
                 return True
             if not name and not has_advice:
