@@ -21,7 +21,7 @@ from ._runtime.interface import uninstall as uninstall
 from ._runtime.interface import using as using
 from ._system.errors import ConfigError as ConfigError
 
-__version__ = "0.2.1"
+__version__ = "0.3.0"
 
 _hook.attach()
 
