@@ -23,7 +23,7 @@ def test_an_installed_copy_runs_the_example(driver, tmp_path, way):
     if way == "git" and not shutil.which("git"):
         pytest.skip("git is not installed")
     shutil.copytree(ROOT / "clcompat", tmp_path / "source/clcompat")
-    for name in ("pyproject.toml", "README.md", ".gitignore"):
+    for name in ("pyproject.toml", "README.md", "LICENSE", ".gitignore"):
         shutil.copy(ROOT / name, tmp_path / "source")
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     environment = Environment(tmp_path / "venv", driver)
@@ -38,6 +38,10 @@ def test_an_installed_copy_runs_the_example(driver, tmp_path, way):
         "python -c 'import clcompat; print(clcompat.__file__)'", tmp_path
     )
     assert contents(installed) == contents(ROOT / "clcompat")
+    [info] = installed.parent.glob("clcompat-*.dist-info")
+    assert "the clcompat authors" in (info / "licenses/LICENSE").read_text(encoding="utf-8")
+    metadata = (info / "METADATA").read_text(encoding="utf-8")
+    assert "License-Expression: MIT" in metadata and "Classifier: Environment :: GPU" in metadata
 
 
 def contents(package):

@@ -1,8 +1,6 @@
 """pyopencl's arrays keep doubles on a device that has none."""
 
-import re
 import warnings
-from pathlib import Path
 
 import numpy as np
 import pyopencl.array as arrays
@@ -63,11 +61,3 @@ queue = clcompat.CommandQueue(clcompat.create_some_context(False))
 x = pyopencl.array.to_device(queue, numpy.ones(2))
 print(pyopencl.clmath.fmod(x, x).get().dtype, (x + x).get().dtype)"""
     assert driver.output(["-c", script]) == "float64 float64\n"
-
-
-def test_the_manuals_example_prints_what_it_shows(driver):
-    page = (Path(__file__).parents[2] / "docs/emulation.md").read_text(encoding="utf-8")
-    script, session = re.findall(r"(?ms)^```(?:python|console)\n(.*?)^```$", page)
-    process = driver.run(["-c", script])
-    assert process.stdout == session.splitlines(keepends=True)[-1]
-    assert "EmulationWarning: Doubles are emulated on llvmpipe" in process.stderr

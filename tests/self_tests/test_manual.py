@@ -8,7 +8,7 @@ from clcompat._config.assembly import assemble
 from clcompat._engine import verdicts
 from clcompat._tools.doctor import reproducer
 
-MANUAL = Path(__file__).parents[2] / "docs/self-tests.md"
+MANUAL = Path(__file__).parents[2] / "docs/contributing/self-tests.md"
 
 
 def ids_by_table():
