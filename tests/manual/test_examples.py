@@ -25,6 +25,7 @@ WITH_POCL = [
 ]
 WITH_POCL_AND_OCLGRIND = ["docs/command.md", "docs/other-devices.md", "docs/wrong-result.md"]
 WITHOUT_DOUBLES = ["README.md", "docs/weak-device.md"]
+WITHOUT_A_DEVICE = ["docs/set-up.md"]
 
 # What a command prints if its status is not 0.
 FAILURE = re.compile(r"Error: |\d (lint )?finding|gives other values")
@@ -55,7 +56,8 @@ def follow(page, driver, folder):
 
 def test_every_session_is_run():
     pages = {page for page in ALL if any(language == "console" for language, _ in blocks(page))}
-    assert pages == {ROOT / page for page in WITH_POCL + WITH_POCL_AND_OCLGRIND + WITHOUT_DOUBLES}
+    run = [*WITH_POCL, *WITH_POCL_AND_OCLGRIND, *WITHOUT_DOUBLES, *WITHOUT_A_DEVICE]
+    assert pages == {ROOT / page for page in run}
 
 
 @pytest.mark.drivers("pocl3")
@@ -78,6 +80,13 @@ def test_with_the_drivers_of_both_extras(driver, page, tmp_path):
 @pytest.mark.parametrize("page", WITHOUT_DOUBLES)
 def test_on_a_device_without_doubles(driver, page, tmp_path):
     follow(page, driver, tmp_path)
+
+
+@pytest.mark.drivers("rusticl")
+@pytest.mark.parametrize("page", WITHOUT_A_DEVICE)
+def test_with_rusticl_not_enabled(driver, page, tmp_path, monkeypatch):
+    monkeypatch.delenv("RUSTICL_ENABLE", raising=False)
+    follow(page, dataclasses.replace(driver, extra={}), tmp_path)
 
 
 @pytest.mark.drivers("rusticl")
