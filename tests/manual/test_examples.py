@@ -28,7 +28,7 @@ WITHOUT_DOUBLES = ["README.md", "docs/weak-device.md"]
 WITHOUT_A_DEVICE = ["docs/set-up.md"]
 
 # What a command prints if its status is not 0.
-FAILURE = re.compile(r"Error: |\d (lint )?finding|gives other values")
+FAILURE = re.compile(r"Error: |\d (lint )?finding|No OpenCL device")
 
 
 def agrees(shown, printed):
