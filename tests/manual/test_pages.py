@@ -1,6 +1,7 @@
 """The manual is short, complete and well linked. No test here needs a driver."""
 
 import doctest
+import json
 import re
 
 import pytest
@@ -28,6 +29,19 @@ def test_the_pages_for_users_have_at_most_15000_words():
 
 def test_the_readme_shows_the_kernel_of_the_example():
     assert read("examples/hello.cl") in read("README.md")
+
+
+def test_the_manual_shows_the_race_of_the_example():
+    _, _, program = read("examples/shift.py").partition("\n\n")
+    assert program in read("docs/wrong-result.md")
+
+
+@pytest.mark.parametrize(("report", "name"), [("pocl3", "PoCL 3.0"), ("rusticl", "rusticl 22")])
+def test_the_readme_admits_the_queries_of_images_that_are_not_cured(report, name):
+    [device] = json.loads(read(f"evidence/reports/built-ins/{report}.json"))["devices"]
+    left = [fault for fault in device["built_ins"]["faults"] if fault["verdict"] == "not cured"]
+    assert any(fault["name"].startswith("get_image_") for fault in left)
+    assert name in " ".join(read("README.md").partition("## Main limits")[2].split())
 
 
 def test_the_python_session_prints_what_the_page_shows():
