@@ -6,7 +6,6 @@ import argparse
 import math
 import os
 import sys
-import tempfile
 from typing import TYPE_CHECKING
 
 from .._config.settings import project_settings
@@ -21,8 +20,9 @@ if TYPE_CHECKING:
 
 _DETAILS = """\
 The program needs no change, and runs once, on the first device. Its builds and launches are
-recorded, and each launch is made again on the other devices, from the same inputs. A finding names
-the kernel, the line that launched it and the values that differ, and then what narrows the cause.
+recorded, and each launch is made again from the same inputs: on the other devices, and a few
+times on the first, where it may vary from run to run. A finding names the kernel, the line that
+launched it and the values that differ, and then what narrows the cause.
 
 Without --device, the first device is the first in `clcompat devices` that is not Oclgrind. One
 --device chooses the first device, and several choose the others too.
@@ -33,7 +33,8 @@ Integers must be equal. Floats may differ by rounding, unless --rtol or --atol s
   clcompat compare --device nvidia --device pocl --save findings -m pytest tests/
   clcompat compare --compiler amd:gfx1030 --ignore 'shuffle:order' app.py
 
-Exit status: 1 if there are findings, and otherwise the program's own."""
+Exit status: 1 if there are findings, and otherwise the program's own. If that is 0 and nothing
+was compared, it is 2."""
 _SECOND = (
     "On Linux, `pip install 'pyopencl[pocl,oclgrind]'` brings two CPU drivers; OCL_ICD_VENDORS "
     "hides them if it names one file. --compiler checks builds without a second driver."
@@ -82,7 +83,7 @@ def register(subparsers: Subparsers) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from .._tools.compare import comparison, report, saving
+    from .._tools.compare import comparison, report, saving, scratch
     from .._tools.compare.bench import Options
     from .._tools.compare.recording.archive import Archive, Limits
 
@@ -100,7 +101,7 @@ def run(args: argparse.Namespace) -> int:
         raise ConfigError(f"compare: there is no second device to compare {first} with. {cure}")
     folder = saving.prepared(args.save) if args.save is not None else None
     ignored = [kernel for kernel, argument in args.ignore if not argument]
-    with tempfile.TemporaryDirectory(prefix="clcompat-", ignore_cleanup_errors=True) as path:
+    with scratch.folder() as path:
         archive = Archive(path)
         archive.create(Limits(args.launches, args.disk * 2**20, ignored))
         print(f"clcompat: recording on {first.id} {first}", file=sys.stderr)
@@ -113,4 +114,8 @@ def run(args: argparse.Namespace) -> int:
         print(layout.as_json({**report.record(result), **ran.record(), "driver_faults": faults}))
     else:
         print(report.text(result, ran.status))
-    return 1 if result.findings or faults else ran.status
+    if result.findings or faults:
+        return 1
+    if not ran.status and report.why_nothing_was_compared(result):
+        return 2
+    return ran.status

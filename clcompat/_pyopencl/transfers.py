@@ -16,10 +16,12 @@ def read_buffer(queue: Any, buffer: Any, into: Any, offset: int) -> None:
     original("pyopencl._cl:_enqueue_read_buffer")(queue, buffer, into, offset)
 
 
-def read_image(queue: Any, image: Any, region: Sequence[int], into: Any) -> None:
+def read_image(
+    queue: Any, image: Any, region: Sequence[int], into: Any, origin: Sequence[int] = _ORIGIN
+) -> None:
     """Read an image of any type. enqueue_copy() knows none of one dimension."""
     require(IMAGES)
-    original("pyopencl._cl:_enqueue_read_image")(queue, image, _ORIGIN, region, into)
+    original("pyopencl._cl:_enqueue_read_image")(queue, image, origin, region, into)
 
 
 def start_write(queue: Any, buffer: Any, content: Any) -> Any:

@@ -3,6 +3,7 @@
 import json
 import shutil
 import tempfile
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
@@ -13,8 +14,9 @@ PROGRAMS = Path(__file__).with_name("programs")
 _NAMES = {"pocl3": "pocl 3", "pocl7": "pocl 7", "intel": "intel-cpu"}  # for --device
 
 
-def compare(names, *words, env=None, **keywords):
-    """The program runs on the first of the named drivers."""
+@contextmanager
+def command(names, *words, env=None):
+    """A driver whose Python is to run the command, its arguments, and its further variables."""
     env, devices = dict(env or {}), []
     with tempfile.TemporaryDirectory() as icds:
         for name in names.split():
@@ -25,8 +27,14 @@ def compare(names, *words, env=None, **keywords):
                 shutil.copy(driver.icd, Path(icds, f"{name}.icd"))
             env |= {**driver.extra, "OCL_ICD_VENDORS": icds}
             devices += ["--device", _NAMES.get(name, name)]
-        ran = driver.run(["-m", "clcompat", "compare", *devices, *words], env=env, **keywords)
-    assert "Traceback" not in ran.stderr and ran.returncode != 2, ran.stderr
+        yield driver, ["-m", "clcompat", "compare", *devices, *words], env
+
+
+def compare(names, *words, env=None, statuses=(0, 1), **keywords):
+    """The program runs on the first of the named drivers."""
+    with command(names, *words, env=env) as (driver, arguments, variables):
+        ran = driver.run(arguments, env=variables, **keywords)
+    assert "Traceback" not in ran.stderr and ran.returncode in statuses, ran.stderr
     ran.report = json.loads(ran.stdout) if "--json" in words else None
     return ran
 

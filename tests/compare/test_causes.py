@@ -16,7 +16,7 @@ class ScriptedBench:
     def run(self, device, inputs=SAME_INPUTS):
         return Result([next(self.values[inputs.filled])])
 
-    def agree(self, one, other):
+    def repeats(self, one, other):
         return one.memory == other.memory
 
 

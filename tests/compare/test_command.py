@@ -149,16 +149,16 @@ def test_a_workaround_that_does_harm_is_named():
 
 @slow
 def test_a_program_that_asks_for_a_limit_is_not_blamed_for_exceeding_it():
-    ran = compare("pocl7 oclgrind", "--json", "sensitive.py", "limit", "asking")
-    assert ran.returncode == 0 and left_out(ran) == {"limit": {"k": 1}}
+    ran = compare("pocl7 oclgrind", "--json", "sensitive.py", "limit", "asking", statuses=[2])
+    assert not findings(ran) and left_out(ran) == {"limit": {"k": 1}}
 
 
 @slow
 def test_a_lacking_image_format_is_a_finding_unless_the_program_is_ready_for_it():
     (finding,) = findings(compare("oclgrind pocl7", "--json", "texture.py")).values()
     assert "lacks the image format INTENSITY FLOAT" in str(finding["causes"])
-    ran = compare("oclgrind pocl7", "--json", "texture.py", "asking")
-    assert ran.returncode == 0 and left_out(ran) == {"limit": {"k": 1}}
+    ran = compare("oclgrind pocl7", "--json", "texture.py", "asking", statuses=[2])
+    assert not findings(ran) and left_out(ran) == {"limit": {"k": 1}}
 
 
 @slow
@@ -213,8 +213,9 @@ def test_pyopencl_s_own_kernels_agree():
 
 @pytest.mark.drivers("oclgrind")
 def test_a_launch_with_a_freed_argument_is_named_and_still_runs():
-    ran = compare("rusticl oclgrind", "--json", "freed.py")
-    assert ran.returncode == 0 and left_out(ran) == {"freed": {"copy": 2}}
+    ran = compare("rusticl oclgrind", "--json", "freed.py", statuses=[2])
+    assert ran.report["program_status"] == 0 and left_out(ran) == {"freed": {"copy": 2}}
+    assert "2 launches with an argument that the program freed" in ran.report["nothing_compared"]
 
 
 @pytest.mark.drivers(*SIX)  # NVIDIA is not shown alone

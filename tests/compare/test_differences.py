@@ -1,23 +1,10 @@
 import numpy as np
 import pytest
 
-from clcompat._tools.compare.replay import differences, signatures, tolerated
-from clcompat._tools.compare.replay.differences import Tolerance
+from clcompat._tools.compare.replay import tolerated
+from clcompat._tools.compare.replay.tolerances import Tolerance
 
-from ..language.reading import unit_of
-
-DEFAULT = Tolerance()
-
-
-def differing(type_, expected, found, tolerance=DEFAULT, declarations=""):
-    """The names of the values that differ in a kernel's only argument."""
-    unit = unit_of(f"{declarations} kernel void k(global {type_} *out) {{}}")
-    expected, found = ([it.view(np.uint8)] for it in (expected, found))
-    call = {"arguments": [{"kind": "buffer", "memory": 0, "offset": 0, "size": found[0].size}]}
-    parts = differences.parts(call, signatures.read(unit, "k").parameters)
-    each = differences.between(parts, [np.zeros_like(found[0])], expected, found, tolerance)
-    each = [it for one in each for it in tolerated.split(one, expected, found, tolerance)]
-    return [it.name(number) for it in each if not it.tolerated for number in range(len(it.offsets))]
+from .results import DEFAULT, Held, differing, pair_of
 
 
 def test_integers_must_be_equal_however_large():
@@ -67,14 +54,15 @@ def test_an_underflow_is_not_taken_for_an_integer(expected, found):
     assert not differing("float", np.float32(expected), np.float32(found))
 
 
-@pytest.mark.parametrize(("found", "moved", "excused"), [(1, 1, 1), (np.nan, np.inf, 0)])
-def test_a_rare_jump_is_counted_and_excuses_no_nan(found, moved, excused):
-    zero = np.zeros(1, int)
-    values = np.float32([0]), np.float32([found]), np.zeros(1)
-    mismatch = differences.Mismatch(None, "", (zero,), zero, *values, written=1000)
-    movement = tolerated.Movement.none(mismatch).widened(np.array([moved]), np.zeros(1))
-    rest, _, count = tolerated.beyond_rounding(mismatch, movement)
-    assert (count, rest.offsets.size) == (excused, 1 - excused)
+@pytest.mark.parametrize(("jumped", "is_excused"), [(2, True), (np.nan, False)])
+def test_a_rare_jump_is_counted_and_excuses_no_nan(jumped, is_excused):
+    expected, found = np.ones((2, 1000), np.float32)
+    found[7] = jumped
+    (mismatch,) = tolerated.split(pair_of("float", expected, found))
+    movement = tolerated.Movement(mismatch)
+    movement.add(far=[[Held(found)]], near=[])
+    rest, _, has_passed = movement.beyond_rounding()
+    assert (has_passed, rest is None) == (is_excused, is_excused)
 
 
 def test_the_largest_doubles_are_compared_too():

@@ -2,29 +2,30 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+import os
+import weakref
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from functools import cached_property
 from pathlib import Path
-from typing import TypeVar
 
 from ..._runtime.launch_errors import Reason
-from ..._system.workers import DriverFault, Hang, Worker
-from ..devices.targets import Target
+from ..._system.workers import DriverFault, Hang
 from . import replays
+from .devices import AS_RECORDED, Device
 from .recording.archive import Archive, Build, Launch
-from .replay import differences, tolerated
-from .replay.building import FAST_MATH, Built, Variant
-from .replay.differences import Memory, Mismatch, Part, Tolerance
+from .recording.contents import Content, Memory, Stored, chunks, is_same
+from .replay import parts, tolerated
+from .replay.building import FAST_MATH, Variant
+from .replay.differences import Mismatch, Pair
+from .replay.parts import Part
 from .replay.signatures import Parameter, Signature
+from .replay.tolerances import EXACT, Baseline, Tolerance
 from .replays import Inputs, Result
 
-R = TypeVar("R")
-
-AS_RECORDED, SAME_INPUTS = Variant(), Inputs()
+SAME_INPUTS = Inputs()
 _ROUGH = {*FAST_MATH} - {"-cl-mad-enable", "-cl-no-signed-zeros", "-cl-denorms-are-zero"}
 _LINEAR = 0x1141  # CL_FILTER_LINEAR
 
@@ -40,39 +41,9 @@ class Options:
     folder: Path | None  # for --save
 
 
-class Device:
-    """A target with its process."""
-
-    def __init__(self, target: Target, seconds: float) -> None:
-        self.target, self.label = target, target.label
-        self.worker = Worker(seconds, target.icd)
-        self.is_compiler = target.is_compiler
-        self.is_simulator = target.profile.driver == "oclgrind"
-        self._built: dict[tuple[str, Variant], Built] = {}
-        self._signatures: dict[tuple[str, str], Signature | None] = {}
-
-    def build(self, build: Build, variant: Variant = AS_RECORDED) -> Built:
-        if (key := (build.key, variant)) not in self._built:
-            try:
-                built = self.worker.call(replays.build, self.target.address, build, variant)
-            except DriverFault as fault:
-                built = Built(str(fault))
-            self._built[key] = built
-        return self._built[key]
-
-    def signature(self, build: Build, kernel: str) -> Signature | None:
-        if (key := (build.key, kernel)) not in self._signatures:
-            self._signatures[key] = None
-            with suppress(DriverFault):
-                address = self.target.address
-                self._signatures[key] = self.worker.call(replays.signature, address, build, kernel)
-        return self._signatures[key]
-
-
-def at_once(devices: Iterable[Device], step: Callable[[Device], R]) -> dict[Device, R]:
-    listed = list(devices)
-    with ThreadPoolExecutor(len(listed) or 1) as pool:
-        return dict(zip(listed, pool.map(step, listed), strict=True))
+def _remove(path: str) -> None:
+    with suppress(OSError):  # the whole archive may be gone
+        os.remove(path)
 
 
 @dataclass
@@ -85,15 +56,19 @@ class Bench:
     first: Device
     options: Options
     _limits: dict[Device, list[Reason]] = field(default_factory=dict)
+    _usual: dict[Device, Memory] = field(default_factory=dict)  # each device's first result
+    _baselines: dict[tuple[Part, Content], Baseline] = field(default_factory=dict)
 
     def run(
         self, device: Device, variant: Variant = AS_RECORDED, inputs: Inputs = SAME_INPUTS
     ) -> Result:
         if error := device.build(self.build, variant).error:
             return Result(fault="fails", message=error)
-        given = self.archive, self.build, self.launch, variant, inputs
+        earlier = self._usual.get(device), self.recorded.memory, self.before
+        known = [memory for memory in earlier if memory]
+        given = self.archive, self.build, self.launch, variant, inputs, known
         try:
-            result = device.worker.call(replays.run, device.target.address, *given)
+            result = device.call(replays.run, device.target.address, *given)
         except DriverFault as fault:
             device.worker.stop()
             return Result(
@@ -101,7 +76,20 @@ class Bench:
             )
         if result.fault:
             device.worker.stop()  # a GPU's context is of no use after a bad access
+            return result
+        result = Result([self._adopted(content, known) for content in result.memory])
+        if (variant, inputs) == (AS_RECORDED, SAME_INPUTS):
+            self._usual.setdefault(device, result.memory)
         return result
+
+    def _adopted(self, content: Content, known: Sequence[Memory]) -> Content:
+        """The one object that stands for a content. A replay's file is removed with that."""
+        for memory in known:
+            if content in memory:
+                return memory[memory.index(content)]
+        assert isinstance(content, Stored)
+        weakref.finalize(content, _remove, content.path)
+        return content
 
     def limits(self, device: Device, result: Result) -> list[Reason]:
         """The device's limits that the launch exceeds, and that may have led to this result."""
@@ -109,7 +97,7 @@ class Bench:
             self._limits[device] = []
             with suppress(DriverFault):
                 given = device.target.address, self.build, self.launch
-                self._limits[device] = device.worker.call(replays.limits, *given)
+                self._limits[device] = device.call(replays.limits, *given)
         # rusticl runs far larger groups than it says that a kernel can have.
         return [
             reason
@@ -119,12 +107,12 @@ class Bench:
 
     @cached_property
     def before(self) -> Memory:
-        return self.archive.load(self.launch.before)
+        return self.archive.contents(self.launch.before)
 
     @cached_property
     def recorded(self) -> Result:
         if self.launch.after is not None:
-            return Result(self.archive.load(self.launch.after))
+            return Result(self.archive.contents(self.launch.after))
         if self.launch.error:
             return Result(fault="fails", message=self.launch.error)
         return Result(fault="crashes", message="the program ended during this launch")
@@ -166,19 +154,50 @@ class Bench:
 
     @cached_property
     def parts(self) -> list[Part]:
-        return differences.parts(self.launch.call, self.signature.parameters)
+        return parts.parts(self.launch.call, self.signature.parameters)
 
-    def differences(self, expected: Memory, found: Memory) -> list[Mismatch]:
-        """Where two results differ, with what is tolerated too."""
-        if differences.are_identical(expected, found):  # then the source need not be parsed
-            return []
-        parts = [part for part in self.parts if not self.is_ignored(part)]
-        each = differences.between(parts, self.before, expected, found, self.tolerance)
-        return [
-            mismatch
-            for one in each
-            for mismatch in tolerated.split(one, expected, found, self.tolerance)
-        ]
+    @cached_property
+    def is_wholly_read(self) -> bool:
+        """Whether the signature tells of all the code that the kernel reaches."""
+        is_linked = self.build.link_options is not None
+        return not is_linked and bool(self.first.signature(self.build, self.launch.kernel))
+
+    @cached_property
+    def has_atomics(self) -> bool:
+        """Whether the kernel may use atomics. The text decides if we have not read all of it."""
+        if self.is_wholly_read:
+            return self.signature.has_atomics
+        texts = [text for one in self.build.sources for text in (one.text, *one.headers.values())]
+        texts += [content.decode("latin-1") for content in self.build.files.values()]
+        return any("atomic_" in text or "atom_" in text for text in texts)
+
+    @cached_property
+    def _largest_float(self) -> float:
+        memories = self.before, self.recorded.memory or self.before
+        each = (tolerated.largest_float(part, memory) for part in self.parts for memory in memories)
+        return max(each, default=0)
+
+    def _pairs(self, expected: Memory, found: Memory, *, exactly: bool = False) -> Iterator[Pair]:
+        """The arguments whose bytes differ. If there is none, the source need not be parsed."""
+        unequal = {
+            index
+            for index, (ours, theirs) in enumerate(zip(expected, found, strict=True))
+            if ours != theirs and not is_same(ours, chunks(theirs))
+        }
+        for part in self.parts if unequal else ():
+            if part.memory not in unequal or self.is_ignored(part):
+                continue
+            baseline = Baseline(part, self.before, expected, EXACT if exactly else self.tolerance)
+            if not exactly:  # its scales take a pass over the memory
+                baseline = self._baselines.setdefault((part, expected[part.memory]), baseline)
+            yield Pair(baseline, found)
+
+    def differences(
+        self, expected: Memory, found: Memory, *, exactly: bool = False
+    ) -> list[Mismatch]:
+        """Where two results differ, with what is tolerated too. `exactly` allows no rounding."""
+        pairs = self._pairs(expected, found, exactly=exactly)
+        return [mismatch for pair in pairs for mismatch in tolerated.split(pair)]
 
     def mismatches(self, expected: Memory, found: Memory) -> list[Mismatch]:
         return [
@@ -186,4 +205,22 @@ class Bench:
         ]
 
     def agree(self, one: Result, other: Result) -> bool:
-        return not (one.fault or other.fault or self.mismatches(one.memory, other.memory))
+        if one.fault or other.fault:
+            return False
+        return all(map(tolerated.agree, self._pairs(one.memory, other.memory)))
+
+    def repeats(self, one: Result, other: Result) -> bool:
+        """Whether two runs agree, but for what the order of atomics does to a sum of floats."""
+        if one.fault or other.fault:
+            return False
+        mismatches = self.mismatches(one.memory, other.memory)
+        return not mismatches or self.may_be_order_of_sums(mismatches)
+
+    def may_be_order_of_sums(self, mismatches: Sequence[Mismatch]) -> bool:
+        return self.has_atomics and self.are_slight(mismatches)
+
+    def are_slight(self, mismatches: Sequence[Mismatch]) -> bool:
+        """Whether they are all of floats, and small beside the largest that the launch has."""
+        if not self.tolerance.is_default or not all(mismatch.is_float for mismatch in mismatches):
+            return False
+        return all(tolerated.is_slight(mismatch, self._largest_float) for mismatch in mismatches)

@@ -2,68 +2,22 @@
 
 from __future__ import annotations
 
-import os
 import sys
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
-from pathlib import Path
 
-from ..._system.errors import ConfigError
-from ..._system.workers import DriverFault, Hang, Worker
-from ..sanitize import oclgrind
+from ..._system.workers import DriverFault
 from . import replays
-from .bench import Bench, Device, at_once
+from .bench import Bench
+from .devices import Device, at_once
 from .findings import Cause
 from .replay.building import FAST_MATH, Variant
 from .replays import Inputs, Result
+from .sanitizing import on_oclgrind
 
 _REPEATS = 3
-_OCLGRIND_SECONDS = 30
 _STACK = 2**28
-_MOST_REPORTS = 3
 _MOST_WORKAROUNDS = 8  # each costs a build
-
-
-def _sanitized(bench: Bench, **variables: str) -> tuple[oclgrind.Log, DriverFault | None]:
-    """What Oclgrind reported of the launch, and what kept it from finishing."""
-    environment = {**os.environ, **variables}
-    seconds = min(bench.options.seconds, _OCLGRIND_SECONDS)
-    given = environment, bench.archive, bench.build, bench.launch
-    with (
-        oclgrind.watching(environment) as log,
-        Worker(seconds, Path(environment["OCL_ICD_VENDORS"])) as worker,
-    ):
-        try:
-            has_run = worker.call(replays.run_sanitized, *given)
-        except Hang:
-            return log, Hang("the whole launch takes too long there")
-        except DriverFault as fault:
-            return log, fault
-    return log, None if has_run else DriverFault("it does not build there")
-
-
-def on_oclgrind(bench: Bench) -> Iterator[Cause]:
-    """What the sanitizer finds in the launch."""
-    try:
-        log, obstacle = _sanitized(bench)
-    except ConfigError:
-        yield Cause("unchecked", "pip install 'pyopencl[oclgrind]' to have it checked for races")
-        return
-    if isinstance(obstacle, Hang) and not log.findings:
-        log, _ = _sanitized(bench, OCLGRIND_QUICK="1")  # the first and the last group
-    # A replay gives every buffer as bytes, so its dtypes mean nothing.
-    faults = {
-        (finding.rule, finding.place.line): finding
-        for finding in log.findings
-        if finding.rule != "dtype-mismatch"
-    }
-    for finding in list(faults.values())[:_MOST_REPORTS]:
-        excerpt = f"\n    {finding.place.excerpt.strip()[:200]}" if finding.place.excerpt else ""
-        yield Cause(finding.rule, f"Oclgrind finds at {finding.place}: {finding.message}{excerpt}")
-    if obstacle and not faults:
-        yield Cause("unchecked", f"Oclgrind could not check it: {obstacle}")
-    elif not faults:
-        yield Cause("clean", "; ".join(["Oclgrind finds no fault in it", *log.remarks]))
 
 
 def _varies(bench: Bench, device: Device, earlier: Result) -> bool:
@@ -79,12 +33,12 @@ def follows_the_filling(bench: Bench, device: Device, usual: Result, filled: Res
 
     A kernel that goes wrong only now and then can differ once between the two, by chance.
     """
-    if _varies(bench, device, usual):
-        return False
-    if filled.fault or device.is_simulator:
+    if device.is_simulator:
         return True
+    if not all(bench.repeats(usual, bench.run(device)) for _ in range(_REPEATS)):
+        return False
     again = (bench.run(device, inputs=Inputs(filled=True)) for _ in range(_REPEATS))
-    return all(bench.agree(filled, result) for result in again)
+    return bool(filled.fault) or all(bench.repeats(filled, result) for result in again)
 
 
 def _runs_with_a_larger_stack(bench: Bench, device: Device) -> bool:
@@ -110,7 +64,7 @@ def _switches(bench: Bench, device: Device) -> Iterator[tuple[Variant, str, str]
     for name in device.build(bench.build).applied[:_MOST_WORKAROUNDS]:
         yield Variant(disabled=name), "workaround-off", f"the workaround {name} off"
     with suppress(DriverFault):
-        unused = device.worker.call(replays.unused_workarounds, device.target.address, bench.build)
+        unused = device.call(replays.unused_workarounds, device.target.address, bench.build)
         for name in unused[:_MOST_WORKAROUNDS]:
             yield Variant(enabled=name), "workaround-on", f"the workaround {name} on"
 
@@ -145,7 +99,16 @@ def _without_fast_math(bench: Bench, odd: list[Device]) -> Iterator[Cause]:
             yield Cause("fast-math", f"it agrees without {' '.join(dropped)}")
 
 
-def narrow(bench: Bench, results: Mapping[Device, Result], odd: list[Device]) -> Iterator[Cause]:
+def of_atomics(bench: Bench) -> Iterator[Cause]:
+    """The word on atomics, for a launch that differs from run to run."""
+    if bench.has_atomics:
+        cure = f"If any order will do, give --ignore {bench.launch.kernel}:ARG"
+        yield Cause("atomic-order", f"it uses atomics, whose order no driver promises. {cure}")
+
+
+def narrow(
+    bench: Bench, results: Mapping[Device, Result], odd: list[Device], *, first_varies: bool
+) -> Iterator[Cause]:
     """What experiments tell of a launch that goes wrong.
 
     `results` has the first device's too, and `odd` are the devices that are at odds with it.
@@ -157,10 +120,12 @@ def narrow(bench: Bench, results: Mapping[Device, Result], odd: list[Device]) ->
             yield Cause("limit", f"on {device.label}, {reason.text}")
     if all(exceeded[device] and sides[device].fault == "fails" for device in odd):
         return
-    varies = at_once(sides, lambda device: _varies(bench, device, sides[device]))
-    varying = [device for device in sides if varies[device]]
+    untried = [device for device in sides if device is not bench.first or not first_varies]
+    varies = at_once(untried, lambda device: _varies(bench, device, sides[device]))
+    varying = [device for device in sides if varies.get(device, True)]
     if varying:
         yield Cause("varies", f"it differs from run to run on {_labels(varying)}")
+        yield from of_atomics(bench)
     reports = list(on_oclgrind(bench))
     yield from reports
     if bench.launch.call["local"] is None and bench.signature.knows_its_group:

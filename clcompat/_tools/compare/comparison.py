@@ -7,21 +7,22 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import ExitStack, closing
 from fnmatch import fnmatchcase
 
-import numpy as np
-
 from ..._devices.profile import offers
 from .. import offline
 from ..devices.progress import Progress
 from ..devices.targets import Target, choose_each
 from ..run import programs
 from ..watching.callers import shortened
-from . import causes, findings, rounding, saving
-from .bench import Bench, Device, Options, at_once
+from . import causes, findings, rounding, sanitizing, saving, variation
+from .bench import Bench, Options
+from .devices import Device, at_once
 from .findings import Cause, Comparison, Finding
 from .recording.archive import Archive, Build
-from .replay import launching
-from .replay.differences import Memory, Mismatch
+from .recording.contents import Memory
+from .replay import filling
+from .replay.differences import Mismatch
 from .replays import Inputs, Result
+from .variation import Variation
 
 # How a failed build speaks of a feature, beside the name of its extension.
 _FEATURES = {"cl_khr_fp64": r"double|fp64", "cl_khr_fp16": r"\bhalf|fp16"}
@@ -69,6 +70,8 @@ class _Comparer:
             elif built.error:
                 errors[device.label] = built.error
         self.outcome.builds += 1
+        tried = {device.label for device in able if device.is_compiler}
+        self.outcome.compiled += any(("feature", label, place) not in left_out for label in tried)
         if errors:
             finding = Finding("does-not-build", sites, list(errors), errors=errors)
             self.outcome.findings.append(finding)
@@ -114,14 +117,87 @@ class _Comparer:
         if results:
             self.outcome.compared[kernel] += 1
         self._remark(remarks)
-        mismatches, known = self._beyond_rounding(bench, suspects, results)
         results = {self._first: bench.recorded, **results}
+        mismatches, known, varied = self._unexcused(bench, suspects, results)
         odd = [device for device, result in results.items() if result.fault or device in mismatches]
         if odd:
-            self._at_odds(bench, results, odd, mismatches, known)
+            first_varies = varied is not None and varied.device is self._first
+            self._at_odds(bench, results, odd, mismatches, known, first_varies=first_varies)
+        elif varied:
+            self._varies(bench, varied)
         elif bench.launch.unwritten and memories:
             device = next(iter(memories))
             self._with_other_bytes(bench, device, memories[device])
+        elif bench.launch.unwritten and self._can_repeat(bench, self._first):
+            self._with_other_bytes(bench, self._first, bench.recorded.memory)
+
+    def _can_repeat(self, bench: Bench, device: Device) -> bool:
+        return (device, bench.build.key, bench.launch.kernel) not in self._stalled
+
+    def _unexcused(
+        self,
+        bench: Bench,
+        suspects: Mapping[Device, Sequence[Mismatch]],
+        results: Mapping[Device, Result],
+    ) -> tuple[Mapping[Device, Sequence[Mismatch]], list[Cause], Variation | None]:
+        """The mismatches that stand, what is known of their cause, and any variation to report."""
+        varied = self._variation(bench, self._first, bench.recorded)
+        if varied and not varied.is_rounding:
+            return suspects, [], varied  # an experiment could excuse a difference by chance
+        suspects = {
+            device: rest
+            for device, each in suspects.items()
+            if (rest := variation.unexplained(each, varied))
+        }
+        mismatches, known = self._beyond_rounding(bench, suspects, results)
+        reported = None
+        for device in suspects:
+            # One lucky run may have excused it, or the order of its atomics may yet do so.
+            if device in mismatches and not bench.has_atomics:
+                continue
+            varied = self._variation(bench, device, results[device])
+            if varied and not varied.is_rounding:
+                reported = reported or varied
+            if rest := variation.unexplained(mismatches.pop(device, []), varied):
+                mismatches[device] = rest
+        return mismatches, known, reported
+
+    def _variation(self, bench: Bench, device: Device, usual: Result) -> Variation | None:
+        """How the launch varies on one device. If that is only rounding, it gets its remark."""
+        if usual.fault or not self._can_repeat(bench, device):
+            return None
+        try:
+            varied = variation.look_for(bench, device, usual)
+        except variation.Unrepeatable as error:
+            self._stalled.add((device, bench.build.key, bench.launch.kernel))
+            what = f"{bench.launch.kernel} was not checked for variation on {device.label}"
+            self._remark([f"{what}: {error}"])
+            return None
+        if varied and varied.is_rounding:
+            self._remark([variation.remark(bench, varied)])
+        return varied
+
+    def _varies(self, bench: Bench, varied: Variation) -> None:
+        device, label, mismatches = varied.device, "another run", varied.mismatches
+        if finding := self._new(bench, "varies", [device]):
+            if varied.other.fault:
+                finding.errors = {f"{device.label} in {label}": varied.other.message}
+            memories = {device.label: varied.usual.memory, label: varied.other.memory}
+            finding.arguments = list(findings.arguments({label: mismatches}, memories))
+            finding.causes = [*causes.of_atomics(bench), *sanitizing.on_oclgrind(bench)]
+            if folder := self._options.folder:
+                saving.save_launch(folder, finding, bench, [device], mismatches, bench.before)
+        self._restart_if_astray(bench, finding, [device])
+
+    def _restart_if_astray(
+        self, bench: Bench, finding: Finding | None, devices: Iterable[Device]
+    ) -> None:
+        """A bad write must not spoil the launches that follow."""
+        if finding and {"invalid-access", "unchecked"} & {cause.id for cause in finding.causes}:
+            self._astray.add(bench.launch.kernel)
+        if bench.launch.kernel in self._astray:
+            for device in devices:
+                device.worker.stop()
 
     def _beyond_rounding(
         self,
@@ -133,7 +209,7 @@ class _Comparer:
         mismatches, at_thresholds, remarks = rounding.sift(bench, suspects)
         fused = []
         for device in rounding.by_contraction(bench, {odd: results[odd] for odd in mismatches}):
-            if rounding.are_slight(bench, mismatches[device]):
+            if bench.are_slight(mismatches[device]):
                 del mismatches[device]
                 how = "only by how a * b + c is rounded"
                 remarks.append(f"{bench.launch.kernel} differs on {device.label} {how}")
@@ -171,6 +247,8 @@ class _Comparer:
         odd: list[Device],
         mismatches: Mapping[Device, Sequence[Mismatch]],
         known: Sequence[Cause],
+        *,
+        first_varies: bool,
     ) -> None:
         faults = {device.label: results[device] for device in odd if results[device].fault}
         kind = "differs" if mismatches else next(iter(faults.values())).fault
@@ -183,28 +261,24 @@ class _Comparer:
             }
             labelled = {device.label: each for device, each in mismatches.items()}
             finding.arguments = list(findings.arguments(labelled, memories))
-            finding.causes = [*known, *causes.narrow(bench, results, odd)]
+            narrowed = causes.narrow(bench, results, odd, first_varies=first_varies)
+            finding.causes = [*known, *narrowed]
             if folder := self._options.folder:
                 checks = [mismatch for each in mismatches.values() for mismatch in each]
                 saving.save_launch(folder, finding, bench, list(results), checks, bench.before)
-            if {"invalid-access", "unchecked"} & {cause.id for cause in finding.causes}:
-                self._astray.add(bench.launch.kernel)
-        if bench.launch.kernel in self._astray:
-            for device in results:
-                device.worker.stop()  # a bad write must not spoil the launches that follow
+        self._restart_if_astray(bench, finding, results)
 
     def _with_other_bytes(self, bench: Bench, device: Device, usual: Memory) -> None:
         """Launch again with other bytes where nothing had written, as another driver may have."""
         unwritten = bench.launch.unwritten
         filled = bench.run(device, inputs=Inputs(filled=True))
-        found = list(filled.memory or usual)
-        for index in unwritten:
-            untouched = (found[index] == launching.FILLER) & (usual[index] == bench.before[index])
-            found[index] = np.where(untouched, usual[index], found[index])
-        mismatches = bench.mismatches(usual, found)
-        if not (mismatches or filled.fault):
+        found = filling.undone(filled.memory or usual, usual, bench.before, unwritten)
+        each = bench.mismatches(usual, found)
+        mismatches = [mismatch for mismatch in each if not bench.may_be_order_of_sums([mismatch])]
+        if not (mismatches or filled.fault) or bench.signature.has_state:
             return
         if not causes.follows_the_filling(bench, device, Result(usual), filled):
+            self._varies(bench, Variation(device, Result(usual), filled, mismatches))
             return
         remarks = [_past_the_end(bench, mismatch) for mismatch in mismatches]
         if not filled.fault and all(remarks):
@@ -217,9 +291,9 @@ class _Comparer:
             finding.arguments = list(findings.arguments({label: mismatches}, memories))
             names = [part.name for part in bench.parts if part.memory in unwritten]
             text = f"it changes with the bytes in {' or '.join(names)}, which nothing had written"
-            finding.causes = [Cause("unwritten", text), *causes.on_oclgrind(bench)]
+            finding.causes = [Cause("unwritten", text), *sanitizing.on_oclgrind(bench)]
             if folder := self._options.folder:
-                contents = launching.inputs(self._archive, bench.launch, filled=True)
+                contents = filling.filled(bench.before, unwritten)
                 saving.save_launch(folder, finding, bench, [device], mismatches, contents)
 
 
@@ -244,7 +318,7 @@ def _past_the_end(bench: Bench, mismatch: Mismatch) -> str:
     """A remark if the values all lie after what the host wrote to their buffer, and else ""."""
     part = mismatch.part
     end = bench.launch.unwritten.get(part.memory, 0)
-    if not 0 < end <= mismatch.offsets.min():
+    if not 0 < end <= part.offset + mismatch.first.offset:
         return ""
     return (
         f"{bench.launch.kernel} uses {part.name} past the {end - part.offset:,} bytes that the "
@@ -296,10 +370,6 @@ def compare(
     for pattern, _ in options.ignored:
         if not any(fnmatchcase(name, pattern) for name in kernels):
             outcome.remarks.append(f"--ignore {pattern} matches no kernel that was launched")
-    if not builds and not kernels:
-        outcome.remarks.append(
-            "the program built nothing through pyopencl, so nothing was compared"
-        )
     if any(target.is_compiler for target in others):
         outcome.remarks.append(offline.NOT_RUN)
     return outcome

@@ -6,10 +6,10 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
-import numpy as np
-
 from ..devices.targets import Target
-from .replay.differences import Memory, Mismatch, gaps
+from .recording.contents import Memory
+from .replay.differences import Mismatch, Place
+from .replay.parts import Part
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ class Cause:
 
 @dataclass
 class Finding:
-    kind: str  # "differs", "unwritten", "fails", "crashes", "hangs" or "does-not-build"
+    kind: str  # "differs", "varies", "unwritten", "fails", "crashes", "hangs" or "does-not-build"
     sites: Sequence[str]
     devices: Sequence[str]  # those that are at odds with the first
     kernel: str | None = None
@@ -59,38 +59,31 @@ class Comparison:
     # By the reason, the device or "" for all, and the kernel or the place of a build.
     left_out: Counter[tuple[str, str, str]] = field(default_factory=Counter)
     remarks: list[str] = field(default_factory=list)
+    compiled: int = 0  # how many of the builds a GPU's compiler tried
 
 
-def _value(mismatch: Mismatch, number: int, memories: Mapping[str, Memory]) -> Value:
-    one = mismatch.only(np.array([number]))
-    return Value(
-        one.name(0), {label: str(one.read(contents)[0]) for label, contents in memories.items()}
-    )
+def _value(part: Part, place: Place, memories: Mapping[str, Memory]) -> Value:
+    values = {label: str(place.read(part, memory)) for label, memory in memories.items()}
+    return Value(place.name(part), values)
 
 
 def arguments(
     mismatches: Mapping[str, Sequence[Mismatch]], memories: Mapping[str, Memory]
 ) -> Iterator[Argument]:
     """A summary of each argument that differs. Both mappings are by the device's label."""
-    by_position: dict[int, dict[str, list[Mismatch]]] = {}
+    by_part: dict[Part, dict[str, Mismatch]] = {}
     for label, found in mismatches.items():
         for mismatch in found:
-            by_label = by_position.setdefault(mismatch.part.position, {})
-            by_label.setdefault(label, []).append(mismatch)
-    for position, by_label in sorted(by_position.items()):
-        own = [mismatch for found in by_label.values() for mismatch in found]
-        first = min(own, key=lambda mismatch: int(mismatch.offsets.min()))
-        worst = max(own, key=lambda mismatch: float(gaps(mismatch.expected, mismatch.found).max()))
+            by_part.setdefault(mismatch.part, {})[label] = mismatch
+    for part, own in sorted(by_part.items(), key=lambda entry: entry[0].position):
+        first = min((mismatch.first for mismatch in own.values()), key=lambda place: place.offset)
+        _, worst = max((mismatch.worst for mismatch in own.values()), key=lambda worst: worst[0])
         yield Argument(
-            first.part.name,
-            position,
-            elements=first.part.length,
-            differing={label: _count_elements(found) for label, found in by_label.items()},
-            first=_value(first, int(first.offsets.argmin()), memories),
-            worst=_value(worst, int(gaps(worst.expected, worst.found).argmax()), memories),
-            is_typed=first.part.is_typed,
+            part.name,
+            part.position,
+            elements=part.length,
+            differing={label: mismatch.count_elements() for label, mismatch in own.items()},
+            first=_value(part, first, memories),
+            worst=_value(part, worst, memories),
+            is_typed=part.is_typed,
         )
-
-
-def _count_elements(mismatches: Sequence[Mismatch]) -> int:
-    return len(np.unique(np.concatenate([mismatch.where[0] for mismatch in mismatches])))

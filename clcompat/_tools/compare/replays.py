@@ -11,12 +11,16 @@ from typing import Any
 import pyopencl
 
 from ..._runtime.launch_errors import Reason
+from ..._system.errors import ConfigError
+from ..._system.workers import untimed
 from .. import offline
 from ..devices import tasks
 from ..devices.tasks import Address
 from ..sanitize import in_program as sanitizer
-from .recording.archive import Archive, Build, Bytes, Launch
-from .replay import building, launching
+from .recording import snapshots
+from .recording.archive import Archive, Build, Launch
+from .recording.contents import Content, Memory, is_same
+from .replay import building, filling, launching
 from .replay.building import Built, Variant
 from .replay.signatures import Signature
 
@@ -34,7 +38,7 @@ class Inputs:
 
 @dataclass(frozen=True)
 class Result:
-    memory: Sequence[Bytes] = ()
+    memory: Memory = ()
     fault: str = ""  # "fails", "crashes" or "hangs"
     message: str = ""
 
@@ -76,20 +80,47 @@ def run(
     launch: Launch,
     variant: Variant,
     inputs: Inputs,
+    known: Sequence[Memory],
 ) -> Result:
+    """Make the launch. A content is stored unless one of the known results has the same."""
     program, built = _program(address, recorded, variant)
     if built.error:
         return Result(fault="fails", message=built.error)
     queue, call = _queue(address), launch.call
-    contents = launching.inputs(archive, launch, filled=inputs.filled)
-    if inputs.shaken:
-        call = launching.shake(call, contents, inputs.shaken)
+    before: Memory = archive.contents(launch.before)
+    if inputs.filled:
+        before = filling.filled(before, launch.unwritten)
+    with untimed():
+        contents = {index: content.read(0, content.size) for index, content in enumerate(before)}
+        if inputs.shaken:
+            call = launching.shake(call, contents, inputs.shaken)
     try:
-        return Result(launching.run(queue, program, call, contents))
+        after = launching.run(queue, program, call, contents.pop)  # each is freed as it is used
+        return Result(
+            [
+                _stored(archive, queue, memory, [result[index] for result in known])
+                for index, memory in enumerate(after)
+            ]
+        )
     except pyopencl.Error as error:
         headline, _, cause = str(error).partition(" - ")
         is_a_workarounds = cause.endswith("]")  # the numbers of other causes come from limits()
         return Result(fault="fails", message=str(error) if is_a_workarounds else headline)
+
+
+def _stored(
+    archive: Archive, queue: Any, memory: snapshots.Memory, known: Sequence[Content]
+) -> Content:
+    for content in dict.fromkeys(known):
+        if is_same(content, memory.chunks(queue)):
+            return content
+    try:
+        return archive.store_result(memory.chunks(queue))
+    except OSError as error:
+        raise ConfigError(
+            f"compare: a replay's result cannot be written in {archive.path.parent}: "
+            f"{error.strerror}. Set TMPDIR to a folder with more room, or give a smaller --disk."
+        ) from None
 
 
 def limits(address: Address, recorded: Build, launch: Launch) -> list[Reason]:
@@ -98,7 +129,7 @@ def limits(address: Address, recorded: Build, launch: Launch) -> list[Reason]:
 
 
 def run_sanitized(
-    environment: Mapping[str, str], archive: Archive, recorded: Build, launch: Launch
+    environment: Mapping[str, str], recorded: Build, launch: Launch, before: Memory
 ) -> bool:
     """Whether it ran. The process must not have loaded a driver yet."""
     os.environ.update(environment)
@@ -111,9 +142,10 @@ def run_sanitized(
     program, built = _program((0, 0), recorded, Variant())
     if built.error:
         return False
-    each = enumerate(archive.load(launch.before))
-    contents = [
-        content.size if launch.unwritten.get(index) == 0 else content for index, content in each
-    ]
-    launching.run(_queue((0, 0)), program, launch.call, contents)
+
+    def content_of(index: int) -> Any:
+        size = before[index].size
+        return size if launch.unwritten.get(index) == 0 else before[index].read(0, size)
+
+    launching.run(_queue((0, 0)), program, launch.call, content_of)
     return True

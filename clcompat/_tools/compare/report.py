@@ -13,6 +13,7 @@ from .findings import Argument, Comparison, Finding
 
 _VERBS = {
     "differs": "gives other values on",
+    "varies": "gives other values from run to run on",
     "unwritten": "depends on memory that was never written, as seen on",
     "fails": "fails on",
     "crashes": "crashes on",
@@ -95,11 +96,23 @@ def _left_out(comparison: Comparison) -> Iterator[dict[str, Any]]:
         yield {"reason": reason, "device": device or None, "text": told, "counts": dict(names)}
 
 
+def why_nothing_was_compared(comparison: Comparison) -> str:
+    """The reason, or "" if a launch or a compiler's build was compared, or there is a finding."""
+    if comparison.compared or comparison.compiled or comparison.findings:
+        return ""
+    if reasons := [group["text"] for group in _left_out(comparison)]:
+        return f"everything was left out: {'; '.join(reasons)}"
+    if not comparison.builds:
+        return "the program built nothing through pyopencl"
+    return "the program launched no kernel through pyopencl"
+
+
 def record(comparison: Comparison) -> dict[str, Any]:
     return {
         "findings": [asdict(finding) for finding in comparison.findings],
         "builds": comparison.builds,
         "compared": dict(comparison.compared),
+        "nothing_compared": why_nothing_was_compared(comparison) or None,
         "left_out": list(_left_out(comparison)),
         "remarks": comparison.remarks,
         "devices": [{**target.record(), "label": target.label} for target in comparison.targets],
@@ -116,6 +129,8 @@ def text(comparison: Comparison, status: int) -> str:
             listed += f" and {len(names) - _NAMED} more"
         lines.append(layout.paragraph(f"{group['text']}: {listed}", "left out: "))
     lines += [f"clcompat: {remark}" for remark in comparison.remarks]
+    if reason := why_nothing_was_compared(comparison):
+        lines.append(f"clcompat: nothing was compared, since {reason}")
     first, *others = (target.label for target in comparison.targets)
     findings = layout.counted(len(comparison.findings), "finding")
     builds = layout.counted(comparison.builds, "build")

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
-import numpy as np
-from numpy.typing import NDArray
-
-from .bench import Bench, Device, at_once
-from .replay import tolerated
+from .bench import Bench
+from .devices import Device, at_once
+from .recording.contents import Memory
+from .replay import launching
 from .replay.building import Variant
-from .replay.differences import Mismatch, gaps
+from .replay.differences import Mismatch
 from .replay.launching import Shake
 from .replay.tolerated import Movement
 from .replays import Inputs, Result
@@ -31,35 +31,34 @@ def remark(bench: Bench, device: Device, mismatch: Mismatch, values: str, reason
 
 def _movements(bench: Bench, mismatches: Sequence[Mismatch]) -> list[Movement]:
     """How far the values of each mismatch move on the first device, when its inputs are shaken."""
-    movements = [Movement.none(mismatch) for mismatch in mismatches]
+    movements = [Movement(mismatch) for mismatch in mismatches]
     if not mismatches or not bench.tolerance.is_default:
         return movements
     if not bench.agree(bench.recorded, bench.replayed):
         return movements  # what varies by itself would be taken for the effect of the shaking
-    for spared in _SPARED:
-        far = _furthest(bench, mismatches, spared, is_slight=False)
-        near = _furthest(bench, mismatches, spared, is_slight=True)
-        movements = list(map(Movement.widened, movements, far, near))
-        if all(explained.all() for explained in map(Movement.explains, movements, mismatches)):
+    dtypes = [parameter.dtype for parameter in bench.signature.parameters]
+    kinds = launching.kinds_with_floats(bench.launch.call, dtypes)
+    for spares_scalars, spares_whole_numbers in _SPARED:
+        if not (kinds & {"buffer", "image"} if spares_scalars else "value" in kinds):
+            continue  # it would change nothing, or only what the round before it did
+        shake = Shake(dtypes, 0, False, spares_scalars, spares_whole_numbers)
+        _shake(bench, movements, shake)
+        if not any(movement.unexplained.packed for movement in movements):
             break
     return movements
 
 
-def _furthest(
-    bench: Bench, mismatches: Sequence[Mismatch], spared: tuple[bool, bool], *, is_slight: bool
-) -> list[NDArray[np.float64]]:
-    """The furthest that each value moves in a few shaken runs."""
-    dtypes = [parameter.dtype for parameter in bench.signature.parameters]
-    furthest = [np.zeros(len(mismatch.offsets)) for mismatch in mismatches]
-    for seed in range(2 if is_slight else _SHAKES):
-        shaken = bench.run(
-            bench.first, inputs=Inputs(shaken=Shake(dtypes, seed, is_slight, *spared))
-        )
-        if shaken.fault:
-            continue
-        for mismatch, most in zip(mismatches, furthest, strict=True):
-            np.maximum(most, gaps(mismatch.expected, mismatch.read(shaken.memory)), out=most)
-    return furthest
+def _shake(bench: Bench, movements: Sequence[Movement], how: Shake) -> None:
+    """Add a few shaken runs to the movements. Their results are on disk until this returns."""
+
+    def results(count: int, *, is_slight: bool) -> list[Memory]:
+        shakes = (replace(how, seed=seed, is_slight=is_slight) for seed in range(count))
+        each = (bench.run(bench.first, inputs=Inputs(shaken=shake)) for shake in shakes)
+        return [result.memory for result in each if not result.fault]
+
+    far, near = results(_SHAKES, is_slight=False), results(2, is_slight=True)
+    for movement in movements:
+        movement.add(far, near)
 
 
 def sift(
@@ -73,11 +72,11 @@ def sift(
     moved = _movements(bench, [mismatch for _, mismatch in every])
     remaining: dict[Device, list[Mismatch]] = {}
     all_jump, remarks = True, []
-    for (device, mismatch), most in zip(every, moved, strict=True):
-        rest, jumps, passed = tolerated.beyond_rounding(mismatch, most)
+    for (device, mismatch), movement in zip(every, moved, strict=True):
+        rest, jumps, passed = movement.beyond_rounding()
         if passed:
             remarks.append(remark(bench, device, mismatch, "a few values", "are at a threshold"))
-        if rest.offsets.size:
+        if rest:
             remaining.setdefault(device, []).append(rest)
             all_jump &= jumps
     return remaining, all_jump and bool(remaining), remarks
@@ -90,9 +89,3 @@ def by_contraction(bench: Bench, odd: Mapping[Device, Result]) -> list[Device]:
         return []
     results = at_once([bench.first, *apart], lambda device: bench.run(device, _UNFUSED))
     return [device for device in apart if bench.agree(results[bench.first], results[device])]
-
-
-def are_slight(bench: Bench, mismatches: Sequence[Mismatch]) -> bool:
-    """Whether the differences are slight, as those from a compiler's fault seldom are."""
-    memories = bench.before, bench.recorded.memory
-    return bench.tolerance.is_default and tolerated.are_slight(mismatches, bench.parts, *memories)

@@ -6,22 +6,28 @@ import itertools
 import json
 import shutil
 import tempfile
-from collections.abc import Iterator, Sequence
+import zipfile
+import zlib
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..._pyopencl.programs import as_bytes
 from ..._system.errors import ConfigError
 from . import report
-from .bench import Bench, Device
+from .bench import Bench
+from .devices import Device
 from .findings import Cause, Finding
 from .recording.archive import Build
+from .recording.contents import CHUNK, Content, Memory, chunks
 from .replay import building, standalone
-from .replay.differences import Memory, Mismatch
+from .replay.differences import Mismatch, Piece, unpacked
+from .replay.parts import Part
 
 _MOST_CHECKED = 100_000  # values of each field
 
@@ -70,13 +76,51 @@ def _recipes(folder: Path, build: Build, devices: Sequence[Device]) -> Iterator[
         }
 
 
+def _write_arrays(path: Path, arrays: Mapping[str, Content | NDArray[Any]]) -> None:
+    """Write a file for np.load(), without having a whole content in memory."""
+    with zipfile.ZipFile(path, "w", compresslevel=1) as file:
+        for name, array in arrays.items():
+            file.compression = zipfile.ZIP_DEFLATED if _shrinks(array) else zipfile.ZIP_STORED
+            with file.open(f"{name}.npy", "w", force_zip64=True) as entry:
+                if isinstance(array, np.ndarray):
+                    np.save(entry, array)
+                    continue
+                header = {"descr": "|u1", "fortran_order": False, "shape": (array.size,)}
+                np.lib.format.write_array_header_1_0(entry, header)
+                for chunk in chunks(array):
+                    entry.write(chunk.data)
+
+
+def _shrinks(array: Content | NDArray[Any]) -> bool:
+    """Whether it is worth compressing. Noisy floats take seconds, and lose a tenth."""
+    if isinstance(array, np.ndarray):
+        return True
+    sample = array.read(array.size // 2, array.size // 2 + CHUNK // 16)
+    return len(zlib.compress(sample.data, 1)) < sample.size / 2
+
+
+def _first_values(mismatch: Mismatch) -> Iterator[tuple[str, tuple[NDArray[Any], ...]]]:
+    """By the path of a field: the offsets, expected values and tolerances of its first values."""
+    wanted = dict.fromkeys(mismatch.part.fields, _MOST_CHECKED)
+    readers = mismatch.pair.readers()
+    for block, packed in mismatch.packed.items():
+        if wanted[block.field]:
+            piece = Piece(mismatch.pair, block, readers)
+            where = tuple(
+                axis[: wanted[block.field]] for axis in unpacked(packed, block).T.nonzero()
+            )
+            wanted[block.field] -= len(where[0])
+            offsets = block.offsets(where) + mismatch.part.offset
+            yield block.field.path, (offsets, piece.expected.T[where], piece.allowed.T[where])
+
+
 def _save(
     parent: Path,
     finding: Finding,
     build: Build,
     devices: Sequence[Device],
     launch: dict[str, Any],
-    data: dict[str, Any],
+    data: Mapping[str, Content | NDArray[Any]],
 ) -> None:
     try:
         folder = _new_folder(parent, finding.kernel or "build")
@@ -85,7 +129,7 @@ def _save(
         (folder / "launch.json").write_text(json.dumps(case, indent=1), encoding="ascii")
         shutil.copyfile(standalone.__file__, folder / "reproduce.py")
         if launch["call"]:
-            np.savez_compressed(folder / "data.npz", **data)
+            _write_arrays(folder / "data.npz", data)
     except OSError as error:  # the finding is still worth printing
         finding.causes = [*finding.causes, Cause("not-saved", f"it could not be saved: {error}")]
     else:
@@ -105,19 +149,19 @@ def save_launch(
     contents: Memory,
 ) -> None:
     data: dict[str, Any] = {f"memory{index}": content for index, content in enumerate(contents)}
-    fields: dict[tuple[int, str], list[Mismatch]] = {}
+    fields: dict[tuple[Part, str], list[tuple[NDArray[Any], ...]]] = {}
     for mismatch in mismatches:
-        fields.setdefault((mismatch.part.position, mismatch.path), []).append(mismatch)
+        for path, values in _first_values(mismatch):
+            fields.setdefault((mismatch.part, path), []).append(values)
     checks = []
-    for number, each in enumerate(fields.values()):
-        kept = np.unique(
-            np.concatenate([mismatch.offsets for mismatch in each]), return_index=True
-        )[1]
-        for name in ("offsets", "expected", "allowed"):
-            joined = np.concatenate([getattr(mismatch, name) for mismatch in each])
-            data[f"{name}{number}"] = joined[kept[:_MOST_CHECKED]]
-        part, dtype = each[0].part, each[0].expected.dtype.str
+    for number, (part, path) in enumerate(list(fields)):
+        offsets, expected, allowed = map(
+            np.concatenate, zip(*fields.pop((part, path)), strict=True)
+        )
+        kept = np.unique(offsets, return_index=True)[1][:_MOST_CHECKED]
+        for name, joined in ("offsets", offsets), ("expected", expected), ("allowed", allowed):
+            data[f"{name}{number}"] = joined[kept]
         checks.append({"argument": part.name, "memory": part.memory, "offset": part.offset})
-        checks[-1]["dtype"] = dtype
+        checks[-1]["dtype"] = expected.dtype.str
     launch = {"call": bench.launch.call, "memories": len(contents), "checks": checks}
     _save(parent, finding, bench.build, devices, launch, data)

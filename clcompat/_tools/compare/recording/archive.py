@@ -13,19 +13,17 @@ import os
 import pickle
 import uuid
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ...._config.settings import Settings
 from ...._system.hashing import fingerprint_of
 from ...._system.writing import write_whole
-
-Bytes = NDArray[np.uint8]
+from .contents import Bytes, Stored
 
 _BLOCK = 4096  # a byte of the ledger stands for this many on disk
 _SLOTS = 1024  # counters in one file
@@ -86,7 +84,15 @@ class Archive:
         self.path = Path(path)
 
     def create(self, limits: Limits) -> None:
-        for name in ("builds", "launches", "claims", "contents", "counters", "questions"):
+        for name in (
+            "builds",
+            "launches",
+            "claims",
+            "contents",
+            "counters",
+            "questions",
+            "results",
+        ):
             (self.path / name).mkdir()
         (self.path / "ledger").touch()
         self._put("limits", limits)
@@ -97,13 +103,10 @@ class Archive:
         return limits
 
     def _put(self, name: str, content: object) -> None:
-        self._write(name, pickle.dumps(content))
+        write_whole(self.path / name, pickle.dumps(content))
 
     def _get(self, name: str) -> Any:
         return pickle.loads((self.path / name).read_bytes())
-
-    def _write(self, name: str, content: Any) -> None:
-        write_whole(self.path / name, content)
 
     def add(self, entry: Build | Launch) -> None:
         self._put(f"{'builds' if isinstance(entry, Build) else 'launches'}/{entry.key}", entry)
@@ -131,26 +134,40 @@ class Archive:
         for kind in ("launches", "claims"):
             (self.path / kind / key).unlink(missing_ok=True)
 
-    def store(self, contents: Sequence[Bytes], limit: int) -> list[str] | None:
-        """Store these contents, each once. Returns their names, or None if they do not fit."""
-        names = [hashlib.sha256(content.data).hexdigest() for content in contents]
-        each = dict(zip(names, contents, strict=True))
-        new = {
-            name: content
-            for name, content in each.items()
-            if not (self.path / "contents" / name).exists()
-        }
-        blocks = sum(-(-content.size // _BLOCK) for content in new.values())
+    def store(
+        self, readers: Sequence[Callable[[], Iterator[Bytes]]], limit: int
+    ) -> list[str] | None:
+        """Store the contents that these read, each once. Returns their names, or None if too large.
+
+        A content is read to find its name, and once more if it is new.
+        """
+        names, new = [], {}
+        for read in readers:
+            hashed, size = hashlib.sha256(), 0
+            for chunk in read():
+                hashed.update(chunk.data)
+                size += chunk.size
+            names.append(name := hashed.hexdigest())
+            if not (self.path / "contents" / name).exists():
+                new[name] = read, size
+        blocks = sum(-(-size // _BLOCK) for _, size in new.values())
         with open(self.path / "ledger", "ab") as ledger:
             if (ledger.tell() + blocks) * _BLOCK > limit:
                 return None
             ledger.write(bytes(blocks))
-        for name, content in new.items():
-            self._write(f"contents/{name}", content.data)
+        for name, (read, _) in new.items():
+            write_whole(self.path / "contents" / name, (chunk.data for chunk in read()))
         return names
 
-    def load(self, names: Sequence[str]) -> list[Bytes]:
-        return [np.fromfile(self.path / "contents" / name, np.uint8) for name in names]
+    def contents(self, names: Sequence[str]) -> list[Stored]:
+        paths = [self.path / "contents" / name for name in names]
+        return [Stored(str(path), path.stat().st_size) for path in paths]
+
+    def store_result(self, chunks: Iterator[Bytes]) -> Stored:
+        """Store what a replay gave. The caller removes the file when it is done with it."""
+        path = self.path / "results" / uuid.uuid4().hex
+        write_whole(path, (chunk.data for chunk in chunks))
+        return Stored(str(path), path.stat().st_size)
 
     def note_question(self, topic: str) -> None:
         (self.path / "questions" / topic).touch()

@@ -6,6 +6,7 @@ import threading
 import time
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
+from functools import partial
 from typing import Any
 
 import pyopencl
@@ -158,8 +159,8 @@ class Recorder:
         try:
             for event in events:
                 event.wait()
-            contents = [memory.read(call.queue) for memory in memories]
-            names = self._archive.store(contents, self._limits.size)
+            readers = [partial(memory.chunks, call.queue) for memory in memories]
+            names = self._archive.store(readers, self._limits.size)
         except pyopencl.Error:
             raise _LeftOut("unreadable") from None
         except (OSError, MemoryError):

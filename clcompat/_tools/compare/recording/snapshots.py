@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,7 +12,7 @@ import pyopencl
 from ...._pyopencl import transfers
 from ...._pyopencl.errors import native
 from ...._pyopencl.kernel_arguments import Argument, Handle, Local, address_of
-from .archive import Bytes
+from .contents import CHUNK, Bytes
 
 _FLAGS = pyopencl.mem_flags
 _TYPE = pyopencl.mem_object_type
@@ -38,8 +38,8 @@ class Memory:
         is_written = self.blank_from is None or self.blank_from >= self.end
         return None if is_written else max(0, (self.blank_from or 0) - self.start)
 
-    def read(self, queue: Any) -> Bytes:
-        content = np.empty(self.size, np.uint8)
+    def chunks(self, queue: Any) -> Iterator[Bytes]:
+        """Read it in consecutive chunks."""
         source, start, region = self.whole, self.start, self.region
         if source.flags & _UNREADABLE:
             spare = native.Buffer(queue.context, _FLAGS.READ_WRITE, self.size)
@@ -49,10 +49,26 @@ class Memory:
                 transfers.start_copy(queue, source, spare, self.size, start).wait()
             source, start, region = spare, 0, None
         if region:
-            transfers.read_image(queue, source, region, content)
-        else:
-            transfers.read_buffer(queue, source, content, start)
-        return content
+            yield from _image_chunks(queue, source, region, self.size)
+            return
+        for offset in range(0, self.size, CHUNK):
+            chunk = np.empty(min(CHUNK, self.size - offset), np.uint8)
+            transfers.read_buffer(queue, source, chunk, start + offset)
+            yield chunk
+
+
+def _image_chunks(queue: Any, image: Any, region: Sequence[int], size: int) -> Iterator[Bytes]:
+    """Read an image some rows at a time, or whole if it is small."""
+    width, height, depth = region
+    row = size // (height * depth)  # in bytes
+    rows = max(1, CHUNK // row)
+    layers = max(1, rows // height)
+    for z in range(0, depth, layers):
+        for y in range(0, height, rows):
+            some = width, min(rows, height - y), min(layers, depth - z)
+            chunk = np.empty(row * some[1] * some[2], np.uint8)
+            transfers.read_image(queue, image, some, chunk, (0, y, z))
+            yield chunk
 
 
 def _region(image: Any) -> list[int]:

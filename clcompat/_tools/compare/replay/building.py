@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import os
+import re
 import tempfile
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
@@ -47,19 +48,37 @@ class Built:
     environment: Mapping[str, str] = field(default_factory=dict)  # what workarounds have set
 
 
+def _drive(path: str) -> str:
+    return os.path.splitdrive(path)[0].lower()
+
+
 def copied_to(build: Build, root: str) -> tuple[list[Source], dict[str, bytes]]:
-    """The sources and the headers by path, for a copy of the headers below this folder."""
+    """The sources and the headers by path, for a copy of the headers below this folder.
+
+    Those on another drive of Windows get a folder beside it.
+    """
     if not build.files:
         return list(build.sources), {}
-    top = os.path.commonpath([build.folder, *map(os.path.dirname, build.files)])
+    folders: dict[str, list[str]] = {}  # by the drive of Windows, with the program's first
+    for folder in [build.folder, *map(os.path.dirname, build.files)]:
+        folders.setdefault(_drive(folder), []).append(folder)
+    tops = {drive: os.path.commonpath(each) for drive, each in folders.items()}
 
     def moved(path: str) -> str:
-        within = os.path.relpath(os.path.join(build.folder, path), top)
-        return path if within.startswith("..") else Path(root, within).as_posix()
+        whole = os.path.join(build.folder, path)
+        if (drive := _drive(whole)) not in tops:
+            return path
+        within = os.path.relpath(whole, tops[drive])
+        if within.startswith(".."):
+            return path
+        is_elsewhere = drive != _drive(build.folder)
+        below = root + re.sub(r"\W+", "-", f"-{drive}").rstrip("-") if is_elsewhere else root
+        return Path(below, within).as_posix()
 
     def with_paths(text: bytes) -> bytes:
         for path in build.files:
-            text = text.replace(as_bytes(f'"{path}"'), as_bytes(f'"{moved(path)}"'))
+            for spelling in {path, path.replace(os.path.sep, "/"), path.replace("\\", "\\\\")}:
+                text = text.replace(as_bytes(f'"{spelling}"'), as_bytes(f'"{moved(path)}"'))
         return text
 
     sources = []

@@ -13,11 +13,12 @@ from ...._language import layout, types
 from ...._language.dialect import Dialect
 from ...._language.types import Array, Atomic, Pointer, Record, Type
 from ...._runtime.launch_errors import channel_name
-from ..recording.archive import Bytes
+from ..recording.contents import Bytes
 
 Dtype = np.dtype[Any]
 
 _LANES = "lanes of a vector"  # a field that no struct can have
+_LANE = ".s{:x}"  # ends the path of a vector
 _KINDS = {"bool": "u", "signed": "i", "unsigned": "u", "floating": "f"}
 _CHANNELS = {
     **{"SNORM_INT8": "i1", "SNORM_INT16": "i2", "UNORM_INT8": "u1", "UNORM_INT16": "u2"},
@@ -34,6 +35,10 @@ def _struct(fields: Sequence[tuple[str, Any, int]], size: int) -> Dtype:
     return result
 
 
+def vector_of(scalar: Dtype, lanes: int, size: int) -> Dtype:
+    return scalar if lanes == 1 else _struct([(_LANES, (scalar, lanes), 0)], size)
+
+
 def dtype_of(type_: Type, dialect: Dialect) -> Dtype | None:
     """The dtype with this type's layout, or None if we do not know that."""
     if isinstance(type_, Atomic):
@@ -48,7 +53,7 @@ def dtype_of(type_: Type, dialect: Dialect) -> Dtype | None:
             return None
         scalar = np.dtype(f"{_KINDS[element.kind]}{element.bits // 8}")
         width = types.width_of(type_)
-        return scalar if width == 1 else _struct([(_LANES, (scalar, width), 0)], laid.size)
+        return vector_of(scalar, width, laid.size)
     match type_:
         case Pointer():  # addresses differ, and mean the same
             return _struct([], laid.size)
@@ -71,11 +76,10 @@ def pixel_of(image: Mapping[str, Any]) -> tuple[Dtype, bool]:
     size = image["size"] // int(np.prod(image["region"]))
     scalar = np.dtype(_CHANNELS.get(name, f"u{size}"))
     lanes = size // scalar.itemsize
-    dtype = scalar if lanes == 1 else _struct([(_LANES, (scalar, lanes), 0)], size)
-    return dtype, "NORM" in name and name in _CHANNELS
+    return vector_of(scalar, lanes, size), "NORM" in name and name in _CHANNELS
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Leaf:
     """One scalar field of every element."""
 
@@ -84,15 +88,17 @@ class Leaf:
     start: int  # in bytes
     rivals: tuple[tuple[str, str], ...] = ()  # each union that it is in, and by which member
 
-    def offsets(self, where: tuple[NDArray[Any], ...]) -> NDArray[Any]:
-        steps = zip(where, self.values.strides, strict=True)
-        return np.asarray(sum(index * stride for index, stride in steps) + self.start)
+    @property
+    def is_float(self) -> bool:
+        return self.values.dtype.kind == "f"
+
+    @property
+    def is_vector(self) -> bool:
+        return self.path.endswith(_LANE)
 
 
 def leaves(content: Bytes, dtype: Dtype) -> list[Leaf]:
-    """Each scalar field. They are views, unless the content ends in a part of an element."""
-    if lack := -content.size % dtype.itemsize:
-        content = np.concatenate([content, np.zeros(lack, np.uint8)])
+    """A view of each scalar field, in a content of whole elements."""
     return list(_leaves(Leaf("", np.frombuffer(content.data, dtype), 0)))
 
 
@@ -118,5 +124,5 @@ def _leaves(outer: Leaf) -> Iterator[Leaf]:
 def _step(field: str) -> str:
     """What a field adds to a path. One without a name has a number, and adds nothing."""
     if field == _LANES:
-        return ".s{:x}"
+        return _LANE
     return "" if field.isdigit() else f".{field}"

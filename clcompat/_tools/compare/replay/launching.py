@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -13,23 +13,15 @@ from numpy.typing import NDArray
 
 from ...._runtime import launch_errors
 from ...._runtime.launch_errors import Reason
-from ..recording.archive import Archive, Bytes, Launch
+from ..recording import snapshots
+from ..recording.contents import Bytes
 from . import standalone
 from .elements import Dtype, leaves, pixel_of
+from .numbers import bits, kept, widened
+from .parts import BLOCK
 
-# As a float it is finite, so that a kernel may multiply it by zero.
-FILLER = 0x5A
 # By what fraction shake() changes a float of each size. It is 2048 times a float's last place.
 _SHAKES = {2: 2.0**-4, 4: 2.0**-12, 8: 2.0**-40}
-
-
-def inputs(archive: Archive, launch: Launch, *, filled: bool) -> list[Bytes]:
-    """The memory before the launch. With `filled`, what nothing had written has other bytes."""
-    contents = archive.load(launch.before)
-    if filled:
-        for index, start in launch.unwritten.items():
-            contents[index][start:] = FILLER
-    return contents
 
 
 @dataclass(frozen=True)
@@ -52,17 +44,52 @@ def _floats(content: Bytes, dtype: Dtype) -> list[NDArray[Any]]:
 
 
 def _shake_floats(values: NDArray[Any], how: Shake, random: np.random.Generator) -> None:
+    """Change the floats in place, a block at a time."""
+    row = values.size // max(1, len(values))
+    if row > BLOCK:
+        for inner in values:
+            _shake_floats(inner, how, random)
+    elif row:
+        for first in range(0, len(values), BLOCK // row):
+            _shake_block(values[first : first + BLOCK // row], how, random)
+
+
+def _shake_block(values: NDArray[Any], how: Shake, random: np.random.Generator) -> None:
     limits, amounts = np.finfo(values.dtype), random.random(values.shape)
-    steps = (1 + 3 * amounts) * limits.eps if how.is_slight else _SHAKES[values.itemsize] * amounts
+    own = np.ascontiguousarray(values)
+    wide = widened(own)
     with np.errstate(all="ignore"):
         # The bits of an integer that is kept among floats make no normal number.
-        chosen = (abs(values) >= limits.tiny) & (abs(values) < limits.max / 2)
+        sizes = abs(wide)
+        chosen = (sizes >= float(limits.tiny)) & (sizes < float(limits.max) / 2)
         if how.spares_whole_numbers:
-            chosen &= values != np.rint(values)
-        np.copyto(values, values * (1 - (-1) ** how.seed * steps), "same_kind", chosen)
+            chosen &= wide != np.rint(wide)
+        if not chosen.any():
+            return
+        eps = float(limits.eps)
+        steps = (1 + 3 * amounts) * eps if how.is_slight else _SHAKES[values.itemsize] * amounts
+        shaken = (wide * (1 + steps if how.seed % 2 else 1 - steps)).astype(values.dtype)
+    if chosen.all():
+        values[...] = shaken
+    else:
+        bits(values)[...] = bits(kept(shaken, chosen)) | bits(kept(own, ~chosen))
 
 
-def shake(call: Mapping[str, Any], contents: Sequence[Bytes], how: Shake) -> dict[str, Any]:
+def _dtype(argument: Mapping[str, Any], declared: Dtype | None) -> Dtype | None:
+    return pixel_of(argument)[0] if argument["kind"] == "image" else declared
+
+
+def kinds_with_floats(call: Mapping[str, Any], dtypes: Sequence[Dtype | None]) -> set[str]:
+    """The kinds of argument, such as "value" and "buffer", in which shake() would find floats."""
+    kinds = set()
+    for argument, declared in zip(call["arguments"], dtypes, strict=True):
+        dtype = _dtype(argument, declared)
+        if dtype is not None and _floats(np.zeros(dtype.itemsize, np.uint8), dtype):
+            kinds.add(argument["kind"])
+    return kinds
+
+
+def shake(call: Mapping[str, Any], contents: Mapping[int, Bytes], how: Shake) -> dict[str, Any]:
     """Change the floats in the contents, and return a copy of the call with its own changed."""
     random = np.random.default_rng(how.seed)
     arguments = [dict(argument) for argument in call["arguments"]]
@@ -75,8 +102,7 @@ def shake(call: Mapping[str, Any], contents: Sequence[Bytes], how: Shake) -> dic
             content = contents[argument["memory"]][argument["offset"] :][: argument["size"]]
         else:
             continue
-        dtype = pixel_of(argument)[0] if argument["kind"] == "image" else declared
-        if dtype is None:
+        if (dtype := _dtype(argument, declared)) is None:
             continue
         for values in _floats(content, dtype):
             _shake_floats(values, how, random)
@@ -112,5 +138,13 @@ def limits(queue: Any, program: Any, call: Mapping[str, Any]) -> list[Reason]:
     return []
 
 
-def run(queue: Any, program: Any, call: Mapping[str, Any], contents: Sequence[Any]) -> list[Bytes]:
-    return standalone.launch(queue, pyopencl.Kernel(program, call["kernel"]), call, contents)
+def run(
+    queue: Any, program: Any, call: Mapping[str, Any], content_of: Callable[[int], Any]
+) -> list[snapshots.Memory]:
+    """Make the launch, and return its memory, which is still on the device."""
+    made = standalone.launch(queue, pyopencl.Kernel(program, call["kernel"]), call, content_of)
+    sizes = {argument.get("memory"): argument.get("size", 0) for argument in call["arguments"]}
+    return [
+        snapshots.Memory(memory, 0, sizes[index] if region else memory.size, region)
+        for index, (memory, region) in sorted(made.items())
+    ]

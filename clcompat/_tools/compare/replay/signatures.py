@@ -31,7 +31,9 @@ class Signature:
     has_state: bool = False  # in variables at program scope, which a recording lacks
     is_approximate: bool = False  # it calls native_ or half_ functions, or has a linear sampler
     knows_its_group: bool = False
+    knows_its_extent: bool = False  # it asks how large the whole launch is
     has_sub_groups: bool = False
+    has_atomics: bool = False  # or assembly, which may be one
     computes_in_floats: bool = False
     hidden_floats: frozenset[int] = frozenset()  # the sizes of those given to as_int or its like
 
@@ -155,6 +157,8 @@ def read(unit: Unit, name: str) -> Signature | None:
         has_state=any(_is_state(unit, symbol) for symbol in used),
         is_approximate=calls("native_", "half_", "fast_") or (is_linear and calls("read_image")),
         knows_its_group=calls(*_OF_GROUPS),
+        knows_its_extent=calls("get_global_size", "get_num_groups", "get_global_linear_id"),
+        has_atomics=calls("atomic_", "atom_") or any(isinstance(node, tree.Asm) for node in nodes),
         has_sub_groups=any("sub_group" in built_in for built_in in called),
         computes_in_floats=any(_rounds_a_float(node, folder) for node in nodes),
         hidden_floats=_float_sizes(map(_taken_for_integers, nodes)),

@@ -11,7 +11,7 @@ from __future__ import annotations
 import json
 import os
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -58,18 +58,24 @@ def image(context: Any, argument: Mapping[str, Any], content: Any, buffer: Any) 
     return cl.Image(context, flags, form, desc=descriptor, hostbuf=content)
 
 
-def launch(queue: Any, kernel: Any, call: Mapping[str, Any], contents: Sequence[Any]) -> list[Any]:
-    """The memory after the launch. A content that is a number is the size of an empty buffer."""
+def launch(
+    queue: Any, kernel: Any, call: Mapping[str, Any], content_of: Callable[[int], Any]
+) -> dict[int, tuple[Any, Any]]:
+    """Make the launch. Returns each memory by its number, with its region if it is an image.
+
+    `content_of` is asked once for each memory. A number from it is the size of an empty buffer.
+    """
     context, flags = queue.context, cl.mem_flags
     memories: dict[int, Any] = {}
     regions: dict[int, Any] = {}
 
     def buffer_for(argument: Mapping[str, Any]) -> Any:
-        index, content = argument["memory"], contents[argument["memory"]]
-        if index not in memories and isinstance(content, int):
-            memories[index] = cl.Buffer(context, flags.READ_WRITE, content)
-        elif index not in memories:
-            memories[index] = cl.Buffer(context, flags.COPY_HOST_PTR, hostbuf=content)
+        if (index := argument["memory"]) not in memories:
+            content = content_of(index)
+            if isinstance(content, int):
+                memories[index] = cl.Buffer(context, flags.READ_WRITE, content)
+            else:
+                memories[index] = cl.Buffer(context, flags.COPY_HOST_PTR, hostbuf=content)
         if argument["size"] == memories[index].size:
             return memories[index]
         return memories[index].get_sub_region(argument["offset"], argument["size"])
@@ -82,7 +88,7 @@ def launch(queue: Any, kernel: Any, call: Mapping[str, Any], contents: Sequence[
                 return image(context, argument, None, buffer_for(argument))
             case "image":
                 if (index := argument["memory"]) not in memories:
-                    memories[index] = image(context, argument, contents[index], None)
+                    memories[index] = image(context, argument, content_of(index), None)
                     regions[index] = argument["region"]
                 return memories[index]
             case "sampler":
@@ -104,20 +110,21 @@ def launch(queue: Any, kernel: Any, call: Mapping[str, Any], contents: Sequence[
         elif name.startswith("clcompat_hidden_"):
             kernel.set_arg(index, None)
     cl.enqueue_nd_range_kernel(queue, kernel, call["global"], call["local"], call["offset"]).wait()
-    after = [
-        np.empty(content if isinstance(content, int) else content.size, np.uint8)
-        for content in contents
-    ]
+    return {index: (memory, regions.get(index)) for index, memory in memories.items()}
+
+
+def _read(queue: Any, memory: Any, region: Any) -> Any:
+    if not region:
+        content = np.empty(memory.size, np.uint8)
+        cl.enqueue_copy(queue, content, memory)
+        return content
+    content = np.empty(memory.element_size * int(np.prod(region)), np.uint8)
     native: Any = cl._cl  # enqueue_copy does not take every type of image
-    for index, memory in memories.items():
-        if index in regions:
-            native._enqueue_read_image(queue, memory, (0, 0, 0), regions[index], after[index])
-        else:
-            cl.enqueue_copy(queue, after[index], memory)
-    return after
+    native._enqueue_read_image(queue, memory, (0, 0, 0), region, content)
+    return content
 
 
-def _check(check: Mapping[str, Any], number: int, data: Any, after: Sequence[Any]) -> int:
+def _check(check: Mapping[str, Any], number: int, data: Any, after: Mapping[int, Any]) -> int:
     """Looks at the values that differed, and returns how many still do."""
     dtype = np.dtype(check["dtype"])
     offsets, wanted = data[f"offsets{number}"], data[f"expected{number}"]
@@ -153,9 +160,9 @@ def main() -> int:
     if case["call"] is None:
         return 0
     with np.load("data.npz") as data:
-        contents = [data[f"memory{index}"] for index in range(case["memories"])]
-        kernel = cl.Kernel(program, case["call"]["kernel"])
-        after = launch(cl.CommandQueue(context), kernel, case["call"], contents)
+        kernel, queue = cl.Kernel(program, case["call"]["kernel"]), cl.CommandQueue(context)
+        memories = launch(queue, kernel, case["call"], lambda index: data[f"memory{index}"])
+        after = {index: _read(queue, *memory) for index, memory in memories.items()}
         print("It runs.")
         return int(any([_check(check, n, data, after) for n, check in enumerate(case["checks"])]))
 

@@ -3,135 +3,176 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
-from itertools import product
-from typing import Any
+from dataclasses import replace
 
 import numpy as np
-from numpy.typing import NDArray
 
-from .differences import (
-    LANE,
-    Memory,
-    Mismatch,
-    Part,
-    Tolerance,
-    are_denormal,
-    gaps,
-    gather,
-    magnitudes,
-)
+from ..recording.contents import Bytes, Memory
+from .differences import Mismatch, Pair, Piece, unpacked
+from .numbers import Doubles, Mask, gaps, landmarks, magnitudes, unsigned_bits, widened
+from .parts import Block, Part, Reader
 
 _SMOOTH = 1 / 8  # of what launching.shake() moves a value by; that gives the usual tolerance
 _SLIGHT = 2.0**-8
 _RARE = 0.01  # of the written values
 
 
-def _are_low_words(mismatch: Mismatch, expected: Memory) -> NDArray[Any]:
-    """Which values may be the error of a compensated sum, kept in the lane after its value."""
-    dtype = mismatch.expected.dtype
-    high = gather(expected[mismatch.part.memory], mismatch.offsets - dtype.itemsize, dtype)
-    largest = 4 * float(np.finfo(dtype).eps) * magnitudes(high)
-    is_odd_lane = mismatch.path.endswith(LANE) and mismatch.where[-1] % 2 == 1
+def _are_low_words(piece: Piece) -> Mask:
+    """Which lanes may be the error of a compensated sum, kept in the lane after its value."""
+    small = np.zeros(piece.expected.shape, bool)
+    largest = 4 * float(np.finfo(piece.expected.dtype).eps) * piece.sizes[:-1:2]
     with np.errstate(all="ignore"):
-        small = np.maximum(abs(mismatch.expected), abs(mismatch.found)) <= largest
-    return np.asarray(small & is_odd_lane)
+        small[1::2] = abs(piece.wide[1::2]) <= largest
+        if small.any():
+            small[1::2] &= abs(widened(piece.found[1::2])) <= largest
+    return small
 
 
-def _agree_as_floats(mismatch: Mismatch, size: int, rtol: float, *memories: Memory) -> NDArray[Any]:
+def _agree_as_floats(piece: Piece, size: int, rtol: float) -> Mask:
     """Whether the bytes around each integer make a normal float, and much the same one."""
-    part, dtype = mismatch.part, np.dtype(f"f{size}")
-    starts = mismatch.offsets - (mismatch.offsets - part.offset) % size
-    ours, theirs = (gather(contents[part.memory], starts, dtype) for contents in memories)
-    is_normal = magnitudes(ours) >= np.finfo(dtype).tiny
-    return np.asarray(is_normal & (gaps(ours, theirs) <= rtol * magnitudes(ours)))
+    block, dtype = piece.block, np.dtype(f"f{size}")
+    start, stop = block.start, block.offsets([count - 1 for count in block.shape]) + 1
+    around = range(start - start % size, stop + -stop % size)
+    within = slice(around.start - block.span.start, around.stop - block.span.start)
+    ours, theirs = (widened(each.bytes(block.span)[within].view(dtype)) for each in piece.readers)
+    sizes = magnitudes(ours)
+    agree = (sizes >= float(np.finfo(dtype).tiny)) & (gaps(ours, theirs) <= rtol * sizes)
+    for_each_byte = agree * np.frombuffer(b"\1" * size, f"u{size}")
+    return replace(block, span=around).within(for_each_byte, np.dtype(bool))
 
 
-def _reasons(
-    mismatch: Mismatch, expected: Memory, found: Memory, tolerance: Tolerance
-) -> Iterator[tuple[str, NDArray[Any]]]:
+def _reasons(piece: Piece) -> Iterator[tuple[str, Mask]]:
     """Each reason to tolerate a value, and the values for which it holds."""
-    size, apart = mismatch.expected.itemsize, gaps(mismatch.expected, mismatch.found)
-    if not mismatch.is_float:
-        sizes = {*mismatch.part.cast_to_floats, *{size}.intersection(tolerance.hidden_floats)}
+    baseline, field, size = piece.pair.baseline, piece.block.field, piece.expected.itemsize
+    tolerance = baseline.tolerance
+    if not field.is_float:
+        sizes = {*baseline.part.cast_to_floats, *{size}.intersection(tolerance.hidden_floats)}
         for hidden in sorted(sizes):
             if hidden >= size:
-                agree = _agree_as_floats(mismatch, hidden, tolerance.usual(hidden), expected, found)
+                agree = _agree_as_floats(piece, hidden, tolerance.usual(hidden))
                 yield "agree if they are the bits of floats", agree
         return
-    are_bits = are_denormal(mismatch.expected, mismatch.found) & (mismatch.allowed > 0)
-    yield "are denormal, and may be the bits of integers", are_bits
-    is_small = apart <= mismatch.allowed + mismatch.across_lanes
-    is_small |= _are_low_words(mismatch, expected)
-    yield "are tiny beside the other lanes", is_small & (mismatch.allowed > 0)
+    if piece.are_denormal.any():
+        are_bits = piece.are_denormal & (piece.allowed > 0)
+        yield "are denormal, and may be the bits of integers", are_bits
+    if field.is_vector:
+        is_small = piece.apart <= piece.allowed + baseline.scales[field].across_lanes
+        is_small |= _are_low_words(piece)
+        yield "are tiny beside the other lanes", is_small & (piece.allowed > 0)
     if size == 8 and tolerance.computes_in_floats:
         ratio = tolerance.usual(8) / tolerance.usual(4)
-        yield "agree as far as a float would", apart * ratio <= mismatch.allowed
+        yield "agree as far as a float would", piece.apart * ratio <= piece.allowed
 
 
-def split(
-    mismatch: Mismatch, expected: Memory, found: Memory, tolerance: Tolerance
-) -> Iterator[Mismatch]:
+def _by_reason(pair: Pair) -> Iterator[tuple[str, Block, Mask]]:
+    """The values that are out of tolerance, with the reason to tolerate them or ""."""
+    for piece, left in pair.out_of_tolerance():
+        if pair.baseline.tolerance.is_default:
+            for reason, holds in _reasons(piece):
+                if (chosen := left & holds).any():
+                    yield reason, piece.block, chosen
+                    left = left & ~holds
+        if left.any():
+            yield "", piece.block, left
+
+
+def agree(pair: Pair) -> bool:
+    """Whether every difference is tolerated. It stops at the first that is not."""
+    return all(reason for reason, _, _ in _by_reason(pair))
+
+
+def _include(packed: dict[Block, Bytes], block: Block, mask: Mask) -> None:
+    bits = np.packbits(mask)
+    packed[block] = packed[block] | bits if block in packed else bits
+
+
+def split(pair: Pair) -> list[Mismatch]:
     """A mismatch for each reason to tolerate some of the values, and one for the rest."""
-    left = np.ones(len(mismatch.offsets), bool)
-    if tolerance.is_default:
-        for reason, holds in _reasons(mismatch, expected, found, tolerance):
-            if (left & holds).any():
-                yield replace(mismatch.only(left & holds), tolerated=reason)
-            left &= ~holds
-    if left.any():
-        yield mismatch.only(left)
+    found: dict[str, dict[Block, Bytes]] = {}
+    for reason, block, mask in _by_reason(pair):
+        _include(found.setdefault(reason, {}), block, mask)
+    return [Mismatch(pair, packed, reason) for reason, packed in found.items()]
 
 
-def are_slight(mismatches: Sequence[Mismatch], compared: Sequence[Part], *memories: Memory) -> bool:
-    """Whether they are all of floats, and small beside the largest float that the launch has."""
-    largest = 0.0
-    for part, memory in product(compared, memories):
-        for leaf in part.leaves(memory):
-            if leaf.values.dtype.kind == "f":
-                largest = max(largest, magnitudes(leaf.values).max(initial=0))
-    return all(
-        mismatch.is_float and gaps(mismatch.expected, mismatch.found).max() <= _SLIGHT * largest
-        for mismatch in mismatches
-    )
+def largest_float(part: Part, memory: Memory) -> float:
+    """The magnitude of the largest that is finite."""
+    reader, largest = Reader(part, memory), 0.0
+    for block in part.blocks:
+        if block.field.is_float:
+            dtype, sizes = block.field.values.dtype, unsigned_bits(reader.values(block))
+            sizes *= sizes < landmarks(dtype)[1]
+            largest = max(largest, float(sizes.max().view(dtype)))
+    return largest
 
 
-@dataclass(frozen=True)
+def is_slight(mismatch: Mismatch, largest: float) -> bool:
+    """Whether it is small beside the largest float that the launch has."""
+    return mismatch.worst[0] <= _SLIGHT * largest
+
+
+def _furthest(piece: Piece, shaken: Sequence[Reader]) -> Doubles:
+    furthest = np.zeros(piece.expected.shape)
+    for reader in shaken:
+        np.maximum(furthest, gaps(piece.wide, widened(reader.values(piece.block))), out=furthest)
+    return furthest
+
+
 class Movement:
-    """How far each value of a mismatch moves when the input's last digits change."""
+    """What changes to the input's last digits do to the values of a mismatch."""
 
-    furthest: NDArray[np.float64]
-    smoothly: NDArray[np.float64]
+    def __init__(self, mismatch: Mismatch) -> None:
+        self.unexplained = mismatch  # those that have not moved much further than they differ
+        self._jumps: dict[Block, Bytes] = {}  # those that have moved about as far
 
-    @staticmethod
-    def none(mismatch: Mismatch) -> Movement:
-        still = np.zeros(len(mismatch.offsets))
-        return Movement(still, still)
+    def add(self, far: Sequence[Memory], near: Sequence[Memory]) -> None:
+        """Take in the results of larger changes, and those of slight ones.
 
-    def widened(self, far: NDArray[np.float64], near: NDArray[np.float64]) -> Movement:
-        """The movement with that of a larger change and of a slight one.
-
-        A value that the slight change moves nearly as far has jumped, as at `x == 1`.
+        A value from cancellation moves smoothly. One that a slight change moves nearly as far as a
+        larger one has jumped, as at `x == 1`.
         """
-        smoothly = np.where(np.isfinite(far) & (near < far / 2), far, 0)
-        furthest = np.maximum.reduce([self.furthest, far, near])
-        return Movement(furthest, np.maximum(self.smoothly, smoothly))
+        part, left = self.unexplained.part, {}
+        still = self.unexplained.pair.baseline.expected[part.memory]
+        after_far, after_near = (
+            [Reader(part, memory) for memory in results if memory[part.memory] != still]
+            for results in (far, near)
+        )
+        if not after_far and not after_near:
+            return
+        for piece, mask in self.unexplained.pieces():
+            block = piece.block
+            most, least = _furthest(piece, after_far), _furthest(piece, after_near)
+            with np.errstate(over="ignore"):
+                jumps = piece.apart <= 2 * np.maximum(most, least)
+            _include(self._jumps, block, jumps)
+            if block.field.is_float:
+                mask &= ~(np.isfinite(most) & (least < most / 2) & (piece.apart <= _SMOOTH * most))
+            if mask.any():
+                left[block] = np.packbits(mask)
+        self.unexplained = replace(self.unexplained, packed=left)
 
-    def explains(self, mismatch: Mismatch) -> NDArray[np.bool_]:
-        """Which values move much further than they differ, as those from cancellation do."""
-        apart = gaps(mismatch.expected, mismatch.found)
-        return (apart <= _SMOOTH * self.smoothly) & mismatch.is_float
+    def beyond_rounding(self) -> tuple[Mismatch | None, bool, bool]:
+        """What remains, whether all of that jumps, and whether any jump passed.
 
-
-def beyond_rounding(mismatch: Mismatch, moved: Movement) -> tuple[Mismatch, bool, int]:
-    """What remains, whether all of that jumps, and how many jumps passed.
-
-    A value at a threshold jumps as far as it differs, and that passes while it is rare. No jump
-    to a NaN or an infinity passes.
-    """
-    apart = gaps(mismatch.expected, mismatch.found)
-    kept, jumps = ~moved.explains(mismatch), apart <= 2 * moved.furthest
-    is_rare = mismatch.is_float and np.count_nonzero(kept) <= _RARE * mismatch.written
-    passed = kept & jumps & np.isfinite(apart) & is_rare
-    kept &= ~passed
-    return mismatch.only(kept), bool(jumps[kept].all()), int(passed.sum())
+        A value at a threshold jumps as far as it differs, and that passes while it is rare. No jump
+        to a NaN or an infinity passes.
+        """
+        rest, jumps = self.unexplained, self._jumps
+        all_jump = all(
+            block in jumps and not (packed & ~jumps[block]).any()
+            for block, packed in rest.packed.items()
+        )
+        rare = {
+            field
+            for field, count in (rest.count_by_field() if jumps else {}).items()
+            if field.is_float and count <= _RARE * rest.pair.baseline.scales[field].written
+        }
+        left, readers, has_passed = {}, rest.pair.readers(), False
+        for block, packed in rest.packed.items():
+            if block.field in rare:
+                apart = Piece(rest.pair, block, readers).apart
+                passed = packed & np.packbits(unpacked(jumps[block], block) & np.isfinite(apart))
+                has_passed |= bool(passed.any())
+                packed = packed & ~passed
+            if packed.any():
+                left[block] = packed
+        return replace(rest, packed=left) if left else None, all_jump, has_passed
