@@ -52,7 +52,7 @@ class _Comparer:
             patterns.append("image|sampler")
         return any(re.search(pattern, error) for pattern in patterns)
 
-    def build(self, build: Build) -> None:
+    def build(self, build: Build, *, is_launched: bool) -> None:
         sites, left_out = [shortened(site) for site in build.sites], self.outcome.left_out
         place = sites[0] if sites else "unknown"
         able = [
@@ -64,7 +64,12 @@ class _Comparer:
             ("linked", device.label, place) for device in self._others if device not in able
         )
         errors = {}
-        for device, built in at_once(able, lambda device: device.build(build)).items():
+        # The first device will repeat the launches, so it gets ready meanwhile.
+        builds = at_once(
+            [self._first, *able] if is_launched else able, lambda one: one.build(build)
+        )
+        builds.pop(self._first, None)
+        for device, built in builds.items():
             if self._lacks_what_was_asked_for(device, built.error):
                 left_out["feature", device.label, place] += 1
             elif built.error:
@@ -80,12 +85,11 @@ class _Comparer:
 
     def _would_adapt(self, bench: Bench, device: Device, result: Result) -> bool:
         """Whether the program asks for each limit that the launch exceeds, and so adapts to it."""
-        if bench.agree(bench.recorded, result):
-            return False
         limits = {reason.limit for reason in bench.limits(device, result)}
         if not limits or "" in limits:
             return False
-        return bench.build.by_pyopencl or limits <= self._asked
+        is_asked_for = bench.build.by_pyopencl or limits <= self._asked
+        return is_asked_for and not bench.agree(bench.recorded, result)
 
     def _replay(self, bench: Bench) -> dict[Device, Result]:
         build, kernel = bench.build, bench.launch.kernel
@@ -357,11 +361,11 @@ def compare(
         comparer = _Comparer(archive, devices, options)
         for build in builds:
             progress.begin(f"the source built at {shortened(next(iter(build.sites), 'startup'))}")
-            comparer.build(build)
-            for launch in launches:
-                if launch.build == build.key:
-                    progress.begin(f"launch {launch.number} of {launch.kernel}")
-                    comparer.launch(Bench(archive, build, launch, devices[0], options))
+            own = [launch for launch in launches if launch.build == build.key]
+            comparer.build(build, is_launched=bool(own))
+            for launch in own:
+                progress.begin(f"launch {launch.number} of {launch.kernel}")
+                comparer.launch(Bench(archive, build, launch, devices[0], options))
     outcome = comparer.outcome
     # What went wrong first in the program comes first.
     times = {(launch.kernel, launch.number): launch.time for launch in reversed(launches)}
