@@ -9,6 +9,8 @@ from ..drivers import DRIVERS, SIX
 from ..effort import FULL
 from .command import PROGRAMS, causes, compare, findings, left_out
 
+UNFITTED = {"CLCOMPAT_DISABLE": "all"}  # or a group that is too large would be made to fit
+
 slow = pytest.mark.skipif(not FULL, reason="runs with --full")
 
 
@@ -120,9 +122,9 @@ def test_a_program_that_dies_on_the_first_device_is_compared_up_to_there():
 )
 def test_an_experiment_shows_the_cause(name, drivers, kind, cause):
     seconds = 15 if name == "hang" else 120
-    (finding,) = findings(
-        compare(drivers, "--json", "--timeout", seconds, "sensitive.py", name)
-    ).values()
+    env = UNFITTED if name == "limit" else None
+    ran = compare(drivers, "--json", "--timeout", seconds, "sensitive.py", name, env=env)
+    (finding,) = findings(ran).values()
     assert finding["kind"] == kind and cause in causes(finding)
 
 
@@ -149,7 +151,9 @@ def test_a_workaround_that_does_harm_is_named():
 
 @slow
 def test_a_program_that_asks_for_a_limit_is_not_blamed_for_exceeding_it():
-    ran = compare("pocl7 oclgrind", "--json", "sensitive.py", "limit", "asking", statuses=[2])
+    ran = compare(
+        "pocl7 oclgrind", "--json", "sensitive.py", "limit", "asking", env=UNFITTED, statuses=[2]
+    )
     assert not findings(ran) and left_out(ran) == {"limit": {"k": 1}}
 
 
@@ -201,7 +205,7 @@ def test_any_driver_records_a_kernel_that_outlives_its_program(first):
 
 @slow
 def test_what_cannot_be_recorded_is_named():
-    ran = compare("pocl7 oclgrind", "--json", "--disk", 1, "foreign.py")
+    ran = compare("pocl7 oclgrind", "--json", "--disk", 1, "foreign.py", statuses=[2])
     assert left_out(ran) == {"svm": {"shared": 1}, "too-large": {"large": 1}}
 
 
