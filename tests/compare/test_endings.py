@@ -71,7 +71,7 @@ def test_a_signal_ends_a_hang_and_leaves_nothing_behind(stage, name, tmp_path):
             while not is_hanging(stage, tmp_path):
                 assert process.poll() is None, process.stderr.read()
                 time.sleep(0.05)
-            while stage == "replay" and max(processes_with(marker).values()) < 2:
+            while stage != "causes" and max(processes_with(marker).values()) < 2:
                 time.sleep(0.05)  # a build takes less, so the launch is under way
             # A terminal sends Ctrl-C to the whole group. `kill` reaches only the command.
             (os.killpg if name == "SIGINT" else os.kill)(process.pid, number)
