@@ -10,7 +10,7 @@ from importlib import import_module
 
 GROUPS = (
     *("calls", "startup", "builds", "binaries", "polyfills", "scaling", "repairs", "emulation"),
-    *("wide_atomics", "recording", "real_kernels", "fitting", "warps"),
+    *("wide_atomics", "recording", "comparing", "real_kernels", "fitting", "warps"),
     *("commands", "features"),
 )
 _CACHES = (

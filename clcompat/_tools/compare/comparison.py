@@ -26,6 +26,7 @@ from .variation import Variation
 
 # How a failed build speaks of a feature, beside the name of its extension.
 _FEATURES = {"cl_khr_fp64": r"double|fp64", "cl_khr_fp16": r"\bhalf|fp16"}
+_GRACE_SECONDS = 5  # for the program to end by itself after a signal
 
 
 class _Comparer:
@@ -345,7 +346,7 @@ def record(command: Sequence[str], archive: Archive, first: Target, quiet: bool)
     """Run the program on the first device, and record it into the archive."""
     environment = programs.recording(str(archive.path))
     programs.confine(environment, first.address, first.icd)
-    return programs.execute(command, environment, None, quiet)
+    return programs.execute(command, environment, None, quiet, _GRACE_SECONDS)
 
 
 def compare(

@@ -6,6 +6,7 @@ import os
 import signal
 import subprocess
 import sys
+import threading
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
@@ -57,20 +58,24 @@ def execute(
     environment: Mapping[str, str],
     seconds: float | None,
     quiet: bool = False,
+    grace: float | None = None,
 ) -> Ran:
     """Run a program to its end. With `quiet`, its output goes to standard error.
 
-    After `seconds`, it is ended with all that it has started.
+    After `seconds`, it is ended with all that it has started. With `grace`, it is killed that many
+    seconds after a signal, which Python cannot heed while it waits for a launch.
     """
     with nullcontext(set[int]()) if seconds is None else descendants.adopting_orphans() as others:
         process = subprocess.Popen(command, env=environment, stdout=sys.stderr if quiet else None)
-        with _noticing_signals(process) as noticed:
+        with _noticing_signals(process, grace) as noticed:
             if seconds is None:
                 status: int | None = process.wait(None)
             else:
                 status = descendants.wait_or_end(process, seconds, others)
     if status is None:
         return _failed(f"the program was stopped after {seconds:g} s.")
+    if noticed and grace is not None:
+        return Ran(128 + noticed[0], interrupted=True)
     if -status in _INTERRUPTIONS:
         return Ran(128 - status, interrupted=True)
     if status == _WINDOWS_CTRL_C:
@@ -91,7 +96,7 @@ def _failed(fault: str, advice: str = "") -> Ran:
 
 
 @contextmanager
-def _noticing_signals(process: subprocess.Popen[bytes]) -> Iterator[list[int]]:
+def _noticing_signals(process: subprocess.Popen[bytes], grace: float | None) -> Iterator[list[int]]:
     """Collect the signals that would end this process, and leave the answer to the program."""
     noticed: list[int] = []
 
@@ -99,6 +104,10 @@ def _noticing_signals(process: subprocess.Popen[bytes]) -> Iterator[list[int]]:
         noticed.append(number)
         if number != signal.SIGINT:  # Ctrl-C reaches the program by itself
             process.send_signal(number)
+        if grace is not None:
+            timer = threading.Timer(grace, process.kill)
+            timer.daemon = True
+            timer.start()
 
     # Under nohup, SIGHUP is to stay ignored.
     heeded = [number for number in _INTERRUPTIONS if signal.getsignal(number) != signal.SIG_IGN]
