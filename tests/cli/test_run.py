@@ -227,6 +227,36 @@ assert (cl.get_platforms()[index]
     .get_devices()[1]) == devices[0]
 """
 
+HANDED_ON = """
+import operator, pyopencl as cl
+
+def pick(items, index):
+    return items[index]
+
+def every_device():
+    found = platform.get_devices(cl.device_type.GPU) or platform.get_devices()
+    return found
+
+class Library:
+    def __init__(self):
+        self.platforms = cl.get_platforms()
+
+platform = pick(cl.get_platforms(), 1)
+first = cl.get_platforms() if platform else []
+second = first
+table = {"all": cl.get_platforms()}
+others = [second[2], Library().platforms[1], table["all"][1]]
+assert others == [operator.getitem(cl.get_platforms(), 3)] * 3
+assert every_device()[1] == pick(index=2, items=platform.get_devices())
+"""
+
+
+@on_oclgrind
+def test_any_index_gives_the_device_where_the_list_is_handed_on(clcompat, folder):
+    (folder / "app.py").write_text(HANDED_ON)
+    ran = clcompat("run", "--device", "oclgrind", "app.py")
+    assert ran.status == 0, ran.err
+
 
 @on_oclgrind
 @pytest.mark.parametrize("module", ["pyopencl", "clcompat"])

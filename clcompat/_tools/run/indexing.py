@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import ast
+import builtins
 import linecache
 import warnings
+from collections import defaultdict
 from functools import lru_cache
 from itertools import islice
 from types import CodeType, FrameType
@@ -21,16 +23,19 @@ class Use(NamedTuple):
 
 def use_by(frame: FrameType | None) -> Use:
     """What is done with the result of the call that this frame is making."""
+    indices: frozenset[int | None] = frozenset()
+    tests_type = False
     while frame:
         package = str(frame.f_globals.get("__name__")).partition(".")[0]
         if package == "pyopencl":
             break
         if package != "clcompat":
             use = _use_at(frame.f_code, frame.f_code.co_filename, frame.f_lasti)
+            indices, tests_type = indices | use.indices, tests_type or use.tests_type
             if not use.is_returned:
-                return use
+                break
         frame = frame.f_back
-    return Use()
+    return Use(indices, tests_type)
 
 
 @lru_cache(maxsize=256)
@@ -42,48 +47,71 @@ def _use_at(code: CodeType, path: str, offset: int) -> Use:
             nodes = list(ast.walk(ast.parse("".join(linecache.getlines(path)))))
     except (SyntaxError, ValueError):
         return Use()
-    for parent in nodes:
-        for call in ast.iter_child_nodes(parent):
-            if isinstance(call, ast.Call) and (call.end_lineno, call.end_col_offset) == end:
-                return _use_of(call, parent, nodes)
+    for node in nodes:
+        if isinstance(node, ast.Call) and (node.end_lineno, node.end_col_offset) == end:
+            return _use_of(node, nodes)
     return Use()
 
 
-def _use_of(call: ast.Call, parent: ast.AST, nodes: list[ast.AST]) -> Use:
-    match parent:
-        case ast.Return():
-            return Use(is_returned=True)
-        case ast.Subscript(value=value) if value is call:
-            return Use(_indices([parent]))
-        case ast.Assign(targets=targets):
-            names = set(map(ast.unparse, targets))
-        case ast.AnnAssign(target=target) | ast.NamedExpr(target=target):
-            names = {ast.unparse(target)}
-        case _:
-            return Use()
-    subscripts, tests_type = [], False
+def _use_of(call: ast.Call, nodes: list[ast.AST]) -> Use:
+    """Follow the call's result through the file's expressions and variables."""
+    parents = {child: node for node in nodes for child in ast.iter_child_nodes(node)}
+    reads: dict[str, list[ast.AST]] = defaultdict(list)
     for node in nodes:
-        match node:
-            case ast.Subscript(value=value) if ast.unparse(value) in names:
-                subscripts.append(node)
-            case (
-                ast.Call(func=ast.Name(id="type"), args=[value])
-                | ast.Attribute(value=value, attr="__class__")
-            ):
-                tests_type = tests_type or ast.unparse(value) in names
-    return Use(_indices(subscripts), tests_type)
-
-
-def _indices(subscripts: list[ast.Subscript]) -> frozenset[int | None]:
-    found: set[int | None] = set()
-    for subscript in subscripts:
-        match subscript.slice:
-            case ast.Constant(value=int() as index):
-                found.add(index)
-            case ast.UnaryOp(op=ast.USub(), operand=ast.Constant(value=int() as index)):
-                found.add(-index)
-            case ast.Slice():
+        if isinstance(node, ast.Name | ast.Attribute) and isinstance(node.ctx, ast.Load):
+            reads[_name(node)].append(node)
+    indices: set[int | None] = set()
+    tests_type = is_returned = is_handed_on = False
+    pending: list[ast.AST] = [call]
+    while pending:
+        node = pending.pop()
+        match parent := parents[node]:
+            case ast.Subscript(value=value, slice=index) if value is node:
+                indices |= _indices(index)
+            case ast.Assign(targets=targets):
+                pending += [read for each in targets for read in reads.pop(_name(each), [])]
+            case ast.AnnAssign(target=target):
+                pending += reads.pop(_name(target), [])
+            case ast.NamedExpr(target=target):
+                pending += [parent, *reads.pop(_name(target), [])]
+            case ast.BoolOp() | ast.IfExp():
+                pending.append(parent)
+            case ast.Return() | ast.Lambda():
+                is_returned = True
+            case _ if _asks_type(parent):
+                tests_type = True
+            case ast.Call(func=ast.Name(id=name)) if hasattr(builtins, name):
                 pass
-            case _:
-                found.add(None)
-    return frozenset(found)
+            case ast.Call() | ast.keyword() | ast.Dict() | ast.List() | ast.Tuple():
+                is_handed_on = True
+    if is_handed_on and not any(map(_asks_type, nodes)):
+        indices.add(None)
+    return Use(frozenset(indices), tests_type, is_returned)
+
+
+def _name(node: ast.AST) -> str:
+    """What a variable or an attribute is called. Whose attribute it is does not count."""
+    match node:
+        case ast.Name(id=name):
+            return name
+        case ast.Attribute(attr=name):
+            return f".{name}"
+    return ""
+
+
+def _asks_type(node: ast.AST) -> bool:
+    match node:
+        case ast.Call(func=ast.Name(id="type")) | ast.Attribute(attr="__class__"):
+            return True
+    return False
+
+
+def _indices(index: ast.expr) -> set[int | None]:
+    match index:
+        case ast.Constant(value=int() as number):
+            return {number}
+        case ast.UnaryOp(op=ast.USub(), operand=ast.Constant(value=int() as number)):
+            return {-number}
+        case ast.Slice():
+            return set()
+    return {None}
