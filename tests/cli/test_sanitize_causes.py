@@ -68,9 +68,11 @@ for name in ("early", "address", "control", "unset", "fill", "later", "apart", "
 FLAGS = '''
 program = cl.Program(queue.context, """
 int at(global int *from, int i) { return from[i]; }
+int either(global int *from, int i) { return from[i]; }
 kernel void add(global int *sums, global int *copies, global int *unread, global int *given) {
     int i = get_global_id(0);
     sums[i] = copies[i] = unread[i] = given[i];
+    copies[i] = either(sums, i) + either(copies, i);
     sums[i] += 2;
     global int *row = copies + i;
     sums[i] = sums[i] + *row + at(copies, i);
@@ -111,7 +113,7 @@ def test_a_buffer_that_is_used_against_its_flags_is_one_finding(clcompat, folder
     found = {finding["message"].split("'")[1]: finding for finding in findings}
     assert len(findings) == 3
     assert {name: finding["count"] for name, finding in found.items()} == {
-        "sums": 36,
+        "sums": 60,
         "copies": 24,
         "given": 12,
     }

@@ -38,13 +38,21 @@ def by_buffer(misuses: Sequence[Misuse], given: Sequence[dict[str, Any]]) -> Ite
     buffers: dict[tuple[str, str], dict[str, set[str]]] = defaultdict(lambda: defaultdict(set))
     for record in given:
         buffers[record["flag"], record["kernel"]][record["argument"]].add(record["buffer"])
+
+    def suspects(misuse: Misuse) -> list[str]:
+        kernel = misuse.violation.kernel
+        flagged = buffers[misuse.flag, kernel]
+        return [name for name in flagged if (kernel, name) in misuse.arguments] or list(flagged)
+
     groups: list[_Group] = []
-    for violation, flag, used in misuses:
-        flagged = buffers[flag, violation.kernel]
-        names = [name for name in flagged if (violation.kernel, name) in used] or list(flagged)
+    for misuse in sorted(misuses, key=lambda misuse: len(suspects(misuse)) > 1):
+        violation, flag, names = misuse.violation, misuse.flag, suspects(misuse)
         keys: set[object] = {(flag, violation.kernel, *names)}
+        alone = [(flag, violation.kernel, name) for name in names]
         if len(names) == 1:
-            keys |= flagged[names[0]]
+            keys |= buffers[flag, violation.kernel][names[0]]
+        elif names and all(any(key in group.keys for group in groups) for key in alone):
+            keys = {alone[0]}  # whichever buffer it is of, that one has its finding already
         group = next((group for group in groups if group.keys & keys), None)
         if group is None:
             groups.append(group := _Group(flag, set(), []))
