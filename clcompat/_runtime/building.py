@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
 from functools import cached_property, partial, wraps
 from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec
@@ -18,7 +18,7 @@ from .._pyopencl import programs
 from .._pyopencl.errors import opencl_error
 from .._system import store
 from .._system.hashing import fingerprint, fingerprint_of
-from . import guards, hosts, recipes
+from . import guards, hosts, notes, recipes
 from .compilers import Toolchain
 from .contexts import Entry, state
 from .recipes import Recipe
@@ -225,13 +225,23 @@ class Builder:
         if result is None:
             from . import collector
 
-            with collector.paused_for(request.source):
+            with self._timing(), collector.paused_for(request.source):
                 result = self._work_out(request, compiler, self.settings.catalogue)
         if result.binaries and self.settings.is_as_installed():
             binaries = self._worth_storing(result, has_failed=bool(known)) if use_binaries else ()
             recipe = result.recipe._replace(binaries=binaries)
             recipes.remember(folder, key, request.source, recipe)
         return result
+
+    def _timing(self) -> AbstractContextManager[None]:
+        """Have a cold build say so on a terminal if it is slow, unless `clcompat run` will."""
+        from . import slow_steps
+
+        if state.observer or not slow_steps.is_terminal():
+            return nullcontext()
+        user = sys._getframe(notes.users_stack_level() - 1)
+        at = f"{user.f_code.co_filename}:{user.f_lineno}"
+        return slow_steps.timing_build(at, self.devices[0].name.strip())
 
     def _follow(self, recipe: Recipe, step: Step) -> Result | None:
         """Build as a stored recipe says. None if the driver no longer takes it."""

@@ -2,10 +2,13 @@
 
 import json
 import os
+import subprocess
 import sys
+import tempfile
 
 import pytest
 
+from clcompat._runtime import slow_steps
 from clcompat._tools.run import programs, progress
 from clcompat._tools.run.journal import VARIABLE, Journal
 from clcompat._tools.run.summary import summary
@@ -40,6 +43,7 @@ def config(): return device.double_fp_config
 def info(): return device.get_info(cl.device_info.PREFERRED_VECTOR_WIDTH_DOUBLE)
 def listed(): return "cl_khr_fp16" in device.get_info(cl.device_info.EXTENSIONS)
 def part(): return any("fp64" in name for name in device.extensions.split())
+def pattern(): return __import__("re").search("cl_(khr|amd)_fp64", device.extensions)
 def helper(): return has("cl_khr_int64_base_atomics")
 def table(): return [name for name in WANTED if name in device.extensions]
 def versions(): return "cl_khr_fp64" in [item.name for item in device.extensions_with_version]
@@ -60,7 +64,7 @@ for name in sys.argv[1:]:
 """
 MEANT = {
     **dict.fromkeys(["width", "config", "info", "part", "versions"], "cl_khr_fp64"),
-    **dict.fromkeys(["feature", "support"], "cl_khr_fp64"),
+    **dict.fromkeys(["feature", "support", "pattern"], "cl_khr_fp64"),
     **dict.fromkeys(["preferred", "listed"], "cl_khr_fp16"),
     **dict.fromkeys(["foreign", "present", "floats", "arrays"], ""),
     "helper": "cl_khr_int64_base_atomics",
@@ -98,6 +102,36 @@ cl.enqueue_nd_range_kernel(queue, program.other, (1,), None).wait()
 program.other(queue, (1,), None).wait()
 """
 
+ALONE = """
+import sys, threading, clcompat as cl
+from clcompat._runtime import building, slow_steps
+work_out = building.Builder._work_out
+
+def slowly(*args):
+    for thread in threading.enumerate():
+        if isinstance(thread, threading.Timer):
+            thread.join()
+    return work_out(*args)
+
+building.Builder._work_out, slow_steps.PATIENCE_SECONDS = slowly, 0
+context = cl.create_some_context(interactive=False)
+sys.stderr.isatty = lambda: False
+cl.Program(context, "kernel void unseen() {}").build()
+sys.stderr.isatty = lambda: True
+cl.Program(context, "kernel void seen() {}").build()
+print(threading.active_count())
+"""
+
+UNTIDY = """
+import os
+kept = {name: value for name, value in os.environ.items() if not name.startswith("CLCOMPAT_RUN")}
+os.environ.clear()
+os.environ.update(kept)
+import pyopencl as cl
+cl.Program(cl.create_some_context(interactive=False), "kernel void k() {}").build()
+os.rmdir(os.getcwd())
+"""
+
 
 def journalled(driver, folder, script, *arguments, shows_progress=False):
     """What a script prints under `run`, and the entries of its journal."""
@@ -130,16 +164,40 @@ def test_each_way_of_asking_names_its_extension_and_no_other(driver, folder):
     assert found == MEANT
 
 
+@on_rusticl
+def test_a_list_that_one_module_keeps_for_another_counts_as_a_question(clcompat, folder):
+    (folder / "solver/devices").mkdir(parents=True)
+    (folder / "solver/devices/kept.py").write_text(START + "listed = device.extensions.split()")
+    (folder / "solver/__init__.py").write_text(
+        "from .devices.kept import listed\nassert 'cl_khr_fp64' in listed"
+    )
+    (folder / "app.py").write_text("import solver")
+    ran = clcompat("run", "app.py")
+    assert ran.status == 1 and "clcompat run --advertise cl_khr_fp64 ..." in ran.err
+
+
 @pytest.mark.parametrize(
-    ("has_built", "has_failed", "is_advised"),
-    [(True, False, False), (True, True, True), (False, False, True)],
+    ("events", "has_failed", "is_advised"),
+    [
+        ("denied building", False, False),
+        ("denied building denied", False, False),  # a further process asks, and has no work
+        ("denied building", True, True),
+        ("denied", False, True),
+        ("building denied", False, True),
+    ],
 )
-def test_advice_comes_only_after_a_failure_or_no_build(has_built, has_failed, is_advised):
+def test_advice_comes_only_after_a_failure_or_no_later_build(events, has_failed, is_advised):
     denial = {"extension": "cl_khr_fp16", "device": "D", "query": "extensions", "at": "a.py:1"}
-    entries = [{"event": "imported"}, {"event": "denied", **denial}]
-    entries += [{"event": "building"}] * has_built
+    entries = [{"event": event, **denial} for event in ["imported", *events.split()]]
     text = "\n".join(summary(entries, has_failed, is_verbose=False))
     assert ("--advertise cl_khr_fp16" in text) == is_advised and bool(text) == is_advised
+
+
+@on_rusticl
+def test_a_build_after_the_question_counts_though_one_came_before(driver, folder):
+    build = "cl.Program(context, 'kernel void k() {}').build()\n"
+    _, entries = journalled(driver, folder, build + "device.double_fp_config\n" + build)
+    assert [entry["event"] for entry in entries[1:]] == ["building", "denied", "building"]
 
 
 @on_rusticl
@@ -208,6 +266,30 @@ def test_run_says_nothing_of_a_program_that_builds(clcompat, folder, disabled):
 
 
 @on_oclgrind
+def test_a_program_may_clear_its_environment_and_remove_its_folder(driver, folder):
+    (folder / "app.py").write_text(UNTIDY)
+    (folder / "gone").mkdir()
+    ran = driver.run(["-m", "clcompat", "run", "-v", folder / "app.py"], cwd=folder / "gone")
+    assert ran.returncode == 0 and "1 build for Oclgrind" in ran.stderr, ran.stderr
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full")
+@pytest.mark.parametrize("redirection", ["2>&-", "2>/dev/full"])
+def test_the_status_and_the_output_stand_without_standard_error(folder, redirection):
+    (folder / "app.py").write_text("print('done'); raise SystemExit(3)")
+    command = ["sh", "-c", f'"$0" -m clcompat run app.py {redirection}', sys.executable]
+    ran = subprocess.run(command, capture_output=True, text=True)
+    assert (ran.returncode, ran.stdout) == (3, "done\n")
+
+
+def test_a_program_runs_where_there_is_no_temporary_folder(here, folder, monkeypatch):
+    (folder / "app.py").write_text("raise SystemExit(3)")
+    monkeypatch.setattr(tempfile, "tempdir", str(folder / "absent"))
+    ran = here("run", "-v", "app.py")
+    assert ran.status == 3 and "set TMPDIR" in ran.err
+
+
+@on_oclgrind
 def test_each_step_that_may_compile_is_noted_and_no_later_launch(driver, folder):
     _, entries = journalled(driver, folder, LAUNCHES, shows_progress=True)
     steps = [entry for entry in entries if entry["event"] in ("begin", "end")]
@@ -219,20 +301,33 @@ def test_each_step_that_may_compile_is_noted_and_no_later_launch(driver, folder)
     ]
 
 
-def test_a_step_is_told_once_after_ten_seconds_unless_it_has_ended(folder, monkeypatch, capsys):
+def test_a_step_is_told_once_after_ten_seconds_unless_it_has_ended(folder, capsys):
     (folder / "journal").touch()
-    journal, now = Journal(str(folder / "journal"), False, True), [0]
-    monkeypatch.setattr(progress.time, "monotonic", lambda: now[0])
+    journal = Journal(str(folder / "journal"), False, True)
     watcher = progress.Progress(journal)
     journal.write("begin", number=0, step="build", at="a.py:1", device="D")
-    journal.write("begin", number=1, step="launch", at="a.py:2", device="D", kernels=["k"])
-    said = []
-    for now[0] in (0, 9, 11, 30):
-        watcher.update()
-        journal.write("end", number=0)
-        said.append(capsys.readouterr().err)
-    assert "after 10 s, still waiting at a.py:2 for the first launch of k on D" in said[2]
-    assert [text.count("\n") for text in said] == [0, 0, 1, 0]
+    for number in (1, 2):
+        journal.write("begin", number=number, step="launch", at="a.py:2", device="D", kernels=["k"])
+    watcher.update()
+    build, *launches = watcher._timers.values()
+    journal.write("end", number=0)
+    watcher.update()
+    assert [timer.finished.is_set() for timer in (build, *launches)] == [True, False, False]
+    watcher.stop()
+    for timer in launches:
+        timer.function()
+    [said] = capsys.readouterr().err.splitlines()
+    assert "after 10 s, still waiting at a.py:2 for the first launch of k on D" in said
+
+
+@on_oclgrind
+def test_a_slow_cold_build_says_so_without_run(driver, folder):
+    (folder / "app.py").write_text(ALONE)
+    env = {"CLCOMPAT_CACHE_DIR": folder / "cache"}
+    cold, warm = (driver.run(["app.py"], env=env) for _ in range(2))
+    [said] = cold.stderr.splitlines()
+    assert "still building the program at " in said and "app.py:17 for Oclgrind" in said
+    assert (cold.stdout, warm.stdout, warm.stderr) == ("1\n", "1\n", "")
 
 
 @pytest.mark.parametrize("is_terminal", [True, False])
@@ -246,9 +341,16 @@ with open(path, "a") as file:
 while shows_progress and not os.path.exists("told"):
     time.sleep(0.01)
 """)
-    tell = progress.Progress._tell
-    monkeypatch.setattr(progress.Progress, "_tell", lambda *args: (tell(*args), os.mkdir("told")))
-    monkeypatch.setattr(progress, "_PATIENCE_SECONDS", 0)
+    remind_of = slow_steps.remind_of
+
+    def remind_at_once(*args):
+        timer = remind_of(*args)
+        timer.join()
+        os.mkdir("told")
+        return timer
+
+    monkeypatch.setattr(slow_steps, "remind_of", remind_at_once)
+    monkeypatch.setattr(slow_steps, "PATIENCE_SECONDS", 0)
     monkeypatch.setattr(sys.stderr, "isatty", lambda: is_terminal)
     ran = here("run", "--timeout", 60, "app.py")
     assert ran.out == "" and ("still creating a kernel at here" in ran.err) == is_terminal

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 import pyopencl
 
 from ..._runtime import contexts
-from ..watching.callers import call_sites
+from ..watching.callers import call_site
 from . import questions
 from .journal import Journal
 
@@ -22,7 +22,6 @@ if TYPE_CHECKING:
 class _Observer:
     def __init__(self, journal: Journal) -> None:
         self._journal = journal
-        self._has_built = False
         self._fitted: set[tuple[str, str]] = set()
         self._activities = None
         if journal.shows_progress:
@@ -41,7 +40,7 @@ class _Observer:
             self._journal.write(
                 "built",
                 step=step,
-                at="".join(call_sites()[:1]),
+                at=call_site(),
                 devices=[device.name.strip() for device in devices],
                 kernels=[] if step == "compile" else _kernels(result),
                 seconds=time.monotonic() - started,
@@ -51,9 +50,7 @@ class _Observer:
         return result
 
     def note_build(self) -> None:
-        if not self._has_built:
-            self._has_built = True
-            self._journal.write("building")
+        self._journal.write("building")
 
     def note_fit(self, kernel: str, workarounds: Sequence[str], detail: str) -> None:
         if self._journal.lists_builds and (kernel, detail) not in self._fitted:

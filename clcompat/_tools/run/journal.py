@@ -17,7 +17,7 @@ Entry = dict[str, Any]
 
 class Journal(NamedTuple):
     path: str
-    lists_builds: bool  # otherwise a process tells only of its first
+    lists_builds: bool  # otherwise a process tells only that it builds
     shows_progress: bool
 
     def write(self, event: str, **fields: Any) -> None:

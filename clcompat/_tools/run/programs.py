@@ -91,8 +91,19 @@ def execute(
 
 
 def _failed(fault: str, advice: str = "") -> Ran:
-    print(f"clcompat: {fault}{advice}", file=sys.stderr)
+    tell(f"clcompat: {fault}{advice}")
     return Ran(1, fault)
+
+
+def tell(line: str) -> None:
+    """Print on standard error. If that is closed or full, the program's status still stands."""
+    if sys.stderr is None:
+        return
+    try:
+        print(line, file=sys.stderr)
+    except OSError:
+        # Python would try again as it exits, and then give status 120.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stderr.fileno())
 
 
 @contextmanager

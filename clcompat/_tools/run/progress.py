@@ -1,60 +1,61 @@
-"""Saying what a program is doing, when a build or a first launch takes long."""
+"""Timing the steps that a program's processes have begun, by their journal."""
 
 from __future__ import annotations
 
 import os
 import sys
 import threading
-import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
+from functools import partial
 
+from ..._runtime import slow_steps
 from ..layout import some_of
 from ..watching.callers import shortened
 from .journal import Entry, Journal
 
-_PATIENCE_SECONDS = 10
 _TICK_SECONDS = 0.25
-_STEPS = {
-    "build": "building the program at {at} for {device}",
-    "compile": "compiling the unit at {at} for {device}",
-    "link": "linking the program at {at} for {device}",
-    "variant": "building a variant of a kernel to fit {device}, at {at}",
-    "create": "creating a kernel at {at}, which this driver compiles only now",
-    "launch": "waiting at {at} for the first launch of {kernels} on {device}, which the driver "
-    "may be compiling",
-}
 
 
 class Progress:
-    """Times the steps that the program's processes have begun."""
+    """Keeps a timer for each step that has begun and not ended."""
 
     def __init__(self, journal: Journal) -> None:
         self._journal = journal
         self._offset = 0
-        self._open: dict[tuple[int, int], tuple[float, Entry]] = {}
+        self._timers: dict[tuple[int, int], threading.Timer] = {}
         self._told: set[str] = set()
 
     def update(self) -> None:
         entries, self._offset = self._journal.read(self._offset)
+        begun = {}
         for entry in entries:
             if entry["event"] == "begin":
-                self._open[entry["pid"], entry["number"]] = time.monotonic(), entry
+                begun[entry["pid"], entry["number"]] = entry
             elif entry["event"] == "end":
-                self._open.pop((entry["pid"], entry["number"]), None)
-        for key, (since, entry) in list(self._open.items()):
-            if time.monotonic() - since >= _PATIENCE_SECONDS:
-                del self._open[key]
-                if _exists(entry["pid"]):
-                    self._tell(entry)
+                key = entry["pid"], entry["number"]
+                begun.pop(key, None)
+                if timer := self._timers.pop(key, None):
+                    timer.cancel()
+        for key, entry in begun.items():
+            step = _words(entry)
+            self._timers[key] = slow_steps.remind_of(step, partial(self._claim, entry["pid"], step))
 
-    def _tell(self, entry: Entry) -> None:
-        fields = {"at": shortened(entry["at"]), "kernels": some_of(entry.get("kernels", []))}
-        text = _STEPS[entry["step"]].format_map(entry | fields)
-        if text not in self._told:  # all of a pool's workers may be at the same step
-            self._told.add(text)
-            with suppress(OSError):  # the terminal is gone
-                print(f"clcompat: after {_PATIENCE_SECONDS:g} s, still {text}.", file=sys.stderr)
+    def stop(self) -> None:
+        for timer in self._timers.values():
+            timer.cancel()
+
+    def _claim(self, pid: int, step: str) -> bool:
+        """Whether this step is to be told. All of a pool's workers may be at the same one."""
+        if not _exists(pid) or step in self._told:
+            return False
+        self._told.add(step)
+        return True
+
+
+def _words(entry: Entry) -> str:
+    fields = {"at": shortened(entry["at"]), "kernels": some_of(entry.get("kernels", []))}
+    return slow_steps.STEPS[entry["step"]].format_map(entry | fields)
 
 
 def _exists(pid: int) -> bool:
@@ -81,3 +82,4 @@ def showing(journal: Journal) -> Iterator[None]:
     finally:
         is_over.set()
         thread.join()
+        progress.stop()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 import sys
 from collections import Counter
@@ -10,7 +11,7 @@ from contextlib import suppress
 from functools import cache, partial
 from itertools import islice
 from pathlib import Path
-from types import CodeType, FrameType
+from types import CodeType, FrameType, ModuleType
 from typing import Any
 
 import pyopencl
@@ -39,7 +40,8 @@ _NAME = re.compile(
     r"(cl_(khr|ext|intel|amd|nv|arm|qcom|img|pocl|APPLE)|__opencl_c)_\w+"
     r"|_?(khr_)?(fp64|fp16|subgroup\w*|int64_\w+_atomics)"
 )
-_QUOTED = re.compile(r"""["']\s*((?:cl_|__opencl_c_)\w+)\s*["']""")
+_PATTERN = re.compile(r"\S*cl_\S*(fp64|fp16)\S*")  # as in "cl_(khr|amd)_fp64"
+_QUOTED = re.compile(r"""["']\s*((?:cl_|__opencl_c_)[\w(|)]+)\s*["']""")
 _CALLERS = 3  # how many frames may hold the name, as in has_extension(device, "cl_khr_fp64")
 _MOST_LOOKS = 16  # at the questions of one line, which a program may ask before each launch
 _MOST_ITEMS = 32  # of a collection that may list names
@@ -84,7 +86,8 @@ class _Questions:
         self, device: pyopencl.Device, query: str, asker: FrameType, missed: Callable[[], set[str]]
     ) -> None:
         """Tell of those of the `missed` words that stand for something which we could advertise."""
-        place = device, query, *((frame.f_code, frame.f_lasti) for frame in _frames(asker))
+        # To hash a code object takes as long as the code is.
+        place = device, query, *((id(frame.f_code), frame.f_lasti) for frame in _frames(asker))
         self._looks[place] += 1
         if self._looks[place] > _MOST_LOOKS:
             return
@@ -118,12 +121,13 @@ def _frames(asker: FrameType) -> Iterator[FrameType]:
 def _missed(query: str, answer: Any, asker: FrameType) -> set[str]:
     """The names that the program seems to look for in a list, and that are not in it.
 
-    They are those that the nearest function mentions, or else those that its file does.
+    They are those that the nearest function mentions, or else its file, or else its package.
     """
     listed = answer if isinstance(answer, str) else " ".join(item.name for item in answer)
     is_of_features = query == "opencl_c_features"
     mentioned = (_names_among(_values(frame)) for frame in _frames(asker))
-    names = next(filter(None, mentioned), None) or _names_in_file(asker.f_code.co_filename)
+    path = asker.f_code.co_filename
+    names = next(filter(None, mentioned), None) or _names_in_file(path) or _names_nearby(asker)
     return {
         name
         for name in names
@@ -139,9 +143,11 @@ def _values(frame: FrameType) -> list[object]:
 def _names_among(values: Iterable[object], depth: int = 2) -> set[str]:
     found = set()
     for value in values:
-        if type(value) is str:
-            if len(value) < 80 and _NAME.fullmatch(value.strip()):
+        if type(value) is str and len(value) < 80:
+            if _NAME.fullmatch(value.strip()):
                 found.add(value.strip())
+            elif pattern := _PATTERN.fullmatch(value):
+                found.add(pattern[1])
         elif depth and type(value) is CodeType and value.co_name.startswith("<"):
             found |= _names_among(value.co_consts, depth - 1)  # a comprehension or a lambda
         elif depth and type(value) in (tuple, list, set, frozenset, dict):
@@ -155,6 +161,24 @@ def _names_in_file(path: str) -> set[str]:
     with suppress(OSError, ValueError):
         return _names_among(_QUOTED.findall(Path(path).read_text("utf-8", "replace")))
     return set()
+
+
+def _names_nearby(asker: FrameType) -> set[str]:
+    """The names in the loaded modules of the asker's package, or of a script's folder.
+
+    One module may keep a device's list for others to search.
+    """
+    folder = os.path.dirname(asker.f_code.co_filename)
+    package = str(asker.f_globals.get("__package__") or "").partition(".")[0]
+    found = set()
+    for name, module in sys.modules.copy().items():
+        if type(module) is not ModuleType:  # to look at a lazy module would load it
+            continue
+        path = str(vars(module).get("__file__"))
+        is_near = name.partition(".")[0] == package if package else os.path.dirname(path) == folder
+        if is_near and path.endswith(".py"):
+            found |= _names_in_file(path)
+    return found
 
 
 def _advertisable(word: str, device: pyopencl.Device) -> str | None:

@@ -29,13 +29,25 @@ def summary(entries: Sequence[Entry], has_failed: bool, is_verbose: bool) -> Ite
     events: dict[str, list[Entry]] = defaultdict(list)
     for entry in entries:
         events[entry["event"]].append(entry)
-    denied = list({entry["extension"]: entry for entry in reversed(events["denied"])}.values())
     if not events["building"]:
         yield f"clcompat: {_NOT_BUILT if events['imported'] else _NOT_IMPORTED}"
     elif is_verbose:
         yield from _listing(events["built"], events["fitted"])
-    if denied and (has_failed or not events["building"] or is_verbose):
-        yield from _advice(denied[::-1])
+    if denied := _denials(entries, also_survived=has_failed or is_verbose):
+        yield from _advice(denied)
+
+
+def _denials(entries: Sequence[Entry], also_survived: bool) -> list[Entry]:
+    """The first denial of each extension. A program has survived one if it went on to build."""
+    first: dict[str, Entry] = {}
+    since_build: list[Entry] = []
+    for entry in entries:
+        if entry["event"] == "building":
+            since_build.clear()
+        elif entry["event"] == "denied" and entry["extension"] not in first:
+            first[entry["extension"]] = entry
+            since_build.append(entry)
+    return list(first.values()) if also_survived else since_build
 
 
 def _advice(denied: Sequence[Entry]) -> Iterator[str]:

@@ -48,7 +48,10 @@ def _is_installed(file: str) -> bool:
 
 def shortened(path: str) -> str:
     """The path from the working directory, if it is below that."""
-    return path.removeprefix(os.getcwd() + os.sep)
+    try:
+        return path.removeprefix(os.getcwd() + os.sep)
+    except FileNotFoundError:  # the program has removed it
+        return path
 
 
 def call_site() -> str:

@@ -13,6 +13,7 @@ from importlib.util import module_from_spec
 from types import ModuleType
 
 _HERE = os.path.dirname(__file__)
+_JOURNAL = os.environ.get("CLCOMPAT_RUN_JOURNAL")  # read now, since a program may clear it
 _has_started = False
 
 
@@ -35,8 +36,8 @@ def _start() -> None:
     if record := os.environ.get("CLCOMPAT_RUN_LIKE"):
         import_module("clcompat._tools.like.in_program").attach(record)
     clcompat.install()
-    if journal := os.environ.get("CLCOMPAT_RUN_JOURNAL"):
-        import_module("clcompat._tools.run.in_program").attach(journal)
+    if _JOURNAL:
+        import_module("clcompat._tools.run.in_program").attach(_JOURNAL)
     if address := os.environ.get("CLCOMPAT_RUN_DEVICE"):
         import_module("clcompat._tools.run.confinement").confine(*map(int, address.split(":")))
     else:
