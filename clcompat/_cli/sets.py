@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import argparse
+import os
 import sys
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from .._catalogue.sets import (
@@ -12,6 +14,7 @@ from .._catalogue.sets import (
 )
 from .._config.discovery import project_config
 from .._config.settings import project_settings
+from .._toml.table import Table
 from .._tools import layout
 from .._tools.pins import differences, listing
 from . import arguments
@@ -21,7 +24,10 @@ if TYPE_CHECKING:
 
 _DETAILS = """\
 A pinned set is one that `clcompat freeze` wrote. It stands in for the set that is bundled with
-clcompat, and the differences are what freezing again would bring.
+clcompat, and the differences are the workarounds that freezing again would bring. Name a library's
+pin to see those of that pin:
+
+  clcompat sets --diff blur/pin
 
 Exit status: 0; 1 if the project's `require` is not met; 2 if a pin was edited or lost a file."""
 
@@ -29,6 +35,8 @@ Exit status: 0; 1 if the project's `require` is not met; 2 if a pin was edited o
 def register(subparsers: Subparsers) -> None:
     summary = "list the active workaround sets, and how a pinned one differs from the bundled one"
     parser = arguments.add_command(subparsers, "sets", summary, _DETAILS)
+    text = "a pin's folder or installed name (default: the sets that the project uses)"
+    parser.add_argument("pin", nargs="?", metavar="PIN", help=text)
     form = parser.add_mutually_exclusive_group()
     form.add_argument("--diff", action="store_true", help="show the differences line by line")
     form.add_argument("--json", action="store_true", help="print JSON")
@@ -36,7 +44,7 @@ def register(subparsers: Subparsers) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    project = project_config()
+    project = _choosing(args.pin) if args.pin else project_config()
     active = sets_for([project] if project else [])
     report = listing.report(active, project)
     print(layout.as_json(report) if args.json else _described(report))
@@ -47,6 +55,12 @@ def run(args: argparse.Namespace) -> int:
         return 1
     project_settings()  # raises for any other fault in the configuration
     return 0
+
+
+def _choosing(pin: str) -> Table:
+    """The configuration of a scope that uses this pin."""
+    chosen = os.path.abspath(pin) if os.path.isdir(pin) else pin
+    return Table({"set": chosen}, "the command line", Path.cwd())
 
 
 def _described(report: dict[str, Any]) -> str:

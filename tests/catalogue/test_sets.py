@@ -162,6 +162,16 @@ def test_the_command_shows_what_differs_from_a_pin(site, project, command):
     assert {"add ctz", "drop old", "change mix: trigger, prelude.cl", "-// as it was"} <= set(lines)
 
 
+def test_the_command_shows_what_differs_from_the_pin_of_a_library(project, command):
+    command("freeze", "pin", "--library", "--name", "blur-cl", "--version", "1")
+    pin = next((project / "pin").rglob("set.toml")).parent
+    shutil.rmtree(pin / "ctz")
+    reseal(pin)
+    assert json.loads(command("sets", "--json", "pin")[1])["differences"]["added"] == ["ctz"]
+    status, _, err = command("sets", "absent")
+    assert (status, "absent" in err) == (2, True)
+
+
 def test_the_command_still_lists_the_sets_when_require_fails(site, project, command):
     write(project, {"clcompat.toml": 'require = ["acme-cl"]'})
     status, out, err = command("sets")

@@ -264,3 +264,18 @@ def test_the_lists_of_one_device_are_real_and_any_index_gives_it(clcompat, folde
     (folder / "app.py").write_text(LISTS.replace("pyopencl", module))
     ran = clcompat("run", "--device", "oclgrind", "app.py")
     assert ran.status == 0, ran.err
+
+
+@pytest.mark.drivers("oclgrind")
+@pytest.mark.parametrize("group", [1, 2])
+def test_a_race_says_when_it_is_between_groups(clcompat, folder, group):
+    (folder / "app.py").write_text(f"""
+import pyopencl as cl
+context = cl.create_some_context(interactive=False)
+kernel = cl.Program(context, "kernel void k(global int *x) {{ *x = get_global_id(0); }}").build().k
+out = cl.Buffer(context, cl.mem_flags.READ_WRITE, 4)
+kernel(cl.CommandQueue(context), (2,), ({group},), out).wait()
+""")
+    out = " ".join(clcompat("run", "--sanitize", "app.py").out.split())
+    assert "data-race" in out
+    assert ("in different work-groups" in out) == (group == 1)

@@ -82,7 +82,11 @@ def _listing(built: Sequence[Entry], fitted: Sequence[Entry]) -> Iterator[str]:
     sections = {
         "built": _by_place(succeeded),
         "failed": _by_place([entry for entry in programs if entry["has_failed"]]),
-        "repaired": [_use(name, users[name]) for name in users if name not in emulations],
+        "repaired": [
+            _use(name, users[name], "Against this fault: ")
+            for name in users
+            if name not in emulations
+        ],
         "emulated": [_use(name, users[name]) for name in emulations],
         "fitted": _shortened(list(dict.fromkeys(map(_fit, fitted)))),
     }
@@ -121,11 +125,11 @@ def _by_place(builds: Sequence[Entry]) -> list[str]:
     return _shortened(rows)
 
 
-def _use(workaround: str, builds: Sequence[Entry]) -> str:
+def _use(workaround: str, builds: Sequence[Entry], lead: str = "") -> str:
     where = _kernels(builds) or shortened(builds[0]["at"])
     count = f" ({counted(len(builds), 'build')})" if len(builds) > 1 else ""
     symptom = _GROUNDS.sub("", builds[0]["reasons"][workaround])
-    return f"{workaround}, in {where}{count}: {symptom}"
+    return f"{workaround}, in {where}{count}: {lead}{symptom}"
 
 
 def _fit(entry: Entry) -> str:

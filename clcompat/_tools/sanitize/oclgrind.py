@@ -212,6 +212,8 @@ class Log:
         details = []
         if items := re.findall(r"(?i)entity:\s*Global(\(.*?\))", text):
             details.append(f"first in work-item {' against '.join(items)}")
+        if len(set(re.findall(r"(?i)entity:.*Group(\(.*?\))", text))) > 1:
+            details.append("they are in different work-groups, which no barrier orders")
         details += [line.strip().lower() for line in report if line.startswith("\tOnly ")]
         details += [f"the other is at {other}" for other, _ in places[1:] if other != place]
         if whence:
