@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import sys
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from dataclasses import asdict
 from typing import TYPE_CHECKING
 
@@ -36,7 +37,9 @@ def register(subparsers: Subparsers) -> None:
 
 def run(args: argparse.Namespace) -> int:
     if args.text == ["-"]:
-        text = sys.stdin.buffer.read().decode("utf-8-sig", "replace")
+        log = sys.stdin.buffer.read()
+        is_wide = log.startswith((BOM_UTF16_LE, BOM_UTF16_BE))  # as PowerShell saves it
+        text = log.decode("utf-16" if is_wide else "utf-8-sig", "replace")
     else:
         text = " ".join(args.text)
     if not text.strip():

@@ -54,6 +54,18 @@ MESSAGES = {
     "clSVMAlloc failed: INVALID_VALUE": "no-svm",
     "clEnqueueSVMMap failed: INVALID_OPERATION": "no-svm",
     "The device does not support shared virtual memory": "no-svm",
+    "misaligned_sub_buffer_offset": "misaligned-sub-buffer",
+    "invalid linker options": "linker-options",
+    "pyopencl.LogicError: CommandQueue failed: invalid queue properties": "queue-properties",
+    "clGetPlatformIDs failed: platform not found khr": "no-devices",
+    "dll load failed": "dll-load-failed",
+    "\x1b[0;31mImportError\x1b[0m: DLL \x1b[1mload\x1b[0m failed": "dll-load-failed",
+    "\u221213": "CL_MISALIGNED_SUB_BUFFER_OFFSET",
+    "Context failed: DEVICE_NOT_FOUND": "no-such-device",
+    "Number of platforms      0": "no-devices",
+    "libOpenCL.so.1: version `OPENCL_2.0' not found": "loader-missing-or-old",
+    "Process finished with exit code -1073741819 (0xC0000005)": "crash",
+    "Bus error (core dumped)": "crash",
     "non-void function 'f' should return a value": "missing-return",
 }
 
@@ -80,6 +92,15 @@ def test_a_driver_s_message_gets_its_explanation_first(here, message):
         ("SIGSEGV in libamdocl64.so", ["crash"]),
         ("segfault at 7f ip 7e in libpocl.so.2", ["crash", "large-private-arrays"]),
         ("SIGSEGV in clGetPlatformIDs, with pocl and rocm", ["crash-on-loading", "crash"]),
+        ("Segmentation fault on PoCL", ["crash", "large-private-arrays"]),
+        ("SIGSEGV on NVIDIA, and it works on PoCL", ["crash"]),
+        ("segfault in libamdocl64.so, even after ulimit -s 262144", ["crash"]),
+        ("Segmentation fault, after ulimit -c unlimited", ["crash"]),
+        ('Segmentation fault File "/home/me/envs/pocl/app.py"', ["crash"]),
+        ("NVIDIA and PoCL: SIGSEGV in _pocl_kernel_k", ["crash", "large-private-arrays"]),
+        ("stack overflow", ["large-private-arrays"]),
+        ("sklearn.svm.SVC failed", []),
+        ("use of undeclared identifier 'null'", []),
         ("-67", ["CL_INVALID_LINKER_OPTIONS", "linker-options"]),
         ("-35", ["CL_INVALID_QUEUE_PROPERTIES", "queue-properties"]),
         ("-13", ["CL_MISALIGNED_SUB_BUFFER_OFFSET", "misaligned-sub-buffer"]),
@@ -115,6 +136,12 @@ def test_a_whole_log_comes_from_standard_input(here, monkeypatch):
     log = b"\xff noise\r\ncould not find __gpu_mix\r\nUnhandled signal in divisionErrorHandler()"
     monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(log)))
     assert {it["id"] for it in here("why", "-", "--json").json} == {"mix", "division-by-zero"}
+
+
+def test_a_log_that_powershell_has_saved(here, monkeypatch):
+    log = "ImportError: DLL load failed\r\n".encode("utf-16")
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(log)))
+    assert here("why", "-", "--json").json[0]["id"] == "dll-load-failed"
 
 
 def test_advice_names_only_workarounds_that_exist():

@@ -8,11 +8,13 @@ from dataclasses import dataclass
 from functools import cache, partial
 from itertools import pairwise
 
+from ..._catalogue.advice import Advice
 from ..._catalogue.catalogue import Catalogue
 from ..._catalogue.workaround import Workaround
 from ..._pyopencl.errors import native
 
-_QUOTES = str.maketrans("\u2018\u2019\u201c\u201d", "''\"\"")
+_PUNCTUATION = str.maketrans("\u2018\u2019\u201c\u201d\u2013\u2212", "''\"\"--")
+_COLOUR = re.compile(r"\x1b\[[\d;]*m")
 _BEFORE_A_CODE = (
     r"^|(?:err(?:or)?|code|status|returned|failed(?: with)?|\bcl\w+\(\)(?: \w+)?)\W{0,3}?"
 )
@@ -30,7 +32,7 @@ class Explanation:
 
 def explanations(catalogue: Catalogue, given: str) -> Iterator[Explanation]:
     """All that is known of the text: its error codes, then advice, then workarounds."""
-    text = " ".join(given.translate(_QUOTES).split())  # mail breaks lines and curls quotes
+    text = _as_printed(given)
     codes = _codes(text)
     for number, name in codes.items():
         yield Explanation(name, f"This is the name of OpenCL's error {number}.", {}, [])
@@ -40,6 +42,8 @@ def explanations(catalogue: Catalogue, given: str) -> Iterator[Explanation]:
         if text in (advice.id, *advice.workarounds)
         or any(map(advice.explains, [text, *codes.values()]))
     ]
+    if not fitting and not any(quote in text for quote in "'\""):  # a quoted name has its case
+        fitting = [advice for advice in catalogue.advice if _fits_in_any_case(advice, text)]
     for advice in fitting:
         known = [catalogue.known[name] for name in advice.workarounds if name in catalogue.known]
         symptoms = {workaround.id: _symptom(catalogue, workaround) for workaround in known}
@@ -52,6 +56,22 @@ def explanations(catalogue: Catalogue, given: str) -> Iterator[Explanation]:
             sources = [evidence.source for evidence in workaround.evidence if evidence.source]
             symptoms = {workaround.id: _symptom(catalogue, workaround)}
             yield Explanation(workaround.id, "", symptoms, sources)
+
+
+def _as_printed(given: str) -> str:
+    """The text in one line, without what a terminal, a mail program or retyping has done to it."""
+    text = " ".join(_COLOUR.sub("", given).translate(_PUNCTUATION).split())
+    # An old pyopencl gives an error's name in words, as in "failed: invalid queue properties".
+    names = sorted(filter(str.isupper, dir(native.status_code)), key=len, reverse=True)
+    spellings = "|".join(name.replace("_", "[ _]") for name in names if "_" in name)
+    error = f"(?:CL[ _])?(?:{spellings})"
+    pattern = rf"(?i)^{error}$|(?<=failed: ){error}\b"
+    return re.sub(pattern, lambda name: name[0].upper().replace(" ", "_"), text)
+
+
+def _fits_in_any_case(advice: Advice, text: str) -> bool:
+    messages = advice.messages.texts
+    return not advice.code and any(re.search(message, text, re.IGNORECASE) for message in messages)
 
 
 def _codes(text: str) -> dict[str, str]:
