@@ -14,7 +14,7 @@ from .._config.settings import Settings, project_settings
 from .._pyopencl import checks
 from .._pyopencl.errors import has_code, native, opencl_error
 from .._pyopencl.facades import facade
-from .._pyopencl.patching import Function, wrap
+from .._pyopencl.patching import Function, original, wrap
 from .._pyopencl.table import CONFINING
 from .._system.errors import ConfigError
 from . import contexts, guards
@@ -45,21 +45,24 @@ def _explaining_absence() -> Iterator[None]:
 
 
 def _any_device() -> bool:
-    try:
-        return any(platform.get_devices() for platform in native.get_platforms())
-    except pyopencl.Error:
-        return False
+    with suppress(pyopencl.Error):  # how the loader says that there is no platform
+        return any(map(_has_device, native.get_platforms()))
+    return False
+
+
+def _has_device(platform: pyopencl.Platform) -> bool:
+    with suppress(pyopencl.Error):
+        return bool(original("pyopencl._cl:Platform.get_devices")(platform))
+    return False
 
 
 class _NoDevices(list[Any]):
-    """What a platform without devices lists. To take one of them gives the cause."""
+    """What a platform lists when none has a device. To take one gives the cause."""
 
     def __getitem__(self, index: Any) -> Any:
         try:
             return super().__getitem__(index)
         except IndexError as error:
-            if _any_device():
-                raise
             raise IndexError(f"{error}. {no_device()}") from None
 
 
@@ -83,7 +86,7 @@ def _explaining_when_installed(plain: Function) -> Function:
 def _explaining_empty_list(plain: Function) -> Function:
     def get_devices(platform: Any, *args: Any, **kwargs: Any) -> Any:
         devices = plain(platform, *args, **kwargs)
-        return devices if devices or plain(platform) else _NoDevices()
+        return devices if devices or _has_device(platform) or _any_device() else _NoDevices()
 
     return get_devices
 

@@ -63,7 +63,7 @@ class Hang(DriverFault):
 
 
 class Crash(DriverFault):
-    """The process ended by itself. One that was killed raises a plain DriverFault."""
+    """The process ended by itself. One that was killed or did not start is a plain DriverFault."""
 
 
 def show_only(icd: Path, environment: MutableMapping[str, str]) -> None:
@@ -71,10 +71,13 @@ def show_only(icd: Path, environment: MutableMapping[str, str]) -> None:
     from .icd import loaders
 
     loader, named = loaders.current(), str(icd.absolute() if icd.exists() else icd)
+    library = loader.read(icd).library if icd.suffix == ".icd" else named
+    beside = os.path.join(os.path.dirname(named), library)
+    if not loader.wheels and beside != library and os.path.isfile(beside):
+        named = library = beside  # only the wheel's loader finds a wheel's driver by its bare name
     environment["OCL_ICD_VENDORS"] = named
     environment.pop("OCL_ICD_FILENAMES", None)
     if loader.is_khronos:  # it finds nothing in what is not a folder, but loads a named library
-        library = loader.read(icd).library if icd.suffix == ".icd" else named
         environment["OCL_ICD_FILENAMES"] = library
 
 
@@ -137,6 +140,9 @@ class Worker:
                 raise DriverFault("the job was suspended for longer than the time limit") from None
             said = (self.folder / "output").read_text("utf-8", "replace").split("\n")
             last_words = [line.strip()[:200] for line in said if not _NO_CAUSE.match(line)][-1:]
+            if since is None:  # no driver has been asked anything
+                summary = f"another Python did not start ({how})"
+                raise DriverFault(": ".join([summary, *last_words])) from None
             kind = DriverFault if how in _FROM_OUTSIDE else Crash
             raise kind(": ".join([f"the driver crashed ({how})", *last_words])) from None
         return result

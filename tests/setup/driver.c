@@ -1,5 +1,5 @@
 /* The least that a loader takes for a driver: one platform with one device, both called NAME.
-   ON_LOAD runs as the library is loaded, and ON_DEVICES as it is asked for devices. */
+   ON_LOAD runs as the library is loaded, and ON_PLATFORMS and ON_DEVICES as it is asked for those. */
 #include <dlfcn.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -8,6 +8,9 @@
 
 #ifndef ON_LOAD
 #define ON_LOAD
+#endif
+#ifndef ON_PLATFORMS
+#define ON_PLATFORMS
 #endif
 #ifndef ON_DEVICES
 #define ON_DEVICES
@@ -35,6 +38,8 @@ static int get_info(void *handle, unsigned query, size_t size, void *value, size
 }
 
 static int get_platforms(unsigned most, void **found, unsigned *count) {
+    if (count) *count = 0;
+    ON_PLATFORMS;
     if (found) *found = &platform;
     if (count) *count = 1;
     return 0;

@@ -143,6 +143,37 @@ def test_no_cause_is_made_up_for_a_driver_without_hardware(machine, monkeypatch)
     assert not any(word in said for word in ("RUSTICL", "cache", "missing", "permission"))
 
 
+@pytest.mark.parametrize(
+    ("name", "variable"), [("pocl", "POCL_DEVICES"), ("nvidia-opencl", "CUDA_VISIBLE_DEVICES")]
+)
+def test_a_variable_that_chooses_no_device(machine, monkeypatch, name, variable):
+    monkeypatch.setenv("OCL_ICD_VENDORS", str(machine.driver(name, ON_DEVICES="return -1")))
+    monkeypatch.setenv(variable, "")
+    first_cause = absence.explanation().removeprefix(absence.HEADLINE).strip().split("\n")[0]
+    assert f"lists no device with {variable}=''" in first_cause
+
+
+def without_privilege(script, *arguments, **variables):
+    """What Python prints as errors, in a process that has to heed permissions even as root."""
+    dropping = ["setpriv", "--inh-caps=-all", "--bounding-set=-dac_override,-dac_read_search"]
+    command = [*(dropping if os.geteuid() == 0 else []), sys.executable, "-c", script, *arguments]
+    environment = {**os.environ, **variables}
+    return subprocess.run(command, env=environment, capture_output=True, text=True).stderr
+
+
+def test_a_folder_that_may_not_be_opened(machine):
+    closed = machine.folder / "closed"
+    closed.mkdir()
+    entry = machine.entry("good", machine.library("good").rename(closed / "libgood.so"))
+    script = "import sys; from clcompat._system.icd import absence; sys.exit(absence.explanation())"
+    closed.chmod(0)
+    of_library = without_privilege(script, OCL_ICD_VENDORS=str(entry))
+    of_entries = without_privilege(script, OCL_ICD_VENDORS=str(closed))
+    closed.chmod(0o700)
+    assert "libgood.so, in a folder that you may not open" in of_library
+    assert f"registered in {closed}, which you may not open" in of_entries
+
+
 def test_a_variable_that_hides_drivers(machine, monkeypatch):
     machine.driver("good")
     machine.entry("broken", "libgone.so")
@@ -201,21 +232,14 @@ def test_device_files_that_may_not_be_opened(machine):
     for name, mode in modes.items():
         (hardware.DEVICES / name).touch()
         (hardware.DEVICES / name).chmod(mode)
-    is_root, without_privilege = os.geteuid() == 0, []
-    if is_root:
+    if is_root := os.geteuid() == 0:
         shutil.chown(hardware.DEVICES / "dri/renderD128", group="video")
         os.chown(hardware.DEVICES / "kfd", -1, 54321)
-        without_privilege = ["setpriv", "--inh-caps=-all", "--bounding-set=-dac_override"]
     script = (
         "import sys, pathlib, clcompat; from clcompat._system.icd import hardware;"
         "hardware.DEVICES = pathlib.Path(sys.argv[1]); clcompat.get_platforms()"
     )
-    said = subprocess.run(
-        [*without_privilege, sys.executable, "-c", script, hardware.DEVICES],
-        env={**os.environ, "OCL_ICD_VENDORS": "none.icd"},
-        capture_output=True,
-        text=True,
-    ).stderr
+    said = without_privilege(script, hardware.DEVICES, OCL_ICD_VENDORS="none.icd")
     assert "no permission to open" in said
     assert [name in said for name in modes] == [True, False, True, True]
     assert not is_root or ("usermod -aG video" in said and "--group-add 54321" in said)

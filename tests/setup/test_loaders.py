@@ -123,3 +123,20 @@ def test_khronoss_loader_is_shown_one_driver_by_its_library(khronos, machine):
 def test_khronoss_loader_takes_no_file_in_the_variable(khronos, machine, monkeypatch):
     monkeypatch.setenv("OCL_ICD_VENDORS", str(machine.driver("good")))
     assert "is a file, and Khronos's loader takes only a folder" in absence.explanation()
+
+
+def test_khronoss_loader_is_given_the_path_of_a_wheels_driver(khronos, machine):
+    library = machine.library("one").rename(machine.vendors / "libone.so")
+    environment = {}
+    workers.show_only(machine.entry("one", library.name), environment)
+    assert environment["OCL_ICD_FILENAMES"] == str(library)
+
+
+def test_an_old_loader_has_a_slash_after_its_folder_and_reads_no_variable(machine):
+    folder = machine.folder / "etc/OpenCL/vendors"
+    folder.mkdir(parents=True)
+    (folder / "one.icd").write_text("libone.so")
+    (machine.folder / "libOpenCL.so.1").write_bytes(b"\0" + bytes(folder) + b"/\0")
+    loader = loaders.from_file(machine.folder / "libOpenCL.so.1")
+    assert [entry.library for entry in loader.entries({"OCL_ICD_VENDORS": "x"})] == ["libone.so"]
+    assert not loader.can_hide

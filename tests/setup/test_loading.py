@@ -81,6 +81,7 @@ def test_a_hanging_driver_is_left_out_and_not_waited_for_again(machine):
     for _ in range(2):
         ran = run(machine, only=only, CLCOMPAT_LOAD_SECONDS=1)
         assert "left out a driver" in ran.stderr and "the driver hung" in ran.stderr
+        assert "raise CLCOMPAT_LOAD_SECONDS" in ran.stderr
         assert "No OpenCL device was found" in ran.stderr
     assert (machine.folder / "loads").read_text() == "\n\n"
 

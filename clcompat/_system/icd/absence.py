@@ -14,8 +14,7 @@ def explanation() -> str:
     """The causes that show without loading a driver, each with its cure, and what else to try."""
     loader = loaders.current()
     search = loader.search()
-    found = list(problems.of_machine(loader, search))
-    has_cure, unexplained = False, []
+    found, has_cure, unexplained = [], False, []
     for entry in loader.entries():
         if problem := problems.of_entry(entry, search):
             found.append(problem)
@@ -24,6 +23,7 @@ def explanation() -> str:
             has_cure = True
         else:
             unexplained.append(entry.path.name)
+    found += problems.of_machine(loader, search)
     lines = list(dict.fromkeys(map(str, found)))
     if unexplained:
         names = ", ".join(sorted(unexplained))

@@ -5,6 +5,7 @@
 | ocl-icd in pyopencl's wheel | /etc/OpenCL/vendors | With any folder, `$PYOPENCL_HOME/.libs` |
 | ocl-icd from conda | The environment's etc/OpenCL/vendors | The folders below it |
 | Khronos's | As it was built, or on Windows the registry | OCL_ICD_VENDORS must be a folder |
+| An old one of Khronos's | /etc/OpenCL/vendors/ | It reads no variable |
 
 Which one it is, and its folder, are read from the strings in its file.
 """
@@ -13,6 +14,7 @@ from __future__ import annotations
 
 import ctypes
 import os
+import re
 import sys
 from collections.abc import Mapping
 from contextlib import suppress
@@ -27,11 +29,14 @@ from .libraries import Search
 
 SYSTEM_FOLDER = Path("/etc/OpenCL/vendors")
 
+_FOLDER_END = re.compile(rb"/OpenCL/vendors/?\0")
+
 
 class Loader(NamedTuple):
     file: Path | None = None
     folder: Path | None = None  # None on Windows, and for Apple's framework
     is_khronos: bool = False
+    can_hide: bool = False  # whether OCL_ICD_VENDORS can keep it from a driver
     reads_filenames: bool = False  # whether it knows OCL_ICD_FILENAMES
     wheels: Path | None = None  # where it also finds the drivers that pip has installed
 
@@ -45,7 +50,7 @@ class Loader(NamedTuple):
         named = [Entry("OCL_ICD_FILENAMES", name) for name in names.split(os.pathsep) if name]
         if sys.platform == "win32":
             return named + registry.entries()
-        return named + self._registered(environment)
+        return named + list(dict.fromkeys(self._registered(environment)))
 
     def read(self, file: Path) -> Entry:
         return entries.from_file(file, first_line=not self.is_khronos)
@@ -58,7 +63,8 @@ class Loader(NamedTuple):
         if self.folder is None:
             return []
         if self.is_khronos:
-            given = environment.get("OCL_ICD_VENDORS", str(self.folder))
+            given = environment.get("OCL_ICD_VENDORS") if self.can_hide else None
+            given = str(self.folder) if given is None else given
             return [self.read(file) for file in entries.files_in(Path(given))] if given else []
         default = Path(environment.get("OPENCL_VENDOR_PATH") or self.folder)
         given = environment.get("OCL_ICD_VENDORS", "")
@@ -98,13 +104,15 @@ def current() -> Loader:
 def from_file(file: Path) -> Loader:
     content = file.read_bytes()
     folder = None
-    if (end := content.find(b"/OpenCL/vendors\0")) >= 0:
+    if found := _FOLDER_END.search(content):
+        end = found.start()
         start = content.index(b"/", content.rfind(b"\0", 0, end) + 1)
         folder = Path(os.fsdecode(content[start:end]), "OpenCL", "vendors")
     return Loader(
         file,
         folder,
         is_khronos=folder is not None and b"OCL_ICD_DEBUG\0" not in content,
+        can_hide=b"OCL_ICD_VENDORS\0" in content,
         reads_filenames=b"OCL_ICD_FILENAMES\0" in content,
         wheels=extension().with_name(".libs") if b"PYOPENCL_HOME\0" in content else None,
     )

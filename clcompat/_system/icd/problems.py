@@ -14,6 +14,12 @@ from .libraries import Search
 from .loaders import Loader
 
 _VARIABLES = ("OCL_ICD_VENDORS", "OPENCL_VENDOR_PATH")
+_SELECTORS = {  # the variables that choose devices, and a word in the name of each one's driver
+    "CUDA_VISIBLE_DEVICES": "nvidia",
+    "GPU_DEVICE_ORDINAL": "amdocl",
+    "POCL_DEVICES": "pocl",
+    "ROCR_VISIBLE_DEVICES": "amdocl",
+}
 _NVIDIA = "libnvidia-opencl.so.1"
 _BOM, _UTF16_BOMS = b"\xef\xbb\xbf", (b"\xff\xfe", b"\xfe\xff")
 
@@ -37,17 +43,32 @@ def of_entry(entry: Entry, search: Search) -> Problem | None:
         return _of_library(entry, library, search)
     if entry.is_file and (problem := _of_file(entry)):
         return problem
+    if _is_closed(os.path.dirname(entry.library)):
+        cause = f"{entry.place} names {entry.library}, in a folder that you may not open."
+        return Problem("unreadable-library", cause, "Let everyone open it and those above it.")
     if sys.platform == "darwin" and not os.path.isabs(entry.library):
         return None  # we do not follow the search of macOS
     if entry.place == "OCL_ICD_VENDORS":
-        cause = f"OCL_ICD_VENDORS names {entry.library}, which does not exist."
-        return Problem("missing-entry", cause, "Unset it, or name a folder of .icd files.")
+        return _of_unknown_name(entry.library)
     cure = f"Install that driver again, or {removal(entry)}."
     moved = Path(sys.prefix, "lib", os.path.basename(entry.library))
     if os.path.isfile(moved):  # Intel's wheel has the path of the machine that built it
         cure = f"Name {moved} there."
     cause = f"{entry.place} names the library {entry.library}, which is missing."
     return Problem("missing-library", cause, cure)
+
+
+def _of_unknown_name(name: str) -> Problem:
+    cause = f"OCL_ICD_VENDORS names {name}, which does not exist."
+    return Problem("missing-entry", cause, "Unset it, or name a folder of .icd files.")
+
+
+def _is_closed(folder: str) -> bool:
+    try:
+        os.listdir(folder)
+    except OSError as error:
+        return isinstance(error, PermissionError)
+    return False
 
 
 def removal(entry: Entry) -> str:
@@ -68,8 +89,7 @@ def _of_file(entry: Entry) -> Problem | None:
         if os.path.islink(entry.place):
             cause = f"{entry} is a link to {os.readlink(entry.place)}, which does not exist."
             return Problem("missing-entry", cause, "Install that driver again, or remove the link.")
-        cause = f"OCL_ICD_VENDORS names {entry}, which does not exist."
-        return Problem("missing-entry", cause, "Unset it, or name a folder of .icd files.")
+        return _of_unknown_name(entry.place)
     except OSError as error:
         cause = f"{entry} cannot be read ({error.strerror})."
         return Problem("unreadable-entry", cause, "Make it a file that everyone may read.")
@@ -115,7 +135,17 @@ def _of_library(entry: Entry, library: Path, search: Search) -> Problem | None:
 
 def of_idle_driver(entry: Entry) -> Problem | None:
     """Why a driver that can be loaded has listed no device."""
-    return _of_rusticl() if entry.is_of("rusticl") else of_cache(entry)
+    if entry.is_of("rusticl"):
+        return _of_rusticl()
+    return of_cache(entry) or _of_selectors(entry)
+
+
+def _of_selectors(entry: Entry) -> Problem | None:
+    for name, driver in _SELECTORS.items():
+        if name in os.environ and entry.is_of(driver):
+            cause = f"{entry} lists no device with {name}={os.environ[name]!r}."
+            return Problem("deselected", cause, "Unset it, or name a device that is there.")
+    return None
 
 
 def _of_rusticl() -> Problem:
@@ -169,13 +199,17 @@ def _of_unseen(loader: Loader, search: Search) -> Iterator[Problem]:
                 names.append(entry.path.name)
         return ", ".join(sorted(names))
 
-    variable = next((name for name in _VARIABLES if name in os.environ), None)
+    variable = next((name for name in _VARIABLES if name in os.environ and loader.can_hide), None)
     setting = f"{variable}={os.environ[variable]}" if variable else ""
     if loader.is_khronos and variable == "OCL_ICD_VENDORS" and os.path.isfile(os.environ[variable]):
         cause = f"{setting} is a file, and Khronos's loader takes only a folder."
         yield Problem("not-a-folder", cause, "Unset it, or name a folder of .icd files.")
+    if _is_closed(vendors := os.environ[variable] if variable else str(loader.folder)):
+        cause = f"The drivers are registered in {vendors}, which you may not open."
+        yield Problem("unreadable-entry", cause, "Let everyone open it and the folders above it.")
     if variable and (names := unseen(loader.entries({}))):
-        yield Problem("hidden", f"{setting} hides the installed drivers {names}.", "Unset it.")
+        cause = f"{setting} hides the installed drivers {names}."
+        yield Problem("hidden", cause, "Unset it to use them.")
     for folder in usual_folders():
         if names := unseen([loader.read(file) for file in entries.files_in(folder)]):
             cause = f"The loader {loader.file} does not look in {folder}, which has {names}."

@@ -18,9 +18,9 @@ def in_folders(*folders: Path) -> list[Path]:
 
 
 def visible() -> list[Path]:
-    """The files that the loader reads, and libraries that are named outright."""
-    if sys.platform == "win32":  # nothing hides the drivers of the registry
-        return []
+    """The loader's files, and libraries that are named outright, if it can be shown one alone."""
     loader = loaders.current()
+    if not loader.can_hide:
+        return []
     paths = [entry.path for entry in loader.entries()]
     return sorted(paths, key=lambda path: (path.suffix != ".icd", path.parent == WHEELS, path))

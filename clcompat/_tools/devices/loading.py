@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import os
-import sys
 import tempfile
+import time
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
@@ -29,8 +29,9 @@ class Outcome(NamedTuple):
 
     devices: Sequence[str] = ()
     platforms: Sequence[str] = ()
-    refusal: str = ""  # why the loader passed over the driver
+    refusal: str = ""  # why a driver could not be loaded at all
     fault: Crash | Hang | None = None
+    seconds: float = 0
 
 
 @contextmanager
@@ -43,7 +44,8 @@ def showing(entries: Sequence[Entry]) -> Iterator[None]:
                 Path(folder, f"{number}.icd").touch()
             for file, entry in zip(icd_files.files_in(Path(folder)), entries, strict=True):
                 file.write_bytes(os.fsencode(entry.library))
-            os.environ.update(OCL_ICD_VENDORS=folder, PYOPENCL_HOME=folder)
+            # Some of Khronos's loaders put no slash before a file's name.
+            os.environ.update(OCL_ICD_VENDORS=folder + os.sep, PYOPENCL_HOME=folder)
             yield
     finally:
         for name, value in earlier.items():
@@ -66,29 +68,38 @@ def load_here() -> Outcome:
 
 
 def _load_in_worker(entries: Sequence[Entry] | None) -> Outcome:
+    started = time.monotonic()
     if entries is None:
-        return load_here()
-    if sys.platform == "win32":  # the loader cannot be kept from reading the registry
-        return _load_directly([entry.library for entry in entries])
-    with showing(entries):
         outcome = load_here()
-    if outcome.platforms or len(entries) != 1:
-        return outcome
-    library = loaders.current().search().find(entries[0].library)
-    refusal = _load_directly([str(library or entries[0].library)]).refusal
-    return Outcome(refusal=refusal)
+    elif loaders.current().can_hide:
+        with showing(entries):
+            outcome = load_here()
+    else:
+        outcome = _load_directly([entry.library for entry in entries])
+    return outcome._replace(seconds=time.monotonic() - started)
+
+
+def refusal(entry: Entry, seconds: float) -> str:
+    """Why the loader passed over a driver, or "" if that just has no platform here.
+
+    This takes a new process: a driver that the loader has given up may crash if it starts again.
+    """
+    library = loaders.current().search().find(entry.library) or entry.library
+    with Worker(seconds, None) as worker, suppress(DriverFault):
+        return worker.call(_load_directly, [str(library)]).refusal
+    return ""
 
 
 def _load_directly(libraries: Sequence[str]) -> Outcome:
-    devices, platforms, refusal = [], [], ""
+    devices, platforms, said = [], [], ""
     for library in libraries:
         try:
             for platform, names in direct.platforms(library):
                 platforms.append(platform)
                 devices += names
         except OSError as error:
-            refusal = str(error)
-    return Outcome(devices, platforms, refusal)
+            said = str(error)
+    return Outcome(devices, platforms, said)
 
 
 def load(entries: Sequence[Entry] | None, seconds: float) -> Outcome:
@@ -113,7 +124,7 @@ def _load_with(worker: Worker, entries: Sequence[Entry] | None) -> Outcome:
         return worker.call(_load_in_worker, entries)
     except (Crash, Hang) as fault:
         return Outcome(fault=fault)
-    except DriverFault as fault:  # it was killed, which is not the driver's doing
+    except DriverFault as fault:  # it was killed or did not start, which is not the driver's doing
         return Outcome(refusal=str(fault))
     finally:
         worker.stop()
@@ -127,12 +138,13 @@ def culprits(alone: dict[Entry, Outcome], seconds: float) -> dict[Entry, Problem
         if outcome.fault
     }
     rest = [entry for entry in alone if entry not in found]
-    if len(rest) < 2 or not load(rest, seconds).fault:
-        return found
 
     def fault_of(*chosen: Entry) -> Crash | Hang | None:
-        return load([entry for entry in rest if entry in chosen], seconds).fault
+        limit = seconds + round(sum(alone[entry].seconds for entry in chosen), 1)
+        return load([entry for entry in rest if entry in chosen], limit).fault
 
+    if len(rest) < 2 or not fault_of(*rest):
+        return found
     first, *others = sorted(rest, key=lambda entry: not alone[entry].devices)
     kept = [first]
     for entry in others:
@@ -152,6 +164,6 @@ def _problem(entry: Entry, fault: Crash | Hang, rivals: Sequence[Entry]) -> Prob
     beside = " and ".join(map(str, rivals))
     cause = f"{entry} loads alone, but beside {beside} {str(fault).rstrip('.')}."
     cure = f"Keep one of them: {problems.removal(entry)}."
-    if sys.platform != "win32" and not loaders.current().is_khronos:
+    if not loaders.current().is_khronos:
         cure = f"Show a program one of them, as with OCL_ICD_VENDORS={entry.path}."
     return Problem(f"{kind}-beside-another", cause, cure)

@@ -15,14 +15,14 @@ import threading
 import time
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple
 
 import pyopencl
 
 from ..._pyopencl import checks
 from ..._pyopencl.patching import Function, original, wrap
 from ..._pyopencl.table import CONFINING
-from ..._system import store
+from ..._system import interpreter, locks, store
 from ..._system.errors import ConfigError
 from ..._system.hashing import fingerprint_of
 from ..._system.icd import libraries, loaders
@@ -39,6 +39,14 @@ _VARIABLES_OF_DRIVERS = (
 )
 
 LeftOut = dict[str, str]  # for each entry, why
+
+
+class _Verdict(NamedTuple):
+    left_out: LeftOut
+    until: float  # it serves a process that asks before this time
+
+
+_SOUND, _UNTRIED = _Verdict({}, math.inf), _Verdict({}, 0)
 
 
 def attach() -> None:
@@ -64,6 +72,12 @@ def _screening(plain: Function) -> Function:
                     is_loaded = True
         return plain()
 
+    def renew_lock() -> None:  # a fork lacks the thread that may hold it
+        nonlocal lock
+        lock = threading.Lock()
+
+    if hasattr(os, "register_at_fork"):
+        os.register_at_fork(after_in_child=renew_lock)
     return get_platforms
 
 
@@ -76,18 +90,27 @@ def _load_sound_drivers() -> None:
     if inherited_key == key:
         _load(entries, json.loads(inherited))
         return
-    left_out, until = _recall(key) or _try(entries)
-    lead = "Windows cannot leave out a driver" if sys.platform == "win32" else "left out a driver"
-    for reason in left_out.values():
-        print(f"clcompat: {lead}. {reason}", file=sys.stderr, flush=True)
-    _remember(key, left_out, until, loading=os.getpid())
-    _load(entries, left_out)
-    _remember(key, left_out, until, loading=None)
-    os.environ[_INHERITED] = f"{key} {json.dumps(left_out)}"
+    verdict = _verdict(key, entries)
+    _announce(verdict.left_out)
+    _remember(key, verdict, loading=os.getpid())
+    _load(entries, verdict.left_out)
+    _remember(key, verdict, loading=None)
+    if verdict.left_out:
+        os.environ[_INHERITED] = f"{key} {json.dumps(verdict.left_out)}"
+    else:
+        os.environ.pop(_INHERITED, None)
+
+
+def _announce(left_out: LeftOut) -> None:
+    can_hide = loaders.current().can_hide
+    lead = "left out a driver" if can_hide else "this system's loader cannot leave out a driver"
+    with suppress(OSError, ValueError):  # the program has closed its standard error
+        for reason in left_out.values():
+            print(f"clcompat: {lead}. {reason}", file=sys.stderr, flush=True)
 
 
 def _load(entries: Sequence[Entry], left_out: LeftOut) -> None:
-    if left_out and sys.platform != "win32":
+    if left_out and loaders.current().can_hide:
         from . import loading
 
         with loading.showing([entry for entry in entries if str(entry) not in left_out]):
@@ -97,18 +120,39 @@ def _load(entries: Sequence[Entry], left_out: LeftOut) -> None:
             original("pyopencl:get_platforms")()
 
 
-def _try(entries: Sequence[Entry]) -> tuple[LeftOut, float]:
-    """The drivers to leave out, and the time until which that may be relied on."""
+def _verdict(key: str, entries: Sequence[Entry]) -> _Verdict:
+    """Processes that ask at once share one trial. Many would make a sound driver seem to hang."""
+    asked = time.time()
+    if verdict := _recall(key, asked):
+        return verdict
+    folder, seconds = store.configurations_folder(), time_limit()
+    with suppress(OSError):
+        store.make_folder(folder)
+    with locks.held(os.path.join(folder, fingerprint_of("lock", key))):
+        if verdict := _recall(key, asked):
+            return verdict
+        try:
+            verdict = _try(entries, seconds) if interpreter.has_python() else _UNTRIED
+        except (OSError, RuntimeError):  # no process, thread or temporary folder is to be had
+            verdict = _UNTRIED
+        _remember(key, verdict, loading=None)
+    return verdict
+
+
+def _try(entries: Sequence[Entry], seconds: float) -> _Verdict:
     from . import loading
 
-    seconds = time_limit()
-    if not loading.load(None, seconds / 4).fault:  # drivers that are only slow pass the next trial
-        return {}, math.inf
+    together = loading.load(None, seconds / 4)  # drivers that are only slow pass the next trial
+    if not together.fault:
+        return _UNTRIED if together.refusal else _SOUND
     found = loading.culprits(loading.load_each(entries, seconds), seconds)
-    left_out = {str(entry): str(problem) for entry, problem in found.items()}
-    if any(problem.id.startswith("hang") for problem in found.values()):
-        return left_out, time.time() + _HANG_MEMORY_SECONDS
-    return left_out, 0 if found else math.inf
+    left_out, until = {}, time.time()
+    for entry, problem in found.items():
+        left_out[str(entry)] = str(problem)
+        if problem.id.startswith("hang"):
+            left_out[str(entry)] += f" If it is only slow, raise {SECONDS_VARIABLE}."
+            until = time.time() + _HANG_MEMORY_SECONDS
+    return _Verdict(left_out, until) if found else _SOUND
 
 
 def time_limit() -> float:
@@ -137,19 +181,19 @@ def _key(entries: Sequence[Entry]) -> str:
     return fingerprint_of("drivers", entries, stamps, variables)
 
 
-def _recall(key: str) -> tuple[LeftOut, float] | None:
+def _recall(key: str, asked: float) -> _Verdict | None:
     stored = store.read(store.configurations_folder(), key)
     if stored is None:
         return None
     left_out, until, loading = json.loads(stored)
-    if time.time() > until or (loading and not _is_running(loading)):
+    if asked > until or (loading and not _is_running(loading)):
         return None
-    return left_out, until
+    return _Verdict(left_out, until)
 
 
-def _remember(key: str, left_out: LeftOut, until: float, loading: int | None) -> None:
+def _remember(key: str, verdict: _Verdict, loading: int | None) -> None:
     """`loading` is the process that is about to load the drivers. It stays if that one dies."""
-    store.write(store.configurations_folder(), key, json.dumps([left_out, until, loading]).encode())
+    store.write(store.configurations_folder(), key, json.dumps([*verdict, loading]).encode())
 
 
 def _is_running(process: int) -> bool:

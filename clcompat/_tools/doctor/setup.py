@@ -23,7 +23,7 @@ from ..devices import loading
 from ..devices.loading import Outcome
 
 _USERS_OF_LIBCLC = {"rusticl", "Clover"}
-_HARMLESS = {"disabled", "other-architecture", "rusticl-idle", "rusticl-not-enabled"}
+_HARMLESS = {"deselected", "disabled", "other-architecture", "rusticl-idle", "rusticl-not-enabled"}
 
 
 @dataclass(frozen=True)
@@ -111,15 +111,16 @@ def examine(seconds: float) -> Setup:
         elif outcome.platforms:
             problem = problems.of_idle_driver(entry)
         else:
-            problem = problems.of_entry(entry, search) or _of_refusal(entry, outcome)
+            problem = problems.of_entry(entry, search) or _of_refusal(entry, outcome, seconds)
         drivers.append(Driver(entry, outcome.devices, problem))
     return Setup(drivers, list(problems.of_machine(loader, search)))
 
 
-def _of_refusal(entry: Entry, outcome: Outcome) -> Problem | None:
-    if not outcome.refusal:  # it has loaded, and has no hardware here
+def _of_refusal(entry: Entry, outcome: Outcome, seconds: float) -> Problem | None:
+    refusal = outcome.refusal or loading.refusal(entry, seconds)
+    if not refusal:  # it has loaded, and has no hardware here
         return problems.of_idle_driver(entry)
-    cause = f"{entry} cannot be loaded: {outcome.refusal.rstrip('.')}."
+    cause = f"{entry} cannot be loaded: {refusal.rstrip('.')}."
     if "GLIBCXX" in cause or "CXXABI" in cause:
         cure = "Update that libstdc++; in conda, with `conda install -c conda-forge libstdcxx`."
     else:
