@@ -19,6 +19,7 @@ _BEFORE_A_CODE = (
     r"^|(?:err(?:or)?|code|status|returned|failed(?: with)?|\bcl\w+\(\)(?: \w+)?)\W{0,3}?"
 )
 _CODE = re.compile(rf"(?i)(?:{_BEFORE_A_CODE})(-\d{{1,4}})(?![\w-]|\.\d)")
+_RETYPED = re.compile(r"""[^'"]{1,1000}""")  # not a log, and no quoted name whose case matters
 _PART = re.compile(r".{1,1000}\S{0,200}")  # longer than a diagnostic, and up to the end of a word
 
 
@@ -42,7 +43,7 @@ def explanations(catalogue: Catalogue, given: str) -> Iterator[Explanation]:
         if text in (advice.id, *advice.workarounds)
         or any(map(advice.explains, [text, *codes.values()]))
     ]
-    if not fitting and not any(quote in text for quote in "'\""):  # a quoted name has its case
+    if not fitting and _RETYPED.fullmatch(text):
         fitting = [advice for advice in catalogue.advice if _fits_in_any_case(advice, text)]
     for advice in fitting:
         known = [catalogue.known[name] for name in advice.workarounds if name in catalogue.known]
