@@ -20,8 +20,8 @@ _LONGEST_SECONDS = 1_000_000  # what the system's waiting calls accept
 _RUN_PROGRAMS = ("run", "compare")  # their arguments end in those of the program
 
 
-class _Store(argparse.Action):
-    """What an option does unless it says otherwise. argparse's own keeps only the last value."""
+class _OneDevice(argparse.Action):
+    """Stores a device's name. With two, the user would believe that both had been tried."""
 
     def __call__(
         self,
@@ -30,22 +30,16 @@ class _Store(argparse.Action):
         values: Any,
         option_string: str | None = None,
     ) -> None:
-        given = vars(namespace).setdefault("_given", set())
-        if self.dest in given:
-            earlier = getattr(namespace, self.dest)
-            if self.nargs in (argparse.ZERO_OR_MORE, argparse.ONE_OR_MORE):
-                values = [*earlier, *values]
-            elif values != earlier:
-                problem = f"takes one value, and was given {earlier} and {values}. Keep one."
-                raise argparse.ArgumentError(self, problem)
-        given.add(self.dest)
+        if (earlier := getattr(namespace, self.dest)) not in (None, values):
+            problem = f"takes one device, and was given {earlier} and {values}. Run it for each."
+            raise argparse.ArgumentError(self, problem)
         setattr(namespace, self.dest, values)
 
 
 def add_command(
     subparsers: Subparsers, name: str, summary: str, details: str
 ) -> argparse.ArgumentParser:
-    parser = subparsers.add_parser(
+    return subparsers.add_parser(
         name,
         help=summary,
         description=f"{summary[0].upper()}{summary[1:]}.",
@@ -53,8 +47,6 @@ def add_command(
         formatter_class=argparse.RawDescriptionHelpFormatter,
         allow_abbrev=False,
     )
-    parser.register("action", None, _Store)
-    return parser
 
 
 def add_json(parser: argparse.ArgumentParser) -> None:
@@ -69,7 +61,7 @@ def add_devices(parser: argparse.ArgumentParser) -> None:
 
 def add_like(parser: argparse.ArgumentParser, text: str) -> None:
     text += ": a name from `devices --recorded`, or a file from `devices --json`"
-    parser.add_argument("--like", metavar="RECORD", help=text)
+    parser.add_argument("--like", action=_OneDevice, metavar="RECORD", help=text)
 
 
 def add_timeout(parser: argparse.ArgumentParser) -> None:

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from .._config.settings import project_settings
 from .._runtime.creation import no_device
 from .._system.errors import ConfigError
+from .._system.icd import absence
 from .._tools import layout
 from .._tools.devices import targets
 from . import advertising, arguments
@@ -36,8 +37,8 @@ Integers must be equal. Floats may differ by rounding, unless --rtol or --atol s
 Exit status: 1 if there are findings, and otherwise the program's own. If that is 0 and nothing
 was compared, it is 2."""
 _SECOND = (
-    "On Linux, `pip install 'pyopencl[pocl,oclgrind]'` brings two CPU drivers; OCL_ICD_VENDORS "
-    "hides them if it names one file. --compiler checks builds without a second driver."
+    "On Linux, `pip install 'pyopencl[pocl,oclgrind]'` brings two CPU drivers. "
+    "--compiler checks builds without a second driver."
 )
 
 
@@ -97,7 +98,7 @@ def run(args: argparse.Namespace) -> int:
     first, *others = comparison.choose_devices(found, args.device)
     if not others and not compiled:
         has_another = any(target.profile != first.profile for target in found)
-        cure = "Name another with --device." if has_another else _SECOND
+        cure = "Name another with --device." if has_another else absence.overlooked() or _SECOND
         raise ConfigError(f"compare: there is no second device to compare {first} with. {cure}")
     folder = saving.prepared(args.save) if args.save is not None else None
     ignored = [kernel for kernel, argument in args.ignore if not argument]

@@ -64,7 +64,7 @@ def register(subparsers: Subparsers) -> None:
     text = "examine only how the drivers are installed, and whether they load"
     parser.add_argument("--setup", action="store_true", help=text)
     text = "check these built-ins, or all, in place of the workarounds"
-    parser.add_argument("--built-ins", nargs="*", metavar="NAME", help=text)
+    parser.add_argument("--built-ins", action="extend", nargs="*", metavar="NAME", help=text)
     text = f"where to write the report (default: {_REPORT}, or with --json or --setup nowhere)"
     parser.add_argument("--report", metavar="FILE", help=text)
     text = "how many processes use a device at once (default: 1, or 2 with --built-ins)"

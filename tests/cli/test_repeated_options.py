@@ -1,36 +1,19 @@
-"""An option that is given twice keeps both values, or is refused."""
-
-import argparse
+"""An option that names a device may be given twice, and then neither is dropped."""
 
 import pytest
 
 from clcompat import _cli
 
-NEEDED = {"freeze": ["pin", "--name", "1", "--version", "1"], "why": ["-5"]}
-NEEDED |= {"check": ["bits.cl"], "show": ["bits.cl"]}
 
-VALUES = {"--options": ["-DA", "-DB"], "-D": ["A", "B"]}
-
-
-@pytest.mark.parametrize("command", _cli.COMMANDS)
-def test_no_option_drops_a_value(command, capsys):
-    parser = _cli._parser([command])
-    for option in parser._subparsers._group_actions[0].choices[command]._actions:
-        if not option.option_strings or option.nargs in (0, argparse.REMAINDER):
-            continue
-        flag = option.option_strings[-1]
-        values = VALUES.get(flag, ["1", "2"])
-        words = [command, *NEEDED.get(command, ()), *(f"{flag}={value}" for value in values)]
-        try:
-            kept = getattr(parser.parse_args(words), option.dest)
-        except SystemExit:
-            assert f"{flag}: takes one value" in capsys.readouterr().err
-        else:
-            assert isinstance(kept, list) and len(kept) == 2, flag
+def test_two_records_to_be_like_are_refused(here):
+    ran = here("check", "--lint-only", "average.cl", "--like=apple-m1", "--like=apple-m4-pro")
+    assert ran.status == 2 and "--like: takes one device" in ran.err
 
 
-def test_the_same_value_may_be_given_twice(here):
-    assert here("check", "--lint-only", "average.cl", "--timeout=5", "--timeout=5").status == 0
+def test_a_later_setting_overrides_an_earlier_one_and_lists_add_up():
+    words = ["doctor", "--timeout=5", "--timeout=7", "--built-ins", "sin", "--built-ins", "cos"]
+    parsed = _cli._parser(words).parse_args(words)
+    assert (parsed.timeout, parsed.built_ins) == (7, ["sin", "cos"])
 
 
 @pytest.mark.drivers("oclgrind")

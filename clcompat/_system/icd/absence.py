@@ -33,6 +33,12 @@ def explanation() -> str:
     return (" " if len(lines) == 1 else "\n  ").join([HEADLINE, *lines])
 
 
+def overlooked() -> str:
+    """Why drivers that are installed give no device, with the cures, or "" if we see no reason."""
+    loader = loaders.current()
+    return " ".join(map(str, problems.of_machine(loader, loader.search())))
+
+
 def what_to_install() -> str:
     driver = cpu_driver(sys.platform, os.uname().machine if os.name == "posix" else "")
     return f"your GPU's driver, or a CPU driver: {driver}"
