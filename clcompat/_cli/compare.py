@@ -98,7 +98,9 @@ def run(args: argparse.Namespace) -> int:
     first, *others = comparison.choose_devices(found, args.device)
     if not others and not compiled:
         has_another = any(target.profile != first.profile for target in found)
-        cure = "Name another with --device." if has_another else absence.overlooked() or _SECOND
+        cure = "Name another with --device."
+        if not has_another:
+            cure = f"{absence.overlooked()} {_SECOND}".lstrip()
         raise ConfigError(f"compare: there is no second device to compare {first} with. {cure}")
     folder = saving.prepared(args.save) if args.save is not None else None
     ignored = [kernel for kernel, argument in args.ignore if not argument]

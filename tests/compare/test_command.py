@@ -226,6 +226,7 @@ def test_a_launch_with_a_freed_argument_is_named_and_still_runs():
 def test_with_one_driver_it_says_how_to_get_a_second(driver):
     ran = driver.run(["-m", "clcompat", "compare", "pipeline.py"])
     assert ran.returncode == 2 and "pip install 'pyopencl[pocl,oclgrind]'" in ran.stderr
+    assert "hides the installed drivers" in ran.stderr
 
 
 @slow
