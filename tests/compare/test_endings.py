@@ -53,7 +53,7 @@ def is_hanging(stage, temporary):
     ("stage", "name"),
     [(stage, name) for stage in STAGES for name in SIGNALS]
     if FULL
-    else list(zip(STAGES, SIGNALS, strict=True)),
+    else [("replay", "SIGINT"), ("causes", "SIGTERM")],
 )
 def test_a_signal_ends_a_hang_and_leaves_nothing_behind(stage, name, tmp_path):
     number, marker = getattr(signal, name), f"TMPDIR={tmp_path}"
@@ -84,15 +84,18 @@ def test_a_signal_ends_a_hang_and_leaves_nothing_behind(stage, name, tmp_path):
             process.communicate()
 
 
-def test_a_second_signal_does_not_cut_the_undoing_short():
-    undone = []
+@pytest.mark.parametrize("name", [name for name in SIGNALS[::2] if hasattr(signal, name)])
+def test_a_second_signal_does_not_cut_the_undoing_short(name, request):
+    number, undone = getattr(signal, name), []
+    earlier = signal.signal(number, signal.SIG_DFL)
+    request.addfinalizer(lambda: signal.signal(number, earlier))
     with pytest.raises(SystemExit) as raised, scratch.folder() as path:
         try:
-            signal.raise_signal(signal.SIGTERM)
+            signal.raise_signal(number)
         finally:
-            signal.raise_signal(signal.SIGTERM)
+            signal.raise_signal(number)
             undone.append(path)
-    assert raised.value.code == 143 and not os.path.exists(undone[0])
+    assert raised.value.code == 128 + number and not os.path.exists(undone[0])
 
 
 def test_a_signal_that_was_ignored_stays_so():

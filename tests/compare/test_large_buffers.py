@@ -11,6 +11,7 @@ from clcompat._tools.compare import findings, saving
 from clcompat._tools.compare.recording.contents import Stored
 from clcompat._tools.compare.replay import launching, parts, tolerated
 
+from ..effort import FULL
 from .command import PROGRAMS, causes, compare
 from .command import findings as findings_of
 from .results import Held, names, pair_of
@@ -18,8 +19,15 @@ from .results import Held, names, pair_of
 MIB = 2**20
 
 
-@pytest.mark.parametrize("way", comparing.WAYS)
-@pytest.mark.parametrize("kind", comparing.TYPES)
+@pytest.mark.parametrize(
+    ("kind", "way"),
+    [
+        (kind, way)
+        for kind in comparing.TYPES
+        for way in comparing.WAYS
+        if FULL or way == "throughout" or kind in ("int", "a padded struct")
+    ],
+)
 def test_a_comparison_takes_less_than_three_times_the_size(kind, way, tmp_path):
     pair = comparing.results(tmp_path, kind, way, 5)
     assert comparing.peak_of(pair) < 3 * 5 * MIB

@@ -2,18 +2,17 @@
 
 from types import SimpleNamespace
 
-import numpy as np
 import pytest
 
-from clcompat._tools.compare import comparison, replays, sanitizing
-from clcompat._tools.compare.bench import Bench, Options
-from clcompat._tools.compare.recording.archive import Archive, Build, Launch, Limits
+from clcompat._tools.compare import bench, sanitizing
 from clcompat._tools.compare.replay import signatures
-from clcompat._tools.compare.replay.building import Built, Variant
-from clcompat._tools.compare.replays import Inputs, Result
+from clcompat._tools.compare.replay.building import Variant
+from clcompat._tools.compare.replays import Inputs
+from clcompat._tools.sanitize.violations import Violation
 
 from ..language.reading import unit_of
 from .command import PROGRAMS, causes, compare, findings
+from .scripted import always, compared, in_run
 
 
 def test_variation_is_a_finding_and_atomics_have_their_own_word():
@@ -27,69 +26,22 @@ def test_variation_is_a_finding_and_atomics_have_their_own_word():
     assert remark.startswith("atomic_sum varies slightly") and "order of its atomics" in remark
 
 
-class Scripted:
-    """A device whose results come from a function of the run's number, variant and inputs."""
+@pytest.fixture
+def races(monkeypatch):
+    """The messages of the races that Oclgrind is to find in any launch."""
+    messages = []
 
-    is_compiler = is_simulator = False
+    def run(*_, **__):
+        place = SimpleNamespace(line=1, excerpt="")
+        return sanitizing._Check([Violation("data-race", text, "k", place) for text in messages])
 
-    def __init__(self, label, script, body):
-        self.label, self.script, self.body, self.runs = label, script, body, 0
-        self.target = SimpleNamespace(address=None, profile=SimpleNamespace(driver=label))
-        self.worker = SimpleNamespace(stop=lambda: None)
-
-    def build(self, build, variant=None):
-        return Built()
-
-    def signature(self, build, kernel):
-        source = f"global int state; kernel void k(global float *x) {{ {self.body} }}"
-        return signatures.read(unit_of(source), "k")
-
-    def call(self, function, address, *given):
-        if function is not replays.run:
-            return []
-        archive, _, _, variant, inputs, _ = given
-        self.runs += 1
-        value = self.script(self.runs, variant, inputs)
-        if isinstance(value, str):
-            return Result(fault=value, message="so it was scripted")
-        return Result([archive.store_result(iter([content(value)]))])
-
-
-def content(value):
-    return np.float32([value, 1, 1, 1]).view(np.uint8)
-
-
-def always(value):
-    return lambda *_: value
-
-
-def in_run(number, value):
-    return lambda run, *_: value if run == number else 1
+    monkeypatch.setattr(sanitizing, "_run", run)
+    return messages
 
 
 @pytest.fixture
-def outcome(tmp_path, monkeypatch):
-    """Compare a launch that gave 1 when it was recorded."""
-    monkeypatch.setattr(sanitizing, "_check", lambda bench: sanitizing._Check())
-
-    def compared(*scripts, body="", unwritten=None, rtol=None):
-        archive = Archive(tmp_path)
-        archive.create(Limits(3, 2**20, ()))
-        before, after = (archive.store([lambda it=it: [content(it)]], 2**20) for it in (0, 1))
-        argument = {"kind": "buffer", "memory": 0, "offset": 0, "size": 16}
-        call = {"kernel": "k", "global": [4], "local": [4], "arguments": [argument]}
-        launch = Launch("l", "b", 1, ["app.py:1"], 0, call, before, unwritten or {}, after)
-        build = Build("b", [], None, "", {}, None, [], [], False, 0)
-        devices = [Scripted(*named, body) for named in zip("ab", scripts, strict=False)]
-        options = Options(rtol, None, [], 9, None)
-        comparer = comparison._Comparer(archive, devices, options)
-        comparer.launch(Bench(archive, build, launch, devices[0], options))
-        return [
-            (it.kind, *it.devices, *(cause.id for cause in it.causes if cause.id != "clean"))
-            for it in comparer.outcome.findings
-        ]
-
-    return compared
+def outcome(tmp_path, races):
+    return lambda *scripts, **keywords: compared(tmp_path, scripts, **keywords)[0]
 
 
 ATOMIC = "atomic_xchg(x, 1);"
@@ -109,6 +61,7 @@ def test_the_order_of_atomics_is_named(outcome):
     ("first", "keywords"),
     [
         (always(1 + 2**-22), {}),  # the program's own process may round otherwise
+        (always(1), {"body": ATOMIC}),
         (in_run(2, 1 + 2**-22), {"body": ATOMIC}),
         (in_run(2, 1.001), {"body": ATOMIC}),
         (in_run(2, 1.001), {"rtol": 0.01}),
@@ -145,3 +98,81 @@ def test_variation_that_shows_only_with_other_bytes_is_not_dropped(outcome):
 def test_unwritten_memory_is_found_without_a_second_device(outcome):
     found = outcome(lambda run, variant, inputs: 1 if inputs == Inputs() else 7, unwritten={0: 0})
     assert found == [("unwritten", "a", "unwritten")]
+
+
+@pytest.mark.parametrize(
+    ("statement", "shows"),
+    [
+        ("atomic_inc(n);", False),
+        ("local int own[4]; atom_max(own, 2);", False),
+        ("atomic_fetch_add_explicit(&a[1], 1, memory_order_relaxed);", False),
+        ("n[1] = atomic_inc(n);", True),
+        ("atomic_xchg(n, 1);", True),
+        ("atomic_add(x, 1);", True),
+        ("atomic_fetch_add(sum, 1);", True),
+    ],
+)
+def test_a_plain_count_hides_the_order_of_its_atomics(statement, shows):
+    parameters = "global int *n, global float *x, global atomic_int *a, global atomic_float *sum"
+    unit = unit_of(f"kernel void k({parameters}) {{ {statement} }}")
+    assert signatures.read(unit, "k").shows_atomic_order == shows
+
+
+def test_a_count_by_atomics_excuses_no_race(outcome):
+    body = "atomic_inc((global int *)x + 3); x[0] += 1;"
+    assert outcome(in_run(2, 1.001), always(1), body=body) == [("varies", "a")]
+
+
+@pytest.mark.parametrize(
+    ("race", "found"),
+    [("write-write", [("varies", "a", "atomic-order", "data-race")]), ("read-write", [])],
+)
+def test_a_lost_update_is_not_taken_for_the_order_of_a_sum(outcome, races, race, found):
+    races.append(f"{race} data race in global memory")
+    assert outcome(in_run(2, 1.001), always(1), body=ATOMIC) == found
+
+
+def test_a_lost_update_is_not_taken_for_contraction(outcome, races):
+    races.append("write-write data race in global memory")
+    found = outcome(always(1), lambda run, variant, inputs: 1.001 if variant == Variant() else 1)
+    assert found == [("differs", "b", "contraction", "data-race")]
+
+
+def test_a_sum_that_varies_excuses_no_value_beside_it(outcome):
+    found = outcome(in_run(2, 1.001), always([1, 1.001]), body=ATOMIC)
+    assert found == [("differs", "b", "atomic-order")]
+
+
+def test_a_value_beside_a_sum_that_varies_may_differ_by_cancellation(outcome):
+    def first(run, variant, inputs):
+        is_far = inputs.shaken and not inputs.shaken.is_slight
+        return [1 + run / 10_000, 1.1 if is_far else 1]
+
+    assert outcome(first, always([1, 1.001]), body=ATOMIC) == []
+
+
+@pytest.fixture
+def large(tmp_path, races, monkeypatch):
+    """Compare a launch as if it had much memory, and many work-items."""
+    monkeypatch.setattr(bench, "_LARGE", 0)
+    monkeypatch.setattr(bench, "_REPEATED_BYTES", 0)
+    return lambda *scripts, **keywords: compared(tmp_path, scripts, work_items=2**20, **keywords)
+
+
+def test_a_large_launch_that_repeats_its_recording_is_made_once(large):
+    assert large(always(1), always(1)) == ([], [1, 1])
+
+
+def test_a_large_launch_that_departs_from_its_recording_is_made_again(large):
+    assert large(lambda run, *_: 1 + run * 2**-22, always(1))[0] == [("varies", "a", "unchecked")]
+
+
+@pytest.mark.parametrize(("other", "before", "shakes"), [(2, 0, 0), (1.01, 0.5, 12), (2, 99, 12)])
+def test_only_a_gross_difference_in_a_large_launch_gets_no_trial(large, other, before, shakes):
+    found, runs = large(always(1), always(other), before=before)
+    assert found == [("differs", "b", "unchecked")]
+    assert runs[0] == 3 + shakes  # a repeat, and one each without contraction and the optimiser
+
+
+def test_whole_numbers_get_their_own_trial_only_if_there_are_any(large):
+    assert large(always(1), always(1.01), before=[0.5, 0, 0.5, 0.5])[1][0] == 3 + 6

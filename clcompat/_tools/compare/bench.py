@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import os
 import weakref
 from collections.abc import Iterator, Sequence
@@ -26,6 +27,9 @@ from .replay.tolerances import EXACT, Baseline, Tolerance
 from .replays import Inputs, Result
 
 SAME_INPUTS = Inputs()
+REPEATS = 3
+_LARGE = 4 * 2**20  # bytes
+_REPEATED_BYTES, _MANY_WORK_ITEMS = 64 * 2**20, 2**16
 _ROUGH = {*FAST_MATH} - {"-cl-mad-enable", "-cl-no-signed-zeros", "-cl-denorms-are-zero"}
 _LINEAR = 0x1141  # CL_FILTER_LINEAR
 
@@ -109,6 +113,25 @@ class Bench:
     def before(self) -> Memory:
         return self.archive.contents(self.launch.before)
 
+    @property
+    def size(self) -> int:
+        """The bytes of all its memory."""
+        return sum(content.size for content in self.before)
+
+    @property
+    def is_large(self) -> bool:
+        return self.size > _LARGE
+
+    @property
+    def least_repeats(self) -> int:
+        """How often to repeat it, to see whether it varies.
+
+        Runs with much memory are slow, and many work-items give a race many chances in each.
+        """
+        if math.prod(self.launch.call["global"]) < _MANY_WORK_ITEMS:
+            return REPEATS
+        return min(REPEATS, max(1, _REPEATED_BYTES // max(1, self.size)))
+
     @cached_property
     def recorded(self) -> Result:
         if self.launch.after is not None:
@@ -163,16 +186,16 @@ class Bench:
         return not is_linked and bool(self.first.signature(self.build, self.launch.kernel))
 
     @cached_property
-    def has_atomics(self) -> bool:
-        """Whether the kernel may use atomics. The text decides if we have not read all of it."""
+    def shows_atomic_order(self) -> bool:
+        """Whether the order of atomics may matter. The text decides if we have not read it all."""
         if self.is_wholly_read:
-            return self.signature.has_atomics
+            return self.signature.shows_atomic_order
         texts = [text for one in self.build.sources for text in (one.text, *one.headers.values())]
         texts += [content.decode("latin-1") for content in self.build.files.values()]
         return any("atomic_" in text or "atom_" in text for text in texts)
 
     @cached_property
-    def _largest_float(self) -> float:
+    def largest_float(self) -> float:
         memories = self.before, self.recorded.memory or self.before
         each = (tolerated.largest_float(part, memory) for part in self.parts for memory in memories)
         return max(each, default=0)
@@ -217,10 +240,10 @@ class Bench:
         return not mismatches or self.may_be_order_of_sums(mismatches)
 
     def may_be_order_of_sums(self, mismatches: Sequence[Mismatch]) -> bool:
-        return self.has_atomics and self.are_slight(mismatches)
+        return self.shows_atomic_order and self.are_slight(mismatches)
 
     def are_slight(self, mismatches: Sequence[Mismatch]) -> bool:
         """Whether they are all of floats, and small beside the largest that the launch has."""
         if not self.tolerance.is_default or not all(mismatch.is_float for mismatch in mismatches):
             return False
-        return all(tolerated.is_slight(mismatch, self._largest_float) for mismatch in mismatches)
+        return all(tolerated.is_slight(mismatch, self.largest_float) for mismatch in mismatches)

@@ -8,14 +8,13 @@ from contextlib import suppress
 
 from ..._system.workers import DriverFault
 from . import replays
-from .bench import Bench
+from .bench import REPEATS, Bench
 from .devices import Device, at_once
 from .findings import Cause
 from .replay.building import FAST_MATH, Variant
 from .replays import Inputs, Result
 from .sanitizing import on_oclgrind
 
-_REPEATS = 3
 _STACK = 2**28
 _MOST_WORKAROUNDS = 8  # each costs a build
 
@@ -25,7 +24,9 @@ def _varies(bench: Bench, device: Device, earlier: Result) -> bool:
         return False  # it would take long, or is deterministic
     if earlier.fault:
         return not bench.run(device).fault
-    return not all(bench.agree(earlier, bench.run(device)) for _ in range(_REPEATS))
+    if device is bench.first:  # it has been repeated already
+        return not bench.agree(earlier, bench.replayed)
+    return not all(bench.agree(earlier, bench.run(device)) for _ in range(bench.least_repeats))
 
 
 def follows_the_filling(bench: Bench, device: Device, usual: Result, filled: Result) -> bool:
@@ -35,9 +36,9 @@ def follows_the_filling(bench: Bench, device: Device, usual: Result, filled: Res
     """
     if device.is_simulator:
         return True
-    if not all(bench.repeats(usual, bench.run(device)) for _ in range(_REPEATS)):
+    if not all(bench.repeats(usual, bench.run(device)) for _ in range(REPEATS)):
         return False
-    again = (bench.run(device, inputs=Inputs(filled=True)) for _ in range(_REPEATS))
+    again = (bench.run(device, inputs=Inputs(filled=True)) for _ in range(REPEATS))
     return bool(filled.fault) or all(bench.repeats(filled, result) for result in again)
 
 
@@ -100,8 +101,8 @@ def _without_fast_math(bench: Bench, odd: list[Device]) -> Iterator[Cause]:
 
 
 def of_atomics(bench: Bench) -> Iterator[Cause]:
-    """The word on atomics, for a launch that differs from run to run."""
-    if bench.has_atomics:
+    """The word on atomics, for a launch whose values differ."""
+    if bench.shows_atomic_order:
         cure = f"If any order will do, give --ignore {bench.launch.kernel}:ARG"
         yield Cause("atomic-order", f"it uses atomics, whose order no driver promises. {cure}")
 
@@ -125,6 +126,7 @@ def narrow(
     varying = [device for device in sides if varies.get(device, True)]
     if varying:
         yield Cause("varies", f"it differs from run to run on {_labels(varying)}")
+    if any(not sides[device].fault for device in odd):  # each driver may keep to its own order
         yield from of_atomics(bench)
     reports = list(on_oclgrind(bench))
     yield from reports
@@ -163,7 +165,7 @@ def _with_other_builds(
     tries = 1
     if varying:  # a device that varies is no standard for the others
         against = {device: against[device] for device in against if device in varying}
-        tries = 2 * _REPEATS
+        tries = 2 * REPEATS
     cured: dict[tuple[str, str], list[Device]] = {}
     found = at_once(against, lambda device: _cures(bench, device, against[device], tries))
     for device, cures in found.items():

@@ -158,7 +158,7 @@ class _Comparer:
         reported = None
         for device in suspects:
             # One lucky run may have excused it, or the order of its atomics may yet do so.
-            if device in mismatches and not bench.has_atomics:
+            if device in mismatches and not bench.shows_atomic_order:
                 continue
             varied = self._variation(bench, device, results[device])
             if varied and not varied.is_rounding:
@@ -214,7 +214,8 @@ class _Comparer:
         mismatches, at_thresholds, remarks = rounding.sift(bench, suspects)
         fused = []
         for device in rounding.by_contraction(bench, {odd: results[odd] for odd in mismatches}):
-            if bench.are_slight(mismatches[device]):
+            # The pragma may also keep a driver from vectorising a race.
+            if bench.are_slight(mismatches[device]) and not sanitizing.loses_updates(bench):
                 del mismatches[device]
                 how = "only by how a * b + c is rounded"
                 remarks.append(f"{bench.launch.kernel} differs on {device.label} {how}")

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from .bench import Bench
 from .devices import Device, at_once
 from .recording.contents import Memory
-from .replay import launching
+from .replay import launching, tolerated
 from .replay.building import Variant
 from .replay.differences import Mismatch
 from .replay.launching import Shake
@@ -16,8 +16,6 @@ from .replay.tolerated import Movement
 from .replays import Inputs, Result
 
 _SHAKES = 4
-# Whether to spare scalars, and whole numbers. These may jump, which would hide what is smooth.
-_SPARED = ((True, True), (True, False), (False, False))
 _UNFUSED = Variant(prefix="#pragma OPENCL FP_CONTRACT OFF\n#line 1\n")
 
 
@@ -34,18 +32,35 @@ def _movements(bench: Bench, mismatches: Sequence[Mismatch]) -> list[Movement]:
     movements = [Movement(mismatch) for mismatch in mismatches]
     if not mismatches or not bench.tolerance.is_default:
         return movements
-    if not bench.agree(bench.recorded, bench.replayed):
+    if not bench.repeats(bench.recorded, bench.replayed):
         return movements  # what varies by itself would be taken for the effect of the shaking
-    dtypes = [parameter.dtype for parameter in bench.signature.parameters]
-    kinds = launching.kinds_with_floats(bench.launch.call, dtypes)
-    for spares_scalars, spares_whole_numbers in _SPARED:
-        if not (kinds & {"buffer", "image"} if spares_scalars else "value" in kinds):
-            continue  # it would change nothing, or only what the round before it did
-        shake = Shake(dtypes, 0, False, spares_scalars, spares_whole_numbers)
-        _shake(bench, movements, shake)
-        if not any(movement.unexplained.packed for movement in movements):
+    # A small launch is cheap to try, and may show a threshold as the cause.
+    doubtful = [
+        movement
+        for movement in movements
+        if not (bench.is_large and tolerated.is_gross(movement.unexplained, bench.largest_float))
+    ]
+    for shake in _ways_to_shake(bench) if doubtful else ():
+        _shake(bench, doubtful, shake)
+        if not any(movement.unexplained.packed for movement in doubtful):
             break
     return movements
+
+
+def _ways_to_shake(bench: Bench) -> Iterator[Shake]:
+    """Each way that changes more floats than the one before.
+
+    Whole numbers and scalars come last, since they may jump, which would hide what is smooth.
+    """
+    dtypes = [parameter.dtype for parameter in bench.signature.parameters]
+    kinds = launching.kinds_with_floats(bench.launch.call, dtypes)
+    shake = Shake(dtypes, 0, is_slight=False, spares_scalars=True, spares_whole_numbers=True)
+    if kinds & {"buffer", "image"}:
+        yield shake
+        if any(tolerated.has_whole_numbers(part, bench.before) for part in bench.parts):
+            yield replace(shake, spares_whole_numbers=False)
+    if "value" in kinds:
+        yield replace(shake, spares_scalars=False, spares_whole_numbers=False)
 
 
 def _shake(bench: Bench, movements: Sequence[Movement], how: Shake) -> None:

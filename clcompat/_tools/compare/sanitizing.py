@@ -21,8 +21,7 @@ from .recording.contents import Memory
 
 _SECONDS = 30
 _MOST_REPORTS = 3
-_MOST_BYTES = 4 * 2**20  # the search for races takes about 50 bytes for each
-_MOST_WORK_ITEMS = 2**22  # Oclgrind runs less than a million a second
+_MOST_WORK_ITEMS = 2**20  # Oclgrind runs less than a million a second
 _FIRST_BYTES, _FIRST_WORK_ITEMS = 2**20, 4096
 _QUICK = {"OCLGRIND_QUICK": "1"}  # the first and the last group
 _ONLY_ACCESSES = {"OCLGRIND_DATA_RACES": "0", "OCLGRIND_UNINITIALIZED": "0"}
@@ -91,15 +90,28 @@ def _at_the_start(bench: Bench) -> list[Violation]:
 
 
 def _check(bench: Bench) -> _Check:
-    if sum(content.size for content in bench.before) <= _MOST_BYTES:
+    if not bench.is_large:
         return _whole(bench)
+    # The search for races takes about 50 bytes for each byte of memory.
     accesses = _whole(bench, **_ONLY_ACCESSES)
     too_large = DriverFault(
-        f"with more than {_MOST_BYTES >> 20} MiB, only the start of a launch is searched for "
-        "races. `clcompat run --sanitize` searches all of it"
+        "in a launch with this much memory, only the start is searched for races. "
+        "`clcompat run --sanitize` searches all of it"
     )
     violations = [*_at_the_start(bench), *accesses.violations]
     return _Check(violations, obstacle=accesses.obstacle or too_large)
+
+
+def loses_updates(bench: Bench) -> bool:
+    """Whether Oclgrind finds a race between two writes in the first groups.
+
+    A race with a read says less, since each loop of compare-and-swap begins with one.
+    """
+    try:
+        violations = _at_the_start(bench)
+    except ConfigError:  # it is not installed
+        return False
+    return any(violation.message.startswith("write-write") for violation in violations)
 
 
 def on_oclgrind(bench: Bench) -> Iterator[Cause]:

@@ -10,10 +10,9 @@ SOURCE = """
 #define CHANCE 32
 #endif
 #define ITEM get_global_id(0)
-kernel void steady(global float *x, global int *count) { x[ITEM] = atomic_inc(count) >= 0; }
 kernel void last_digits(global float *x, global int *count) { x[ITEM] = 1 + CHANCE * 0x1p-23f; }
 kernel void atomic_sum(global float *x, global int *count) {
-    atomic_inc(count);
+    atomic_xchg(count, 1);
     x[ITEM] = 1 + CHANCE * 0x1p-16f;
 }
 kernel void ticket(global int *x, global int *count) { x[ITEM] = atomic_inc(count) * 0 + CHANCE; }
@@ -24,7 +23,7 @@ kernels = {
     kernel.function_name: kernel
     for kernel in cl.Program(queue.context, SOURCE).build().all_kernels()
 }
-for name in "steady", "last_digits", "atomic_sum", "ticket":
+for name in "last_digits", "atomic_sum", "ticket":
     x, count = (
         cl.Buffer(queue.context, cl.mem_flags.COPY_HOST_PTR, hostbuf=np.zeros(length, np.int32))
         for length in (64, 1)

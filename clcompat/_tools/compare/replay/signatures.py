@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from ...._analysis.calls import CallGraph, built_in_name, parameters_of
+from ...._analysis.evaluation import is_discarded
 from ...._analysis.uses import names_of, uses_of
 from ...._language import tree, types
 from ...._language.constants import Folder
@@ -15,6 +16,7 @@ from ...._language.unit import Unit
 from .elements import Dtype, dtype_of
 
 _OF_GROUPS = ("get_local_", "get_group_", "get_num_groups", "work_group_", "get_enqueued_local")
+_COMMUTATIVE = ("_add", "_sub", "_inc", "_dec", "_min", "_max", "_and", "_or", "_xor")
 
 
 @dataclass(frozen=True)
@@ -33,7 +35,7 @@ class Signature:
     knows_its_group: bool = False
     knows_its_extent: bool = False  # it asks how large the whole launch is
     has_sub_groups: bool = False
-    has_atomics: bool = False  # or assembly, which may be one
+    shows_atomic_order: bool = False  # its results may depend on the order of its atomics
     computes_in_floats: bool = False
     hidden_floats: frozenset[int] = frozenset()  # the sizes of those given to as_int or its like
 
@@ -135,6 +137,19 @@ def _taken_for_integers(node: tree.Node) -> Type | None:
     return None
 
 
+def _shows_atomic_order(unit: Unit, node: tree.Node) -> bool:
+    """Whether the node is an atomic whose order may matter, as that of a plain count does not."""
+    if isinstance(node, tree.Asm):
+        return True
+    if not isinstance(node, tree.Call) or not built_in_name(node).startswith(("atomic_", "atom_")):
+        return False
+    commutes = built_in_name(node).removesuffix("_explicit").endswith(_COMMUTATIVE)
+    if not (commutes and node.arguments and is_discarded(unit, node)):
+        return True
+    held = types.innermost(tree.bare(node.arguments[0]).type)
+    return not types.is_integer(held.value if isinstance(held, types.Atomic) else held)
+
+
 def read(unit: Unit, name: str) -> Signature | None:
     """The signature of the kernel of this name, or None if the unit defines none."""
     kernels = {function.name: function for function in unit.definitions if function.is_kernel}
@@ -158,7 +173,7 @@ def read(unit: Unit, name: str) -> Signature | None:
         is_approximate=calls("native_", "half_", "fast_") or (is_linear and calls("read_image")),
         knows_its_group=calls(*_OF_GROUPS),
         knows_its_extent=calls("get_global_size", "get_num_groups", "get_global_linear_id"),
-        has_atomics=calls("atomic_", "atom_") or any(isinstance(node, tree.Asm) for node in nodes),
+        shows_atomic_order=any(_shows_atomic_order(unit, node) for node in nodes),
         has_sub_groups=any("sub_group" in built_in for built_in in called),
         computes_in_floats=any(_rounds_a_float(node, folder) for node in nodes),
         hidden_floats=_float_sizes(map(_taken_for_integers, nodes)),

@@ -2,19 +2,25 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..recording.contents import Bytes, Memory
 from .differences import Mismatch, Pair, Piece, unpacked
+from .elements import Leaf
 from .numbers import Doubles, Mask, gaps, landmarks, magnitudes, unsigned_bits, widened
 from .parts import Block, Part, Reader
 
 _SMOOTH = 1 / 8  # of what launching.shake() moves a value by; that gives the usual tolerance
 _SLIGHT = 2.0**-8
+_GROSS = 1 / 8
 _RARE = 0.01  # of the written values
+_SPREADS = 16  # how many times further two devices may be apart than two runs on one
 
 
 def _are_low_words(piece: Piece) -> Mask:
@@ -105,16 +111,53 @@ def largest_float(part: Part, memory: Memory) -> float:
     return largest
 
 
+def has_whole_numbers(part: Part, memory: Memory) -> bool:
+    """Whether any of its floats is a whole number other than zero."""
+    reader = Reader(part, memory)
+    each = (magnitudes(reader.values(block)) for block in part.blocks if block.field.is_float)
+    return any(((sizes > 0) & (sizes == np.rint(sizes))).any() for sizes in each)
+
+
+def is_gross(mismatch: Mismatch, largest: float) -> bool:
+    """Whether too many values differ for a threshold, and by too much for any other rounding.
+
+    To excuse them, the input's last digits would have to move them by more than the largest float
+    that the launch has.
+    """
+    counts: Counter[Leaf] = Counter()
+    for piece, mask in mismatch.pieces():
+        field = piece.block.field
+        least = _GROSS * largest if field.is_float else 1
+        counts[field] += int(np.count_nonzero(mask & (piece.apart > least)))
+        if counts[field] > _RARE * mismatch.part.length * field.values.size:
+            return True
+    return False
+
+
 def is_slight(mismatch: Mismatch, largest: float) -> bool:
     """Whether it is small beside the largest float that the launch has."""
     return mismatch.worst[0] <= _SLIGHT * largest
 
 
-def _furthest(piece: Piece, shaken: Sequence[Reader]) -> Doubles:
-    furthest = np.zeros(piece.expected.shape)
-    for reader in shaken:
-        np.maximum(furthest, gaps(piece.wide, widened(reader.values(piece.block))), out=furthest)
+def _furthest(values: NDArray[Any], block: Block, others: Sequence[Reader]) -> Doubles:
+    """How far each value of the block is from itself in any of the other results."""
+    furthest = np.zeros(values.shape)
+    for reader in others:
+        np.maximum(furthest, gaps(values, widened(reader.values(block))), out=furthest)
     return furthest
+
+
+def beyond_spread(mismatch: Mismatch, usual: Memory, runs: Sequence[Memory]) -> Mismatch:
+    """The values that differ by much more than they vary between these runs on one device."""
+    own, *others = (Reader(mismatch.part, memory) for memory in (usual, *runs))
+    left = {}
+    for piece, mask in mismatch.pieces():
+        block = piece.block
+        if block.field.is_float:
+            mask &= piece.apart / _SPREADS > _furthest(widened(own.values(block)), block, others)
+        if mask.any():
+            left[block] = np.packbits(mask)
+    return replace(mismatch, packed=left)
 
 
 class Movement:
@@ -140,7 +183,7 @@ class Movement:
             return
         for piece, mask in self.unexplained.pieces():
             block = piece.block
-            most, least = _furthest(piece, after_far), _furthest(piece, after_near)
+            most, least = (_furthest(piece.wide, block, each) for each in (after_far, after_near))
             with np.errstate(over="ignore"):
                 jumps = piece.apart <= 2 * np.maximum(most, least)
             _include(self._jumps, block, jumps)
