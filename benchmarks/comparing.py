@@ -150,9 +150,10 @@ def _commands() -> Iterator[str]:
         measure = f"`compare --save`, {small} and {large} MiB of {kind} that {outcome}"
         _command(devices, 1, kind, outcome)  # to fill the drivers' caches
         little, much = (_command(devices, size, kind, outcome) for size in _SIZES)
-        rate = (large - small) / (much[0] - little[0])
+        # The difference of the times is no rate, since Oclgrind runs more of a smaller launch.
+        rate = f"{large / much[0]:.0f} MiB/s at {large} MiB, with its start"
         times = map(table.duration, (little[0], much[0]))
-        yield table.row(f"{measure}: time", *times, f"{rate:.0f} MiB/s more", "none", True)
+        yield table.row(f"{measure}: time", *times, rate, "none", True)
         copies = (much[1] - little[1]) / ((large - small) * _MIB)
         yield table.row(
             f"{measure}: its largest process",
