@@ -79,6 +79,7 @@ from ._passes.fill_byte_arrays import fill_byte_arrays
 from ._passes.fill_packed_structs import fill_packed_structs
 from ._passes.flatten_chains import flatten_chains
 from ._passes.hide_choices import hide_choices
+from ._passes.hide_merges import hide_merges
 from ._passes.hide_negations import hide_negations
 from ._passes.hide_null_reads import hide_null_reads
 from ._passes.hide_private_casts import hide_private_casts
@@ -194,6 +195,7 @@ PASSES: tuple[Pass[Decision], ...] = (
     Pass("store-before-as", store_before_as, cures_routines=True),
     Pass("keep-rounding", keep_rounding, cures_routines=True),
     Pass("hide-choices", hide_choices, cures_routines=True),
+    Pass("hide-merges", hide_merges, cures_routines=True),
     Pass("whole-masks", whole_masks, cures_routines=True),
     Pass("compare-unsigned", compare_unsigned, cures_routines=True),
     Pass("pad-three-vectors", pad_three_vectors, cures_routines=True),

@@ -4,6 +4,7 @@ process which sees only that driver; it may also take parameters, `tmp_path` and
 import inspect
 import os
 import shutil
+import signal
 import tempfile
 import zlib
 from collections import defaultdict
@@ -49,6 +50,8 @@ def pytest_configure(config):
             del os.environ[name]
     if config.getoption("full"):
         os.environ["CLCOMPAT_TEST_FULL"] = "1"
+    # A shell's background job ignores Ctrl-C, and so would the processes that we send it to.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     caches = tempfile.mkdtemp(prefix="clcompat-tests-")
     config.add_cleanup(lambda: shutil.rmtree(caches, ignore_errors=True))
     os.environ["CLCOMPAT_CACHE_DIR"] = os.path.join(caches, "clcompat")

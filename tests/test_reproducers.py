@@ -19,6 +19,7 @@ BASE = Path(clcompat.__file__).parent / "sets" / "base"
 IDS = sorted(path.parent.name for path in BASE.glob("*/workaround.toml"))
 # The faults that were seen only on processors with AVX-512, or only on those without.
 WITH_AVX512 = {
+    "merged-bits": True,
     "wide-doubles": True,
     "three-vector-call": False,
     "wide-shuffle": False,

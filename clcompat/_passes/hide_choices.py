@@ -35,7 +35,7 @@ def hide_choices(unit: Unit, target: Target) -> Unit:
             hidden.update(dict.fromkeys(_negative_sides(constants, sides)))
     for side in hidden:
         if hiding.can_hide(changes, side):
-            _hide(changes, side)
+            hiding.hide_bits(changes, side)
     hiding.finish(changes)
     return changes.result()
 
@@ -103,15 +103,3 @@ def _as_real(number: Number, type_: types.Type) -> str:
     else:
         return ""
     return ("-" if is_negative else "+") + magnitude if magnitude else ""
-
-
-def _hide(changes: Changes, side: Expression) -> None:
-    lane, width = types.element_of(side.type), types.width_of(side.type)
-    if lane and width in (1, *types.WIDTHS):
-        word = types.UNSIGNED[lane.bits]
-        whole, bits = types.vector(lane, width), types.vector(word, width)
-        changes.wrap(
-            side,
-            f"as_{whole}(({bits})(as_{bits}(({whole})(",
-            f")) ^ ({word}){hiding.ZERO}))",
-        )

@@ -147,7 +147,15 @@ CHANGED = {
             "",
             "float f(int c) { return c ? -1.0f : 0; } float g(int c) { return c ? 1.0f : 0; }",
             "float f(int c) { return c ? as_float((uint)(as_uint((float)(-1.0f))"
-            " ^ (uint)(get_work_dim() >> 2))) : 0; } float g(int c) { return c ? 1.0f : 0; }",
+            " + (uint)(get_work_dim() >> 2))) : 0; } float g(int c) { return c ? 1.0f : 0; }",
+        )
+    ],
+    "hide-merges": [
+        (
+            "",
+            "uint f(uint x, uint y) { return x & ~7 | y & 7; }",
+            "uint f(uint x, uint y) { return x & ~7 |"
+            "as_uint((uint)(as_uint((uint)(y & 7)) + (uint)(get_work_dim() >> 2))); }",
         )
     ],
     "hinted-do-as-for": [
@@ -844,6 +852,9 @@ LEFT_ALONE = [
         "void f(int n) { while (n--) { if (n & 1) goto a; b: barrier(0); } return; a: goto b; }",
     ),
     ("hide-null-reads", "int f(global int *p) { return p ? *p : 1; } int g() { return f(0); }"),
+    ("hide-merges", "uint f(uint x, uint y, uint z) { return x & y | ~x & z; }"),
+    ("hide-merges", "uint f(uint x, uint y) { return x & 255 | y << 8 & 0xff00; }"),
+    ("hide-merges", "int f(int i, int j) { return i / 16 * 17 + j % 16; }"),
     ("hide-zeros", "float f(float *a) { float s = 0; for (int j = 0; j < 4; j++) s += j * a[j]; }"),
     ("keep-parity-loops-scalar", "void f(int *a, int n, int i) { while (n--) a[i & 1] += n & 1; }"),
     ("keep-parity-loops-scalar", "void f(int *a, int n) { while (n--) a[n & 3]++; }"),

@@ -144,7 +144,6 @@ def test_ctrl_c_ends_doctor_while_a_driver_hangs(machine):
         command,
         env=environment,
         cwd=machine.folder,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as doctor:
         (machine.folder / "loading").read_text()
         doctor.send_signal(signal.SIGINT)

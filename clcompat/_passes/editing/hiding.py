@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ..._language import tree
+from ..._language import tree, types
 from ..._language.printer import Changes
 from ..._language.types import VOID, Pointer
 from .initialisers import is_run
@@ -22,6 +22,15 @@ def can_hide(changes: Changes, node: tree.Node) -> bool:
         if isinstance(holder, tree.Declaration) and holder.body:
             return is_run(unit, node)
     return False
+
+
+def hide_bits(changes: Changes, node: tree.Expression) -> None:
+    """Add ZERO to the bits of a number or a vector. A `^` could cancel with one nearby."""
+    lane, width = types.element_of(node.type), types.width_of(node.type)
+    if lane and width in (1, *types.WIDTHS):
+        word = types.UNSIGNED[lane.bits]
+        whole, bits = types.vector(lane, width), types.vector(word, width)
+        changes.wrap(node, f"as_{whole}(({bits})(as_{bits}(({whole})(", f")) + ({word}){ZERO}))")
 
 
 def convert_through_integer(changes: Changes, node: tree.Cast | tree.Implicit) -> None:
