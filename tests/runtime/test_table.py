@@ -19,7 +19,7 @@ FEATURES = list(dict.fromkeys(row.feature for row in NEEDED))
 
 @pytest.mark.parametrize("feature", FEATURES)
 def test_this_pyopencl_has_what_a_feature_needs(feature):
-    for row in TABLE:
+    for row in NEEDED:
         import_module(row.path.partition(":")[0])
     assert checks.obstacle(feature) == ""
 
